@@ -1,0 +1,36 @@
+# The settings that every target of the project shares.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_library(tenon_base INTERFACE)
+target_include_directories(tenon_base INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(tenon_base INTERFACE
+  -Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
+  # GCC reports these inside abseil's inlined containers.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow
+    -Wno-stringop-overread -Wno-dangling-reference>)
+target_link_libraries(tenon_base INTERFACE
+  absl::check absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::status
+  absl::statusor absl::strings)
+
+# Parsing these is most of the cost of compiling a small file.
+set(TENON_COMMON_HEADERS
+  <algorithm> <cmath> <deque> <filesystem> <functional> <memory> <mutex> <numeric> <optional>
+  <string> <variant> <vector>
+  <absl/algorithm/container.h> <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
+  <absl/container/inlined_vector.h> <absl/functional/function_ref.h> <absl/log/check.h>
+  <absl/status/statusor.h> <absl/strings/str_cat.h> <absl/strings/str_format.h>
+  <absl/strings/str_join.h>)
+
+# Makes a static library of every source file in the current folder and below it.
+function(tenon_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC tenon_base)
+  target_precompile_headers(${name} PRIVATE ${TENON_COMMON_HEADERS})
+endfunction()
