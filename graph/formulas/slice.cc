@@ -1,0 +1,24 @@
+#include "graph/formulas/slice.h"
+
+#include "graph/formulas/axes.h"
+
+namespace tenon {
+
+StatusOr<std::vector<SlicedAxis>> ResolveSlicedAxes(size_t num_starts, size_t num_ends,
+                                                    const Ints& axes, const Ints& steps, int rank) {
+  if (num_ends != num_starts || (!axes.empty() && axes.size() != num_starts) ||
+      (!steps.empty() && steps.size() != num_starts)) {
+    return Invalid("its starts, ends, axes and steps differ in length");
+  }
+  std::vector<SlicedAxis> sliced;
+  AxisMask seen(rank, false);
+  for (int i = 0; i < num_starts; ++i) {
+    ASSIGN_OR_RETURN(const int axis, ResolveAxis(axes.empty() ? i : axes[i], rank));
+    if (std::exchange(seen[axis], true)) return Invalid("it slices axis ", axis, " twice");
+    sliced.push_back({axis, steps.empty() ? 1 : steps[i]});
+    if (sliced.back().step == 0) return Invalid("its step is 0");
+  }
+  return sliced;
+}
+
+}  // namespace tenon

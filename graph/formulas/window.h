@@ -1,0 +1,46 @@
+// The sliding window of a convolution or a pooling.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/formulas/size.h"
+#include "graph/op.h"
+#include "graph/status.h"
+
+namespace tenon {
+
+struct WindowAxis {
+  enum class Padding : uint8_t { kExplicit, kSameUpper, kSameLower };
+
+  // From its first tap to its last.
+  int64_t span() const { return (kernel - 1) * dilation + 1; }
+
+  // Below 1 where the window does not fit.
+  template <class Size>
+  Size OutputSize(const Size& input) const {
+    if (padding != Padding::kExplicit) return CeilDiv(input, stride);
+    const Size room = input + (pad_begin + pad_end - span());
+    if (!ceil_mode) return FloorDiv(room, Size(stride)) + 1;
+    // A window that would start in the trailing padding is dropped.
+    return Min(CeilDiv(room, stride) + 1, CeilDiv(input + pad_begin, stride));
+  }
+
+  // The same window over `input` elements, with automatic padding made explicit.
+  WindowAxis Padded(int64_t input) const;
+
+  int64_t kernel = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t pad_begin = 0;
+  int64_t pad_end = 0;
+  Padding padding = Padding::kExplicit;
+  bool ceil_mode = false;
+};
+
+using Window = std::vector<WindowAxis>;
+
+// Reads and checks strides, dilations, pads, auto_pad and ceil_mode.
+StatusOr<Window> ResolveWindow(const Op& op, absl::Span<const int64_t> kernel);
+
+}  // namespace tenon

@@ -1,0 +1,78 @@
+#include "graph/file.h"
+#include "graph/model_io.h"
+#include "graph/onnx/proto.h"
+#include "onnx/onnx-data.pb.h"
+
+namespace tenon {
+namespace {
+
+StatusOr<Datum> TakeSequence(onnx::SequenceProto& proto, DType dtype) {
+  Sequence sequence{.dtype = dtype};
+  for (onnx::TensorProto& item : *proto.mutable_tensor_values()) {
+    ASSIGN_OR_RETURN(sequence.items.emplace_back(), TakeTensor(item));
+    sequence.dtype = sequence.items.front().dtype();
+  }
+  return sequence;
+}
+
+StatusOr<Datum> TakeOptional(onnx::OptionalProto& proto, DType dtype) {
+  if (proto.has_sequence_value()) return TakeSequence(*proto.mutable_sequence_value(), dtype);
+  if (proto.has_tensor_value()) return TakeTensor(*proto.mutable_tensor_value());
+  return Datum();
+}
+
+template <class Proto, class Take>
+StatusOr<NamedDatum> Parse(std::string_view bytes, const Take& take) {
+  Proto proto;
+  if (!proto.ParseFromString(bytes)) return Invalid("it is not a serialized ", proto.GetTypeName());
+  ASSIGN_OR_RETURN(Datum datum, take(proto));
+  return NamedDatum{proto.name(), std::move(datum)};
+}
+
+StatusOr<NamedDatum> Read(const std::filesystem::path& path, const Type& type) {
+  ASSIGN_OR_RETURN(const MappedFile file, MapFile(path));
+  if (type.optional) {
+    return Parse<onnx::OptionalProto>(file.bytes,
+                                      [&](auto& p) { return TakeOptional(p, type.dtype); });
+  }
+  if (type.kind == Kind::kSequence) {
+    return Parse<onnx::SequenceProto>(file.bytes,
+                                      [&](auto& p) { return TakeSequence(p, type.dtype); });
+  }
+  return Parse<onnx::TensorProto>(file.bytes, TakeTensor);
+}
+
+void PutSequence(const Sequence& sequence, onnx::SequenceProto& proto) {
+  proto.set_elem_type(onnx::SequenceProto::TENSOR);
+  for (const Tensor& item : sequence.items) PutTensor(item, *proto.add_tensor_values());
+}
+
+}  // namespace
+
+StatusOr<NamedDatum> ReadDatum(const std::filesystem::path& path, const Type& type) {
+  StatusOr<NamedDatum> datum = Read(path, type);
+  RETURN_IF_ERROR(Within(path.string(), datum.status()));
+  return datum;
+}
+
+Status WriteDatum(const NamedDatum& datum, const Type& type, const std::filesystem::path& path) {
+  const auto* tensor = std::get_if<Tensor>(&datum.datum);
+  const auto* sequence = std::get_if<Sequence>(&datum.datum);
+  onnx::OptionalProto optional;
+  optional.set_name(datum.name);
+  optional.set_elem_type(onnx::OptionalProto::UNDEFINED);
+  if (tensor) {
+    optional.set_elem_type(onnx::OptionalProto::TENSOR);
+    optional.mutable_tensor_value()->set_name(datum.name);
+    PutTensor(*tensor, *optional.mutable_tensor_value());
+  } else if (sequence) {
+    optional.set_elem_type(onnx::OptionalProto::SEQUENCE);
+    optional.mutable_sequence_value()->set_name(datum.name);
+    PutSequence(*sequence, *optional.mutable_sequence_value());
+  }
+  if (type.optional || (!tensor && !sequence)) return WriteFile(path, optional.SerializeAsString());
+  return WriteFile(path, tensor ? optional.tensor_value().SerializeAsString()
+                                : optional.sequence_value().SerializeAsString());
+}
+
+}  // namespace tenon

@@ -1,0 +1,335 @@
+#include "graph/onnx/importer.h"
+
+#include <map>
+#include <tuple>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
+#include "graph/onnx/function_body.h"
+#include "graph/signature.h"
+#include "graph/sort.h"
+
+namespace tenon {
+namespace {
+
+using onnx::AttributeProto;
+using Opsets = std::vector<std::pair<std::string, int>>;
+using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
+
+// Both are far above any real model, and stop functions that call themselves or multiply.
+constexpr int kMaxDepth = 100;
+constexpr int kMaxCalleeNodes = 2'000'000;
+
+std::string_view Domain(std::string_view domain) { return domain == "ai.onnx" ? "" : domain; }
+
+template <class Imports>
+StatusOr<Opsets> ReadOpsets(const Imports& imports) {
+  Opsets opsets;
+  for (const onnx::OperatorSetIdProto& import : imports) {
+    const int64_t version = import.version();
+    const bool standard = Domain(import.domain()).empty();
+    if (standard && (version < 1 || version > kLastOpset)) {
+      return Unsupported("it uses opset ", version, ", and tenon knows opsets up to ", kLastOpset);
+    }
+    opsets.emplace_back(Domain(import.domain()), std::clamp<int64_t>(version, 0, INT32_MAX));
+  }
+  return opsets;
+}
+
+bool HoldsGraphs(const AttributeProto& proto) { return proto.has_g() || proto.graphs_size() > 0; }
+
+bool IsConstantNode(const onnx::NodeProto& proto) {
+  return proto.op_type() == "Constant" && Domain(proto.domain()).empty();
+}
+
+// The names that one graph defines.
+struct Scope {
+  const Value* Find(const std::string& name) const {
+    const auto found = values.find(name);
+    return found != values.end() ? found->second : outer ? outer->Find(name) : nullptr;
+  }
+
+  Status Define(const Value& value) {
+    if (values.emplace(value.name(), &value).second) return OkStatus();
+    return Invalid("'", value.name(), "' is defined twice in ", Path(value.graph()));
+  }
+
+  const Scope* outer;
+  const Opsets& opsets;
+  int depth;
+  absl::flat_hash_map<std::string_view, const Value*> values;
+};
+
+class Importer {
+ public:
+  Importer(Editor& editor, ExternalReader& external) : editor_(editor), external_(external) {}
+
+  void AddFunction(const onnx::FunctionProto& function) {
+    functions_[{std::string(Domain(function.domain())), function.name(), function.overload()}] =
+        &function;
+  }
+
+  Status ImportGraph(onnx::GraphProto& proto, const Node* owner, GraphNotes notes, Scope scope) {
+    if (scope.depth > kMaxDepth) {
+      return Unsupported("subgraphs and function calls nest more than ", kMaxDepth,
+                         " deep; does a function call itself?");
+    }
+    onnx::GraphProto body;
+    body.mutable_node()->Swap(proto.mutable_node());
+    body.mutable_input()->Swap(proto.mutable_input());
+    body.mutable_initializer()->Swap(proto.mutable_initializer());
+    body.mutable_sparse_initializer()->Swap(proto.mutable_sparse_initializer());
+    body.mutable_value_info()->Swap(proto.mutable_value_info());
+    for (const auto& output : proto.output()) notes.outputs.push_back(ToDeclaration(output));
+    proto.clear_output();
+    notes.extras = proto.SerializeAsString();
+
+    const Graph& graph = editor_.AddGraph(owner, std::move(notes));
+    RETURN_IF_ERROR(ImportInputs(body, graph, scope));
+    RETURN_IF_ERROR(ImportInitializers(body, graph, scope));
+    RETURN_IF_ERROR(ImportNodes(*body.mutable_node(), graph, scope));
+    for (const auto& info : body.value_info()) {
+      const auto found = scope.values.find(info.name());
+      if (found != scope.values.end() && found->second->role() != Value::Role::kInput) {
+        editor_.Declare(*found->second, ToDeclaration(info));
+      }
+    }
+    RETURN_IF_ERROR(ImportResults(graph, scope));
+    return SortNodes(graph, editor_);
+  }
+
+  Status ImportCall(const Node& node, const onnx::FunctionProto& function, const Opsets& outer,
+                    int depth) {
+    callee_nodes_ += function.node_size() + 1;
+    if (callee_nodes_ > kMaxCalleeNodes) {
+      return Unsupported("its functions expand to more than ", kMaxCalleeNodes, " nodes");
+    }
+    ASSIGN_OR_RETURN(Opsets opsets, ReadOpsets(function.opset_import()));
+    opsets.insert(opsets.end(), outer.begin(), outer.end());
+    StatusOr<onnx::GraphProto> body = BindFunction(function, node);
+    RETURN_IF_ERROR(Within(Path(node), body.status()));
+    return ImportGraph(*body, &node, {}, {nullptr, opsets, depth + 1});
+  }
+
+ private:
+  Status ImportInputs(const onnx::GraphProto& proto, const Graph& graph, Scope& scope) {
+    // Before IR version 4, every initializer is listed as an input, and none can be overridden.
+    absl::flat_hash_set<std::string_view> constants;
+    if (editor_.model().notes().ir_version < 4) {
+      for (const auto& tensor : proto.initializer()) constants.insert(tensor.name());
+    }
+    for (const auto& info : proto.input()) {
+      if (constants.contains(info.name())) continue;
+      const Value* input = editor_.AddInput(graph, info.name());
+      editor_.Declare(*input, ToDeclaration(info));
+      RETURN_IF_ERROR(scope.Define(*input));
+    }
+    return OkStatus();
+  }
+
+  Status ImportInitializers(onnx::GraphProto& proto, const Graph& graph, Scope& scope) {
+    for (onnx::TensorProto& stored : *proto.mutable_initializer()) {
+      const std::string name = std::move(*stored.mutable_name());
+      stored.clear_name();
+      Storage storage{.external = stored.data_location() == onnx::TensorProto::EXTERNAL};
+      StatusOr<Tensor> tensor = external_.Take(stored);
+      storage.extras = stored.SerializeAsString();
+      RETURN_IF_ERROR(AddTensor(name, std::move(tensor), std::move(storage), graph, scope));
+    }
+    for (const onnx::SparseTensorProto& sparse : proto.sparse_initializer()) {
+      Storage storage{Storage::Form::kSparseInitializer, false, sparse.SerializeAsString()};
+      RETURN_IF_ERROR(
+          AddTensor(sparse.values().name(), Densify(sparse), std::move(storage), graph, scope));
+    }
+    return OkStatus();
+  }
+
+  // Adds a constant, or the default of the input that has this name.
+  Status AddTensor(const std::string& name, StatusOr<Tensor> tensor, Storage storage,
+                   const Graph& graph, Scope& scope) {
+    if (!tensor.ok()) return Within(absl::StrCat("tensor '", name, "'"), tensor.status());
+    const auto found = scope.values.find(name);
+    const Value* value = found == scope.values.end() ? nullptr : found->second;
+    if (value && !value->tensor() && value->role() == Value::Role::kInput &&
+        storage.form != Storage::Form::kConstantNode) {
+      editor_.SetDefault(*value, *std::move(tensor));
+    } else {
+      value = editor_.AddConstant(graph, name, *std::move(tensor));
+      RETURN_IF_ERROR(scope.Define(*value));
+    }
+    editor_.SetStorage(*value, std::move(storage));
+    return OkStatus();
+  }
+
+  StatusOr<Tensor> TakeConstant(AttributeProto& proto) {
+    if (proto.has_t()) return external_.Take(*proto.mutable_t());
+    if (proto.has_sparse_tensor()) return Densify(proto.sparse_tensor());
+    if (proto.has_s()) return Tensor::Scalar<std::string_view>(proto.s());
+    if (proto.name() == "value_strings") {
+      const std::vector<std::string_view> texts(proto.strings().begin(), proto.strings().end());
+      return Tensor::Vector<std::string_view>(texts);
+    }
+    if (proto.name() == "value_ints") return Tensor::Vector<int64_t>(proto.ints());
+    if (proto.name() == "value_floats") return Tensor::Vector<float>(proto.floats());
+    if (proto.name() == "value_int") return Tensor::Scalar<int64_t>(proto.i());
+    if (proto.name() == "value_float") return Tensor::Scalar(proto.f());
+    return Invalid("its Constant node has no value");
+  }
+
+  Status ImportConstantNode(onnx::NodeProto& proto, const Graph& graph, Scope& scope) {
+    if (proto.output_size() != 1 || proto.attribute_size() != 1) {
+      return Invalid(Path(graph), "/Constant '", proto.name(),
+                     "': it must have one output and one attribute");
+    }
+    AttributeProto& attribute = *proto.mutable_attribute(0);
+    Storage storage{.form = Storage::Form::kConstantNode,
+                    .external = attribute.t().data_location() == onnx::TensorProto::EXTERNAL};
+    StatusOr<Tensor> tensor = TakeConstant(attribute);
+    const std::string name = proto.output(0);
+    proto.clear_output();
+    storage.extras = proto.SerializeAsString();
+    return AddTensor(name, std::move(tensor), std::move(storage), graph, scope);
+  }
+
+  StatusOr<Op> TakeOp(onnx::NodeProto& proto, const Opsets& opsets) {
+    Attributes attributes;
+    for (AttributeProto& stored : *proto.mutable_attribute()) {
+      if (HoldsGraphs(stored)) continue;
+      if (stored.t().data_location() == onnx::TensorProto::EXTERNAL) {
+        ASSIGN_OR_RETURN(const Tensor tensor, external_.Take(*stored.mutable_t()));
+        if (!tensor.has_data()) return Invalid("the external data of an attribute is absent");
+        PutTensor(tensor, *stored.mutable_t());
+      }
+      ASSIGN_OR_RETURN(attributes.emplace_back(), TakeAttribute(stored));
+    }
+    const std::string_view domain = Domain(proto.domain());
+    const auto opset = absl::c_find_if(opsets, [&](const auto& o) { return o.first == domain; });
+    if (opset == opsets.end() && domain.empty()) {
+      return Invalid("the model imports no opset of the default domain");
+    }
+    return Op(domain, proto.op_type(), opset == opsets.end() ? 1 : opset->second,
+              std::move(attributes));
+  }
+
+  // Defines every output first, since a file need not list its nodes in order.
+  Status ImportNodes(Nodes& protos, const Graph& graph, Scope& scope) {
+    std::vector<std::pair<const Node*, onnx::NodeProto*>> nodes;
+    scope.values.reserve(scope.values.size() + protos.size());
+    for (onnx::NodeProto& proto : protos) {
+      if (IsConstantNode(proto)) {
+        RETURN_IF_ERROR(ImportConstantNode(proto, graph, scope));
+        continue;
+      }
+      StatusOr<Op> op = TakeOp(proto, scope.opsets);
+      if (!op.ok()) {
+        return Within(absl::StrCat(Path(graph), "/", proto.op_type(), " '", proto.name(), "'"),
+                      op.status());
+      }
+      const absl::InlinedVector<const Value*, 8> unset(proto.input_size());
+      const Node& node =
+          editor_.AddNode(*std::move(op), unset, proto.output_size(), graph.return_node());
+      for (const Value* output : node.outputs()) {
+        editor_.SetName(*output, std::move(*proto.mutable_output(output->index())));
+        if (output->name().empty()) {
+          editor_.Omit(*output);
+        } else {
+          RETURN_IF_ERROR(scope.Define(*output));
+        }
+      }
+      nodes.emplace_back(&node, &proto);
+    }
+    for (const auto& [node, proto] : nodes) RETURN_IF_ERROR(CompleteNode(*node, *proto, scope));
+    return OkStatus();
+  }
+
+  Status CompleteNode(const Node& node, onnx::NodeProto& proto, const Scope& scope) {
+    onnx::NodeProto taken;
+    taken.mutable_input()->Swap(proto.mutable_input());
+    taken.mutable_attribute()->Swap(proto.mutable_attribute());
+    std::string name = std::move(*proto.mutable_name());
+    proto.clear_name();
+    proto.clear_output();
+    proto.clear_op_type();
+    proto.clear_domain();
+    editor_.SetName(node, std::move(name), proto.SerializeAsString());
+
+    for (int i = 0; i < taken.input_size(); ++i) {
+      if (taken.input(i).empty()) continue;
+      const Value* value = scope.Find(taken.input(i));
+      if (!value) return Invalid(Path(node), ": its input '", taken.input(i), "' is not defined");
+      editor_.SetInput(node, i, value);
+    }
+    for (AttributeProto& attribute : *taken.mutable_attribute()) {
+      if (HoldsGraphs(attribute)) RETURN_IF_ERROR(ImportSubgraphs(node, attribute, scope));
+    }
+    if (!node.op().schema()) {
+      const auto function = functions_.find(
+          {std::string(node.op().domain()), std::string(node.op().type()), proto.overload()});
+      // A call that passes a graph is left as an unknown operator.
+      if (function != functions_.end() && node.subgraphs().empty()) {
+        RETURN_IF_ERROR(ImportCall(node, *function->second, scope.opsets, scope.depth));
+      }
+    }
+    const Status signature = CheckSignature(node);
+    return signature.ok() ? signature : Within(Path(node), signature);
+  }
+
+  Status ImportSubgraphs(const Node& node, AttributeProto& attribute, const Scope& scope) {
+    if (attribute.name().empty()) return Invalid(Path(node), ": an attribute has no name");
+    const Scope inner{&scope, scope.opsets, scope.depth + 1};
+    if (attribute.has_g())
+      return ImportGraph(*attribute.mutable_g(), &node, {attribute.name()}, inner);
+    for (onnx::GraphProto& graph : *attribute.mutable_graphs()) {
+      RETURN_IF_ERROR(ImportGraph(graph, &node, {attribute.name(), true}, inner));
+    }
+    return OkStatus();
+  }
+
+  Status ImportResults(const Graph& graph, const Scope& scope) {
+    for (int i = 0; i < graph.num_results(); ++i) {
+      const Declaration& output = graph.notes().outputs[i];
+      const Value* value = scope.Find(output.name);
+      if (!value) return Invalid(Path(graph), ": nothing produces its output '", output.name, "'");
+      editor_.SetInput(graph.return_node(), i, value);
+      if (value->producer() && !value->declaration()) editor_.Declare(*value, output);
+    }
+    return OkStatus();
+  }
+
+  Editor& editor_;
+  ExternalReader& external_;
+  std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*>
+      functions_;
+  int callee_nodes_ = 0;
+};
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Model>> ImportModel(onnx::ModelProto& proto, ExternalReader& external) {
+  if (!proto.has_graph()) return Invalid("it is not an ONNX model: it has no graph");
+  auto model = std::make_unique<Model>();
+  ModelNotes& notes = model->notes();
+  notes.ir_version = proto.ir_version();
+  ASSIGN_OR_RETURN(notes.opsets, ReadOpsets(proto.opset_import()));
+  for (const auto& entry : proto.metadata_props())
+    notes.metadata.emplace_back(entry.key(), entry.value());
+
+  Editor editor(*model, Editor::Journal::kOff);
+  Importer importer(editor, external);
+  for (const onnx::FunctionProto& function : proto.functions()) importer.AddFunction(function);
+  RETURN_IF_ERROR(
+      importer.ImportGraph(*proto.mutable_graph(), nullptr, {}, {nullptr, notes.opsets, 0}));
+
+  proto.clear_graph();
+  proto.clear_opset_import();
+  proto.clear_metadata_props();
+  notes.extras = proto.SerializeAsString();
+  return model;
+}
+
+Status ImportCallee(Editor& editor, const Node& node, const onnx::FunctionProto& function) {
+  ExternalReader none;
+  return Importer(editor, none).ImportCall(node, function, editor.model().notes().opsets, 0);
+}
+
+}  // namespace tenon

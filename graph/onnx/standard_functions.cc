@@ -1,0 +1,51 @@
+#include "graph/standard_functions.h"
+
+#include "graph/onnx/importer.h"
+#include "onnx/defs/schema.h"
+
+namespace tenon {
+namespace {
+
+bool BuildBody(const onnx::OpSchema& schema, const Node& node, absl::Span<const Type> input_types,
+               onnx::FunctionProto& function) {
+  const int opset = node.op().opset();
+  if (!schema.HasContextDependentFunction()) {
+    const onnx::FunctionProto* fixed = schema.HasFunction() ? schema.GetFunction(opset) : nullptr;
+    if (fixed) function = *fixed;
+    return fixed != nullptr;
+  }
+  onnx::NodeProto call;
+  PutOp(node.op(), call);
+  std::vector<onnx::TypeProto> types(input_types.size());
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    call.add_input(node.input(i) ? "given" : "");
+    PutType(input_types[i], types[i]);
+  }
+  for (const Value* output : node.outputs()) call.add_output(output->is_omitted() ? "" : "wanted");
+  try {
+    return schema.BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call, types),
+                                                function, opset);
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+StatusOr<bool> AttachStandardBody(Editor& editor, const Node& node,
+                                  absl::Span<const Type> input_types) {
+  const Op& op = node.op();
+  const onnx::OpSchema* schema =
+      onnx::OpSchemaRegistry::Schema(std::string(op.type()), op.opset(), std::string(op.domain()));
+  onnx::FunctionProto function;
+  if (!schema || !node.subgraphs().empty() || !BuildBody(*schema, node, input_types, function))
+    return false;
+  for (const auto& [name, attribute] : schema->attributes()) {
+    if (attribute.default_value.has_type())
+      *function.add_attribute_proto() = attribute.default_value;
+  }
+  RETURN_IF_ERROR(ImportCallee(editor, node, function));
+  return true;
+}
+
+}  // namespace tenon

@@ -1,0 +1,149 @@
+#include "graph/onnx/text_format.h"
+
+#include <charconv>
+#include <cstring>
+#include <limits>
+#include <sstream>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "onnx/defs/parser.h"
+#include "onnx/defs/printer.h"
+
+namespace tenon {
+namespace {
+
+// ONNX's printer rounds floats and skips most other element types. So each tensor is printed as a
+// reference to external data under this key, and its elements are put in afterwards.
+constexpr std::string_view kPlaceholder = "tenon.elements";
+
+// Reads the tensor's bytes as the entries of the typed field that would hold them.
+template <class T>
+std::string JoinEntries(const Tensor& tensor) {
+  const absl::Span<const T> entries(tensor.data<T>(), tensor.byte_size() / sizeof(T));
+  return absl::StrJoin(entries, ", ", [](std::string* out, T entry) {
+    char digits[32];
+    if constexpr (std::is_floating_point_v<T>) {
+      if (std::isnan(entry)) entry = std::numeric_limits<T>::quiet_NaN();
+    }
+    out->append(digits, std::to_chars(digits, std::end(digits), entry).ptr);
+  });
+}
+
+std::string JoinElements(const Tensor& tensor) {
+  const bool is_signed = IsSignedInteger(tensor.dtype());
+  switch (tensor.dtype()) {
+    case DType::kString:
+      return absl::StrJoin(
+          tensor.values<std::string_view>(), ", ", [](std::string* out, auto text) {
+            absl::StrAppend(out, "\"", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}}),
+                            "\"");
+          });
+    case DType::kFloat:
+    case DType::kComplex64:
+      return JoinEntries<float>(tensor);
+    case DType::kDouble:
+    case DType::kComplex128:
+      return JoinEntries<double>(tensor);
+    default:
+      break;
+  }
+  switch (BitWidth(tensor.dtype())) {
+    case 64:
+      return is_signed ? JoinEntries<int64_t>(tensor) : JoinEntries<uint64_t>(tensor);
+    case 32:
+      return is_signed ? JoinEntries<int32_t>(tensor) : JoinEntries<uint32_t>(tensor);
+    case 16:
+      return is_signed ? JoinEntries<int16_t>(tensor) : JoinEntries<uint16_t>(tensor);
+    default:
+      return tensor.dtype() == DType::kInt8 ? JoinEntries<int8_t>(tensor)
+                                            : JoinEntries<uint8_t>(tensor);
+  }
+}
+
+class Placeholders {
+ public:
+  Status Hide(onnx::GraphProto& graph) {
+    if (graph.sparse_initializer_size() > 0) return Unsupported("it has a sparse initializer");
+    for (onnx::TensorProto& tensor : *graph.mutable_initializer()) RETURN_IF_ERROR(Hide(tensor));
+    for (onnx::NodeProto& node : *graph.mutable_node()) RETURN_IF_ERROR(Hide(node));
+    return OkStatus();
+  }
+
+  Status Hide(onnx::NodeProto& node) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_t()) RETURN_IF_ERROR(Hide(*attribute.mutable_t()));
+      if (attribute.has_g()) RETURN_IF_ERROR(Hide(*attribute.mutable_g()));
+      for (auto& tensor : *attribute.mutable_tensors()) RETURN_IF_ERROR(Hide(tensor));
+      for (auto& graph : *attribute.mutable_graphs()) RETURN_IF_ERROR(Hide(graph));
+    }
+    return OkStatus();
+  }
+
+  std::string Reveal(std::string_view text) const {
+    const std::string opening = absl::StrCat("[\"", kPlaceholder, "\": \"");
+    std::string result;
+    for (size_t at = 0; (at = text.find(opening)) != std::string_view::npos;) {
+      size_t index = 0;
+      std::from_chars(text.data() + at + opening.size(), text.data() + text.size(), index);
+      absl::StrAppend(&result, text.substr(0, at), "{",
+                      index < tensors_.size() ? JoinElements(tensors_[index]) : "", "}");
+      text.remove_prefix(std::min(text.find(']', at), text.size() - 1) + 1);
+    }
+    return absl::StrCat(result, text, "\n");
+  }
+
+ private:
+  Status Hide(onnx::TensorProto& proto) {
+    if (proto.data_location() == onnx::TensorProto::EXTERNAL) return OkStatus();
+    ASSIGN_OR_RETURN(tensors_.emplace_back(), TakeTensor(proto));
+    PutTensorHeader(tensors_.back(), proto);
+    proto.set_data_location(onnx::TensorProto::EXTERNAL);
+    onnx::StringStringEntryProto& entry = *proto.add_external_data();
+    entry.set_key(kPlaceholder);
+    entry.set_value(absl::StrCat(tensors_.size() - 1));
+    return OkStatus();
+  }
+
+  std::vector<Tensor> tensors_;
+};
+
+StatusOr<std::string> Print(onnx::ModelProto& proto) {
+  Placeholders placeholders;
+  RETURN_IF_ERROR(placeholders.Hide(*proto.mutable_graph()));
+  for (onnx::FunctionProto& function : *proto.mutable_functions()) {
+    for (onnx::NodeProto& node : *function.mutable_node()) RETURN_IF_ERROR(placeholders.Hide(node));
+  }
+  std::ostringstream stream;
+  stream.precision(std::numeric_limits<float>::max_digits10);
+  stream << proto;
+  std::string text = placeholders.Reveal(stream.view());
+  onnx::ModelProto again;
+  RETURN_IF_ERROR(ParseText(text, again));
+  return text;
+}
+
+}  // namespace
+
+Status ParseText(std::string_view text, onnx::ModelProto& proto) {
+  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
+  if (text.empty()) return Invalid("the file is empty");
+  const std::string terminated(text);
+  try {
+    const onnx::Common::Status status = onnx::OnnxParser::Parse(proto, terminated.c_str());
+    if (status.IsOK()) return OkStatus();
+    return Invalid("it is not valid ONNX text: ", status.ErrorMessage());
+  } catch (const std::exception& error) {
+    return Invalid("ONNX's text parser cannot read one of its numbers (", error.what(), ")");
+  }
+}
+
+StatusOr<std::string> PrintText(onnx::ModelProto& proto) {
+  StatusOr<std::string> text = Print(proto);
+  RETURN_IF_ERROR(
+      Within("the text format cannot hold this model, so save it as .onnx", text.status()));
+  return text;
+}
+
+}  // namespace tenon

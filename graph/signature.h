@@ -1,0 +1,13 @@
+// Checks a node against its operator's signature.
+#pragma once
+
+#include "graph/graph.h"
+#include "graph/status.h"
+
+namespace tenon {
+
+// Whether the operator exists in its opset, and the node has the operands, attributes and
+// subgraphs that it takes. An operator outside the standard passes. Types are left to inference.
+Status CheckSignature(const Node& node);
+
+}  // namespace tenon

@@ -1,0 +1,14 @@
+// The operators that ONNX defines in terms of others.
+#pragma once
+
+#include "graph/editor.h"
+#include "graph/status.h"
+
+namespace tenon {
+
+// Gives `node` the standard's body for its operator as its callee. False if there is none for these
+// attributes and input types.
+StatusOr<bool> AttachStandardBody(Editor& editor, const Node& node,
+                                  absl::Span<const Type> input_types);
+
+}  // namespace tenon

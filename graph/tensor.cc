@@ -1,0 +1,134 @@
+#include "graph/tensor.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#include <new>
+
+#include "absl/strings/str_join.h"
+
+namespace tenon {
+namespace {
+
+constexpr int64_t kAlignment = 64;
+
+// Leaves room to count bits, and to add sizes, without overflow.
+constexpr int64_t kMaxElements = int64_t{1} << 52;
+
+std::shared_ptr<void> AllocateBytes(int64_t bytes) {
+  // Small tensors are the many, and malloc's own alignment is enough for them.
+  void* data = bytes < 4 * kAlignment
+                   ? std::malloc(bytes + 1)
+                   : std::aligned_alloc(kAlignment, (bytes / kAlignment + 1) * kAlignment);
+  if (data == nullptr) return nullptr;
+  return {data, &std::free};
+}
+
+Status OutOfMemory(int64_t bytes, DType dtype, const Shape& shape) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("cannot allocate ", bytes, " bytes for ", dtype, ToString(shape)));
+}
+
+// One block holds the views and then the characters.
+StatusOr<Tensor> CloneStrings(const Tensor& source) {
+  int64_t bytes = source.byte_size();
+  for (const std::string_view text : source.values<std::string_view>()) bytes += std::ssize(text);
+  const std::shared_ptr<void> block = AllocateBytes(bytes);
+  if (!block) return OutOfMemory(bytes, source.dtype(), source.shape());
+  auto* view = static_cast<std::string_view*>(block.get());
+  char* characters = static_cast<char*>(block.get()) + source.byte_size();
+  for (const std::string_view text : source.values<std::string_view>()) {
+    new (view++) std::string_view(characters, text.size());
+    characters = std::copy(text.begin(), text.end(), characters);
+  }
+  return Tensor(DType::kString, source.shape(), block.get(), block);
+}
+
+template <class Result, class... Sources>
+Result ConvertFrom(const Tensor& tensor) {
+  Result result;
+  (void)((tensor.dtype() == kDTypeOf<Sources> &&
+          (result.assign(tensor.values<Sources>().begin(), tensor.values<Sources>().end()),
+           true)) ||
+         ...);
+  return result;
+}
+
+template <class Result>
+Result Convert(const Tensor& tensor) {
+  return ConvertFrom<Result, int64_t, int32_t, float, bool, double, int8_t, int16_t, uint8_t,
+                     uint16_t, uint32_t, uint64_t>(tensor);
+}
+
+}  // namespace
+
+std::string ToString(absl::Span<const int64_t> shape) {
+  return absl::StrCat("[", absl::StrJoin(shape, ", "), "]");
+}
+
+std::string ToString(const Tensor& tensor) {
+  return absl::StrCat(tensor.dtype(), ToString(tensor.shape()));
+}
+
+std::string ToString(const Datum& datum) {
+  if (const auto* tensor = std::get_if<Tensor>(&datum)) return ToString(*tensor);
+  const auto* sequence = std::get_if<Sequence>(&datum);
+  return sequence ? absl::StrCat("seq(", sequence->dtype, ") of length ", sequence->items.size())
+                  : "absent";
+}
+
+StatusOr<int64_t> ByteSize(DType dtype, absl::Span<const int64_t> shape) {
+  // The other dims of an empty tensor are bounded too, since strides are products of them.
+  int64_t nonzero = 1;
+  bool empty = false;
+  for (const int64_t dim : shape) {
+    if (dim < 0) return Invalid("the shape ", ToString(shape), " has a negative dim");
+    empty |= dim == 0;
+    if (__builtin_mul_overflow(nonzero, std::max<int64_t>(dim, 1), &nonzero) ||
+        nonzero > kMaxElements) {
+      return Invalid("the shape ", ToString(shape), " has too many elements");
+    }
+  }
+  return empty ? 0 : (nonzero * BitWidth(dtype) + 7) / 8;
+}
+
+Tensor::Tensor(DType dtype, Shape shape, const void* data, std::shared_ptr<const void> owner)
+    : dtype_(dtype), shape_(std::move(shape)), size_(1), data_(data), owner_(std::move(owner)) {
+  for (const int64_t dim : shape_) size_ *= dim;
+}
+
+StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
+  ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(dtype, shape));
+  std::shared_ptr<void> block = AllocateBytes(bytes);
+  if (!block) return OutOfMemory(bytes, dtype, shape);
+  void* data = block.get();
+  if (dtype == DType::kString) std::memset(data, 0, bytes);
+  return Tensor(dtype, std::move(shape), data, std::move(block));
+}
+
+Tensor Tensor::OfStrings(Shape shape, absl::Span<const std::string> values) {
+  return Of<std::string_view>(std::move(shape),
+                              std::vector<std::string_view>(values.begin(), values.end()));
+}
+
+Ints Tensor::ToInts() const { return Convert<Ints>(*this); }
+std::vector<double> Tensor::ToDoubles() const { return Convert<std::vector<double>>(*this); }
+
+StatusOr<Tensor> Tensor::Clone() const {
+  if (dtype_ == DType::kString) return CloneStrings(*this);
+  ASSIGN_OR_RETURN(Tensor copy, Allocate(dtype_, shape_));
+  std::copy_n(data(), byte_size(), copy.mutable_data());
+  return copy;
+}
+
+bool operator==(const Tensor& a, const Tensor& b) {
+  if (a.dtype_ != b.dtype_ || a.shape_ != b.shape_) return false;
+  if (!a.has_data() || !b.has_data()) return false;
+  if (a.data_ == b.data_ || a.size_ == 0) return true;
+  if (a.dtype_ == DType::kString) {
+    return a.values<std::string_view>() == b.values<std::string_view>();
+  }
+  return std::memcmp(a.data_, b.data_, a.byte_size()) == 0;
+}
+
+}  // namespace tenon
