@@ -1,0 +1,15 @@
+// Conversion between element types, as Cast defines it.
+#pragma once
+
+#include "graph/status.h"
+#include "graph/tensor.h"
+
+namespace tenon {
+
+// Fills `to`, which has as many elements as `from`.
+Status ConvertInto(const Tensor& from, Tensor& to);
+
+// Returns `from` itself if it has that type already.
+StatusOr<Tensor> Convert(const Tensor& from, DType dtype);
+
+}  // namespace tenon

@@ -1,0 +1,46 @@
+#include "kernels/lanes.h"
+
+#include "absl/algorithm/container.h"
+#include "kernels/strided.h"
+
+namespace tenon {
+
+StatusOr<Lanes> Lanes::Of(const Tensor& x, const AxisMask& mask, ThreadPool& pool) {
+  Lanes lanes;
+  lanes.pool_ = &pool;
+  lanes.rows_ = x;
+  bool moves = false;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    moves |= !mask[axis] && x.dim(axis) > 1 && lanes.length_ > 1;
+    (mask[axis] ? lanes.length_ : lanes.count_) *= x.dim(axis);
+    lanes.perm_.push_back(axis);
+  }
+  if (!moves) {
+    lanes.perm_.clear();
+    return lanes;
+  }
+  absl::c_stable_partition(lanes.perm_, [&](int64_t axis) { return !mask[axis]; });
+  ASSIGN_OR_RETURN(lanes.rows_, Transposed(x, lanes.perm_, pool));
+  return lanes;
+}
+
+void Lanes::ForEach(int64_t cost, absl::FunctionRef<void(int64_t)> visit) const {
+  pool_->ParallelFor(count_, length_ * cost, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) visit(i);
+  });
+}
+
+Status Lanes::Transform(Tensor& y, int64_t cost,
+                        absl::FunctionRef<void(int64_t, void*)> write) const {
+  if (y.size() == 0) return OkStatus();
+  ASSIGN_OR_RETURN(Tensor rows, perm_.empty() ? y : Tensor::Allocate(y.dtype(), rows_.shape()));
+  const int64_t bytes = length_ * BitWidth(y.dtype()) / 8;
+  ForEach(cost, [&](int64_t i) { write(i, rows.mutable_data() + i * bytes); });
+  if (!perm_.empty()) {
+    CopyRegion(rows.shape(), rows, {0, Strides(rows.shape())}, y,
+               {0, Permute(Strides(y.shape()), perm_)}, *pool_);
+  }
+  return OkStatus();
+}
+
+}  // namespace tenon

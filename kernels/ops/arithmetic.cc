@@ -1,0 +1,69 @@
+#include <cmath>
+#include <functional>
+
+#include "absl/algorithm/container.h"
+#include "kernels/convert.h"
+#include "kernels/elementwise.h"
+#include "kernels/ops/families.h"
+
+namespace tenon {
+namespace {
+
+Status Add(KernelContext& c) { return Combine<Numbers>(c, std::plus()); }
+Status Sub(KernelContext& c) { return Combine<Numbers>(c, std::minus()); }
+Status Mul(KernelContext& c) { return Combine<Numbers>(c, std::multiplies()); }
+
+Status Div(KernelContext& c) {
+  if (IsInteger(c.input(1).dtype()) && c.input(0).size() > 0 &&
+      absl::c_linear_search(c.input(1).ToInts(), 0)) {
+    return Invalid("integer division by zero");
+  }
+  return Combine<Numbers>(c, []<class T>(T a, T b) -> T {
+    // The smallest integer over -1 would trap.
+    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
+      if (b == -1) return -a;
+    }
+    return a / b;
+  });
+}
+
+template <class T>
+T Power(T base, double exponent) {
+  if constexpr (std::is_integral_v<T>) {
+    if (exponent >= 0 && exponent < 64 && exponent == std::floor(exponent)) {
+      T result = 1;
+      for (int i = 0; i < static_cast<int>(exponent); ++i) result *= base;
+      return result;
+    }
+    const double result = std::pow(static_cast<double>(base), exponent);
+    return std::abs(result) < 0x1p63 ? static_cast<T>(static_cast<int64_t>(result)) : 0;
+  } else {
+    return static_cast<T>(std::pow(base, exponent));
+  }
+}
+
+Status Pow(KernelContext& c) {
+  const Tensor& base = c.input(0);
+  ASSIGN_OR_RETURN(const Tensor exponent, Convert(c.input(1), DType::kDouble));
+  if (exponent.size() == 1 && exponent.rank() <= base.rank()) {
+    if (*exponent.data<double>() == 2) return Map<WideNumbers>(c, [](auto x) { return x * x; });
+    if (*exponent.data<double>() == 3) return Map<WideNumbers>(c, [](auto x) { return x * x * x; });
+  }
+  ASSIGN_OR_RETURN(const Shape shape, BroadcastInputs(c));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, base.dtype(), shape));
+  return Dispatch(Types<float, double, int32_t, int64_t>(), base.dtype(), [&]<class T>() {
+    Zip<T, double, T>(base, exponent, y, c.pool(), Power<T>);
+    return OkStatus();
+  });
+}
+
+constexpr Kernel kKernels[] = {
+    {"Add", 1, Add}, {"Div", 1, Div}, {"Mul", 1, Mul},
+    {"Pow", 1, Pow}, {"Sub", 1, Sub}, {"Sum", 1, Add},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> ArithmeticKernels() { return kKernels; }
+
+}  // namespace tenon

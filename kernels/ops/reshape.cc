@@ -1,0 +1,79 @@
+#include "graph/formulas/axes.h"
+#include "kernels/ops/families.h"
+
+namespace tenon {
+namespace {
+
+Status View(KernelContext& c, StatusOr<Shape> shape) {
+  RETURN_IF_ERROR(shape.status());
+  return c.SetOutput(0, c.input(0).Reshaped(*std::move(shape)));
+}
+
+Status Identity(KernelContext& c) { return c.SetOutput(0, c.datum(0)); }
+Status Flatten(KernelContext& c) { return View(c, FlattenDims(c.op(), c.input(0).shape())); }
+
+Status Unsqueeze(KernelContext& c) {
+  return View(c, InsertAxes(c.input(0).shape(), c.Param("axes", 1).ToInts()));
+}
+
+Status Squeeze(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const Ints axes = c.Param("axes", 1).ToInts();
+  ASSIGN_OR_RETURN(AxisMask mask, ResolveAxes(axes, x.rank()));
+  for (int i = 0; i < x.rank(); ++i) {
+    if (axes.empty()) mask[i] = x.dim(i) == 1;
+    if (mask[i] && x.dim(i) != 1) return Invalid("axis ", i, " has size ", x.dim(i), ", not 1");
+  }
+  return View(c, CollapseAxes(x.shape(), mask, false));
+}
+
+Status Reshape(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const Ints target = c.input(1).ToInts();
+  const auto misfit = [&] {
+    return Invalid("cannot reshape ", ToString(x.shape()), " to ", ToString(target));
+  };
+  Shape shape = target;
+  int64_t* inferred = nullptr;
+  for (int i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 0 && !c.op().Flag("allowzero")) {
+      if (i >= x.rank()) return misfit();
+      shape[i] = x.dim(i);
+    } else if (shape[i] == -1 && !inferred) {
+      inferred = &shape[i];
+      *inferred = 1;
+    }
+  }
+  if (!ByteSize(x.dtype(), shape).ok() || (inferred && Product(shape) == 0)) return misfit();
+  if (inferred) *inferred = x.size() / Product(shape);
+  return Product(shape) == x.size() ? View(c, shape) : misfit();
+}
+
+Status SetInts(KernelContext& c, const Shape& shape, const Ints& values) {
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kInt64, shape));
+  std::copy(values.begin(), values.end(), y.mutable_data<int64_t>());
+  return OkStatus();
+}
+
+Status ShapeOf(KernelContext& c) {
+  const Ints dims = SelectDims(c.op(), c.input(0).shape());
+  return SetInts(c, {std::ssize(dims)}, dims);
+}
+
+Status Size(KernelContext& c) { return SetInts(c, {}, {c.input(0).size()}); }
+
+constexpr Kernel kKernels[] = {
+    {"Flatten", 1, Flatten, Kernel::kViews},
+    {"Identity", 1, Identity, Kernel::kViews},
+    {"Reshape", 1, Reshape, Kernel::kViews},
+    {"Shape", 1, ShapeOf, Kernel::kRaw},
+    {"Size", 1, Size, Kernel::kRaw},
+    {"Squeeze", 1, Squeeze, Kernel::kViews},
+    {"Unsqueeze", 1, Unsqueeze, Kernel::kViews},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> ReshapeKernels() { return kKernels; }
+
+}  // namespace tenon

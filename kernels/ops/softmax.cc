@@ -1,0 +1,58 @@
+#include <cmath>
+
+#include "absl/algorithm/container.h"
+#include "kernels/dispatch.h"
+#include "kernels/lanes.h"
+#include "kernels/ops/families.h"
+#include "kernels/simd/math.h"
+
+namespace tenon {
+namespace {
+
+// Calls f(lane, out). Before opset 13 a lane runs over the axis and all that follow it.
+template <class F>
+Status AlongAxis(KernelContext& c, F f) {
+  const Tensor& x = c.input(0);
+  const bool flattens = c.op().opset() < 13;
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", flattens ? 1 : -1), x.rank()));
+  AxisMask mask(x.rank(), false);
+  std::fill(mask.begin() + axis, flattens ? mask.end() : mask.begin() + axis + 1, true);
+  ASSIGN_OR_RETURN(const Lanes lanes, Lanes::Of(x, mask, c.pool()));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  return Dispatch(Floats(), x.dtype(), [&]<class T>() {
+    return lanes.Transform(
+        y, 4, [&](int64_t i, void* out) { f(lanes.lane<T>(i), static_cast<T*>(out)); });
+  });
+}
+
+constexpr auto kLogSoftmax = []<class T>(absl::Span<const T> lane, T* out) {
+  const T peak = *absl::c_max_element(lane);
+  double total = 0;
+  for (const T x : lane) total += std::exp(x - peak);
+  const auto shift = static_cast<T>(std::log(total));
+  for (const T x : lane) *out++ = x - peak - shift;
+};
+
+Status LogSoftmax(KernelContext& c) { return AlongAxis(c, kLogSoftmax); }
+
+Status Softmax(KernelContext& c) {
+  return AlongAxis(c, []<class T>(absl::Span<const T> lane, T* out) {
+    if constexpr (std::is_same_v<T, float>) {
+      simd::Softmax(lane.data(), out, std::ssize(lane));
+    } else {
+      kLogSoftmax(lane, out);
+      std::transform(out, out + lane.size(), out, [](T x) { return std::exp(x); });
+    }
+  });
+}
+
+constexpr Kernel kKernels[] = {
+    {"LogSoftmax", 1, LogSoftmax},
+    {"Softmax", 1, Softmax},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> SoftmaxKernels() { return kKernels; }
+
+}  // namespace tenon

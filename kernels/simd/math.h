@@ -1,0 +1,16 @@
+// Float functions over arrays, in the widest instruction set that the CPU has. `y` may be `x`.
+#pragma once
+
+#include <cstdint>
+
+namespace tenon::simd {
+
+void Exp(const float* x, float* y, int64_t count);
+void Erf(const float* x, float* y, int64_t count);
+void Tanh(const float* x, float* y, int64_t count);
+void Sigmoid(const float* x, float* y, int64_t count);
+void Softmax(const float* x, float* y, int64_t count);
+
+float Sum(const float* x, int64_t count);
+
+}  // namespace tenon::simd

@@ -1,0 +1,51 @@
+// Which input elements a sliding window reads, for any number of spatial axes.
+#pragma once
+
+#include <vector>
+
+#include "graph/formulas/window.h"
+#include "graph/tensor.h"
+
+namespace tenon {
+
+// A window over one channel of a tensor [N, C, spatial...].
+struct WindowPlan {
+  // Fails where the window gives fewer than `least` outputs along an axis.
+  static StatusOr<WindowPlan> Make(const Op& op, const Shape& tensor, const Shape& kernel,
+                                   int64_t least);
+
+  // [batch, channels, output...]
+  Shape OutputShape(int64_t batch, int64_t channels) const;
+
+  Window window;  // with explicit padding
+  Shape input;
+  Shape output;
+  Shape kernel;
+};
+
+// Outputs [to, to + count) read the inputs from, from + step, ... Reads of padding are in no run.
+struct TapRun {
+  int64_t to;
+  int64_t from;
+  int64_t count;
+};
+
+// The runs of each position in the kernel, for the flat outputs [begin, end). `to` counts from
+// `begin`.
+class Taps {
+ public:
+  Taps(const WindowPlan& plan, int64_t begin, int64_t end);
+
+  int64_t size() const { return std::ssize(starts_) - 1; }
+  int64_t step() const { return step_; }
+  absl::Span<const TapRun> operator[](int64_t tap) const {
+    return {runs_.data() + starts_[tap], starts_[tap + 1] - starts_[tap]};
+  }
+
+ private:
+  int64_t step_;
+  std::vector<TapRun> runs_;
+  std::vector<size_t> starts_ = {0};
+};
+
+}  // namespace tenon
