@@ -1,0 +1,93 @@
+#include "inference/algebra/pool.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace tenon {
+namespace {
+
+// Longer expressions are of no use to a reader, and would make deep models quadratic.
+constexpr int kMaxWeight = 160;
+
+uint64_t Mix(uint64_t hash, uint64_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15 + 1;
+  return hash ^ (hash >> 29);
+}
+
+auto Identity(const Symbol& s) {
+  return std::tuple(s.is_opaque(), s.input, s.origin, s.axis, s.loop_depth);
+}
+
+}  // namespace
+
+const Polynomial
+    kUnknownPolynomial;  // NOLINT(bugprone-throwing-static-initialization): it is empty
+
+void Makeup::Add(const Makeup& part) {
+  hash = Mix(hash, part.hash);
+  weight += part.weight;
+  choices += part.choices;
+  loop_depth = std::max(loop_depth, part.loop_depth);
+  opaque |= part.opaque;
+}
+
+Makeup MakeupOf(const Dim& dim) {
+  Makeup makeup = dim.is_constant() ? Makeup() : dim.polynomial()->makeup;
+  makeup.hash = Mix(makeup.hash, dim.offset());
+  return makeup;
+}
+
+bool IsBefore(const Atom* a, const Atom* b) {
+  const auto key = [](const Atom* atom) {
+    return std::tuple(atom->makeup.weight, Identity(atom->symbol), atom->makeup.hash, atom);
+  };
+  return a != b && key(a) < key(b);
+}
+
+bool DimPool::Same::operator()(const Atom* a, const Atom* b) const {
+  return a->kind == b->kind && a->operands == b->operands &&
+         Identity(a->symbol) == Identity(b->symbol);
+}
+
+Dim DimPool::Make(Symbol symbol) {
+  Atom atom{.lower = symbol.lower, .upper = symbol.upper};
+  atom.symbol = std::move(symbol);
+  return Make(std::move(atom));
+}
+
+Dim DimPool::Make(Atom atom) {
+  if (atom.lower == atom.upper && atom.lower != kNoLowerBound && atom.lower != kNoUpperBound) {
+    return atom.lower;
+  }
+  const Symbol& symbol = atom.symbol;
+  atom.pool = this;
+  atom.makeup = {
+      .hash =
+          Mix(Mix(Mix(static_cast<uint64_t>(atom.kind), symbol.input), symbol.origin), symbol.axis),
+      .weight = 1,
+      .choices = atom.is_choice() ? static_cast<int>(atom.operands.size()) - 1 : 0,
+      .loop_depth = symbol.loop_depth,
+      .opaque = atom.kind == Atom::Kind::kSymbol && symbol.is_opaque()};
+  for (const Dim& operand : atom.operands) atom.makeup.Add(MakeupOf(operand));
+  return DimOf(*atom_index_.lazy_emplace(
+      &atom, [&](const auto& insert) { insert(&atoms_.emplace_back(std::move(atom))); }));
+}
+
+const Polynomial* DimPool::Intern(std::vector<Term> terms) {
+  Polynomial polynomial{.terms = std::move(terms), .pool = this};
+  for (const Term& term : polynomial.terms) {
+    polynomial.makeup.Add({.hash = static_cast<uint64_t>(term.coefficient), .weight = 1});
+    for (const Atom* factor : term.factors) polynomial.makeup.Add(factor->makeup);
+  }
+  if (polynomial.makeup.weight > kMaxWeight) return &kUnknownPolynomial;
+  return *polynomial_index_.lazy_emplace(&polynomial, [&](const auto& insert) {
+    insert(&polynomials_.emplace_back(std::move(polynomial)));
+  });
+}
+
+void DimPool::SetRelations(std::vector<Dim> relations) {
+  relations_ = std::move(relations);
+  for (Polynomial& polynomial : polynomials_) polynomial.lower = polynomial.upper = std::nullopt;
+}
+
+}  // namespace tenon

@@ -1,0 +1,111 @@
+#include "inference/annotation.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+
+namespace tenon {
+namespace {
+
+class Annotator {
+ public:
+  explicit Annotator(const Inference& inference)
+      : inference_(inference), referenced_(inference.constraints().dims().size()) {
+    ForEachNode(inference.model().graph(), [&](const Node& node) {
+      for (const Value* output : node.outputs()) NoteReferences(*output);
+    });
+    const Graph& graph = inference.model().graph();
+    for (int i = 0; i < graph.num_results(); ++i) NoteReferences(*graph.result(i));
+  }
+
+  Type operator()(const Value& value) {
+    if (value.role() == Value::Role::kInput && !value.graph().owner()) return InputType(value);
+    return ToType(inference_.fact(&value),
+                  [&](const Symbol& symbol) { return OpaqueName(symbol); });
+  }
+
+ private:
+  void NoteReferences(const Value& value) {
+    for (const Dim& dim : inference_.fact(&value).shape.value_or(Dims())) {
+      ForEachSymbol(dim, [&](const Symbol& symbol) {
+        if (!symbol.is_opaque()) referenced_[symbol.input] = true;
+      });
+    }
+  }
+
+  // As declared, but that an anonymous dim gets a name if other shapes refer to it.
+  Type InputType(const Value& input) const {
+    Type type = input.declaration()->type;
+    for (int axis = 0; type.shape && axis < type.shape->size(); ++axis) {
+      const int symbol = inference_.constraints().SymbolAt(input, axis);
+      if (symbol >= 0 && referenced_[symbol])
+        (*type.shape)[axis].name = inference_.constraints().dims()[symbol].name;
+    }
+    return type;
+  }
+
+  // Numbered as they are written, so that the names do not depend on how the graph came about.
+  std::string OpaqueName(const Symbol& symbol) {
+    std::string& name = opaque_names_[&symbol];
+    while (name.empty() || inference_.constraints().Find(name))
+      name = absl::StrCat("unknown_", ++last_number_);
+    return name;
+  }
+
+  const Inference& inference_;
+  std::vector<bool> referenced_;
+  absl::flat_hash_map<const Symbol*, std::string> opaque_names_;
+  int last_number_ = 0;
+};
+
+bool Contradicts(const Type& type, const Fact& fact) {
+  const Fact declared = Fact::OfType(type, [](const TypeDim&, int) { return Dim::Unknown(); });
+  if (TypesConflict(declared, fact)) return true;
+  if (!declared.shape || !fact.shape) return false;
+  // A number is stale too where the size in fact follows the inputs.
+  return !absl::c_equal(*declared.shape, *fact.shape, [](const Dim& claimed, const Dim& found) {
+    return !claimed.is_known() || !found.is_exact() || SurelyEqual(claimed, found);
+  });
+}
+
+}  // namespace
+
+WriteOptions Annotated(const Inference& inference) { return {.type_of = Annotator(inference)}; }
+
+std::vector<std::string> ListAssumptions(const Constraints& constraints) {
+  std::vector<std::string> texts;
+  for (const Constraint& constraint : constraints.list()) {
+    if (constraint.is_assumed()) texts.push_back(ToString(constraint.condition));
+  }
+  return texts;
+}
+
+void RecordAssumptions(const Constraints& constraints, Model& model) {
+  constexpr std::string_view kKey = "tenon.assumptions";
+  auto& metadata = model.notes().metadata;
+  for (const std::string& text : ListAssumptions(constraints)) {
+    const auto entry = absl::c_find_if(metadata, [&](const auto& e) { return e.first == kKey; });
+    if (entry == metadata.end()) {
+      metadata.emplace_back(kKey, text);
+    } else if (!absl::c_linear_search(std::vector<std::string>(absl::StrSplit(entry->second, "; ")),
+                                      text)) {
+      absl::StrAppend(&entry->second, "; ", text);
+    }
+  }
+}
+
+std::vector<std::string> FindStaleDeclarations(const Inference& inference) {
+  std::vector<std::string> messages;
+  ForEachNode(inference.model().graph(), [&](const Node& node) {
+    for (const Value* output : node.outputs()) {
+      const Declaration* declared = output->declaration();
+      if (!declared || !Contradicts(declared->type, inference.fact(output))) continue;
+      messages.push_back(absl::StrCat("'", output->name(), "' is declared as ",
+                                      ToString(declared->type), ", but is ",
+                                      ToString(inference.fact(output))));
+    }
+  });
+  return messages;
+}
+
+}  // namespace tenon

@@ -1,0 +1,97 @@
+#include "inference/constraints.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "graph/formulas/size.h"
+
+namespace tenon {
+namespace {
+
+bool IsAnonymous(const TypeDim& dim) {
+  return dim.name.empty() || dim.name == "?" || dim.name == "None";
+}
+
+const Type& DeclaredType(const Value& input) { return input.declaration()->type; }
+
+std::string MakeUpName(const Value& input, size_t axis) {
+  std::string name = absl::StrCat(input.name(), "_dim", axis);
+  absl::c_replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  return absl::ascii_isdigit(name[0]) ? "_" + name : name;
+}
+
+}  // namespace
+
+Constraints::Constraints(const Model& model) {
+  absl::flat_hash_set<std::string_view> given;
+  for (const Value* input : model.graph().inputs()) {
+    if (!DeclaredType(*input).shape) continue;
+    for (const TypeDim& dim : *DeclaredType(*input).shape) given.insert(dim.name);
+  }
+  for (const Value* input : model.graph().inputs()) {
+    const Type& type = DeclaredType(*input);
+    std::vector<int>& symbols = symbols_at_.emplace_back();
+    if (!type.shape) continue;
+    for (const TypeDim& dim : *type.shape) {
+      // The items of a sequence need not agree, and an optional may not be there to be measured.
+      if (dim.size >= 0 || type.kind != Kind::kTensor || type.optional) {
+        symbols.push_back(-1);
+        continue;
+      }
+      std::string name = IsAnonymous(dim) ? MakeUpName(*input, symbols.size()) : dim.name;
+      while (IsAnonymous(dim) && (given.contains(name) || by_name_.contains(name))) name += "_";
+      const auto [entry, is_new] = by_name_.emplace(name, dims_.size());
+      if (is_new) dims_.push_back({name, IsAnonymous(dim)});
+      symbols.push_back(entry->second);
+    }
+  }
+}
+
+std::optional<int> Constraints::Find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Dim Constraints::Plain(const Dim& simplified) const {
+  return Substitute(simplified, [&](const Symbol& symbol) {
+    return symbol.is_opaque() ? Dim::Unknown() : Plain(symbol.input);
+  });
+}
+
+Condition Constraints::Plain(const Condition& simplified) const {
+  return {Plain(simplified.a), simplified.relation, Plain(simplified.b)};
+}
+
+Dim Constraints::Simplified(int symbol) const {
+  const InputDim& dim = dims_[symbol];
+  if (dim.equal_to.is_known()) return Simplified(dim.equal_to);
+  const int64_t scale = dim.multiple_of;
+  return scale *
+         pool_->Make(Symbol{.input = symbol,
+                            .name = dim.name,
+                            .scale = scale,
+                            .lower = CeilDiv(dim.lower, scale),
+                            .upper = dim.upper == kNoUpperBound ? dim.upper : dim.upper / scale});
+}
+
+Dim Constraints::Simplified(const Dim& plain) const {
+  return Substitute(plain, [&](const Symbol& symbol) { return Simplified(symbol.input); });
+}
+
+Condition Constraints::Simplified(const Condition& plain) const {
+  return {Simplified(plain.a), plain.relation, Simplified(plain.b)};
+}
+
+Fact Constraints::InputFact(const Value& input) const {
+  return Fact::OfType(DeclaredType(input), [&](const TypeDim& /*dim*/, int axis) {
+    return SymbolAt(input, axis) < 0 ? Dim::Unknown() : Simplified(SymbolAt(input, axis));
+  });
+}
+
+void Constraints::Note(const Constraint& constraint) {
+  const auto says_the_same = [&](const Constraint& listed) {
+    return listed.condition == constraint.condition;
+  };
+  if (absl::c_none_of(list_, says_the_same)) list_.push_back(constraint);
+}
+
+}  // namespace tenon

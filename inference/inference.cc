@@ -1,0 +1,258 @@
+#include "inference/inference.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_join.h"
+#include "inference/apply_rule.h"
+#include "inference/control_flow.h"
+
+namespace tenon {
+namespace {
+
+bool IsLater(const Node* a, const Node* b) { return b->IsBefore(*a); }
+
+// Whether anything but the value of a large or float constant differs.
+bool ShapesDiffer(const Fact& a, const Fact& b) {
+  return a.kind != Kind::kUnknown &&
+         (a.kind != b.kind || a.shape != b.shape || a.contents != b.contents);
+}
+
+}  // namespace
+
+Inference::Inference(const Model& model, std::shared_ptr<const Constraints> constraints,
+                     const Evaluator& evaluator)
+    : model_(model),
+      constraints_(std::move(constraints)),
+      pool_(constraints_->pool()),
+      evaluator_(evaluator) {
+  Restart();
+}
+
+void Inference::Restart() {
+  Commit();
+  journaled_ = false;
+  values_.clear();
+  nodes_.clear();
+  graphs_.clear();
+  Grow();
+  for (const Value* constant : model_.Constants()) Add(*constant);
+  for (const Value* input : model_.graph().inputs())
+    Publish(*input, constraints_->InputFact(*input));
+  Propagate();
+  journaled_ = true;
+}
+
+const Inference::NodeReport& Inference::report(const Node& node) const {
+  static const auto& nothing = *new NodeReport;
+  const std::unique_ptr<NodeReport>& report = nodes_[node.id()].report;
+  return report ? *report : nothing;
+}
+
+Operands Inference::OperandsOf(const Node& node) const {
+  Operands::Inputs inputs(node.num_inputs());
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    if (node.input(i)) inputs[i] = &fact(node.input(i));
+  }
+  return {node.op(), std::move(inputs)};
+}
+
+bool Inference::AlwaysRuns(const Graph& graph) const {
+  const Node* owner = graph.owner();
+  return !owner || (report(*owner).certain_subgraph == &graph && AlwaysRuns(owner->graph()));
+}
+
+Status Inference::FirstError() const { return FirstError(model_.graph(), true); }
+
+Status Inference::FirstError(const Graph& graph, bool always_runs) const {
+  for (const Node& node : graph.nodes()) {
+    const NodeReport& found = report(node);
+    for (const Graph* subgraph : node.subgraphs()) {
+      RETURN_IF_ERROR(FirstError(*subgraph, always_runs && subgraph == found.certain_subgraph));
+    }
+    if (!found.failure.ok() && (always_runs || absl::IsFailedPrecondition(found.failure))) {
+      return DescribeFailure(node);
+    }
+  }
+  return OkStatus();
+}
+
+Status Inference::DescribeFailure(const Node& node) const {
+  const auto format = [&](std::string* out, const Value* input) {
+    *out += input ? ToString(fact(input)) : "omitted";
+  };
+  std::string text = absl::StrCat(Path(node), ": ", report(node).failure.message());
+  if (node.num_inputs() > 0)
+    absl::StrAppend(&text, "\n  inputs: ", absl::StrJoin(node.inputs(), ", ", format));
+  for (const Graph* subgraph : node.subgraphs()) {
+    const Status inner = FirstError(*subgraph, true);
+    if (!inner.ok()) absl::StrAppend(&text, "\n", inner.message());
+  }
+  return Invalid(text);
+}
+
+void Inference::Add(const Value& constant) {
+  Grow();
+  Publish(constant, Fact::OfConstant(constant.tensor()));
+}
+
+void Inference::Add(const Node& node) {
+  Grow();
+  Visit(node);
+}
+
+void Inference::Invalidate(const Node& node) {
+  nodes_[node.id()].stale = true;
+  for (const Node* at = &node; at && !nodes_[at->id()].queued; at = at->graph().owner()) {
+    nodes_[at->id()].queued = true;
+    std::vector<const Node*>& queue = graphs_[at->graph().id()].queue;
+    queue.push_back(at);
+    absl::c_push_heap(queue, IsLater);
+  }
+}
+
+void Inference::Propagate() { Drain(model_.graph()); }
+
+const Fact& Inference::fact_before(const Value* value) const {
+  const ValueState& state = values_[value->id()];
+  return state.saved_at < 0 ? state.fact : old_facts_[state.saved_at].second;
+}
+
+void Inference::Commit() {
+  for (const auto& [value, old] : old_facts_) values_[value->id()].saved_at = -1;
+  for (const auto& [node, old] : old_reports_) nodes_[node->id()].saved = false;
+  old_facts_.clear();
+  old_reports_.clear();
+}
+
+void Inference::Rollback() {
+  for (auto& [value, old] : old_facts_) values_[value->id()].fact = std::move(old);
+  for (auto& [node, old] : old_reports_)
+    nodes_[node->id()].report = std::make_unique<NodeReport>(std::move(old));
+  Commit();
+}
+
+void Inference::Grow() {
+  values_.resize(model_.num_values());
+  nodes_.resize(model_.num_nodes());
+  graphs_.resize(model_.num_graphs());
+}
+
+// Returns whether the graph's results have changed.
+bool Inference::Drain(const Graph& graph) {
+  const bool is_new = std::exchange(graphs_[graph.id()].is_new, false);
+  if (is_new) {
+    for (const Node& node : graph.nodes()) Visit(node);
+  }
+  for (std::vector<const Node*>& queue = graphs_[graph.id()].queue; !queue.empty();) {
+    absl::c_pop_heap(queue, IsLater);
+    const Node& node = *queue.back();
+    queue.pop_back();
+    if (!node.is_return()) Visit(node);
+  }
+  NodeState& results = nodes_[graph.return_node().id()];
+  results.queued = false;
+  return std::exchange(results.stale, false);
+}
+
+// The node counts as queued until the end, so that changes inside it do not queue it again.
+void Inference::Visit(const Node& node) {
+  bool stale = nodes_[node.id()].stale;
+  if (!stale) {
+    // A loop starts over from its entry facts only if that could end differently.
+    const int64_t changes = shape_changes_;
+    for (const Graph* subgraph : node.subgraphs()) stale |= Drain(*subgraph);
+    stale |= shape_changes_ != changes;
+  }
+  if (stale) Infer(node);
+  nodes_[node.id()].stale = nodes_[node.id()].queued = false;
+}
+
+void Inference::Infer(const Node& node) {
+  ++nodes_inferred_;
+  RuleContext c(OperandsOf(node), node.num_outputs());
+  Finding& finding = c.finding();
+  bool reached = true;
+  for (int i = 0; i < c.num_inputs(); ++i) reached &= !c.input(i).is_never();
+  if (reached) {
+    finding.failure = InferTypes(c);
+  } else {
+    absl::c_fill(finding.outputs, Fact::Never());
+  }
+
+  const Graph* certain_subgraph = nullptr;
+  if (!node.subgraphs().empty()) {
+    certain_subgraph = InferControlFlow(node, c, [&](const Graph& graph, std::vector<Fact> inputs) {
+      return InferBody(graph, std::move(inputs));
+    });
+  } else if (reached && finding.failure.ok()) {
+    finding.failure = ApplyRule(c, evaluator_);
+  }
+  if (!finding.failure.ok()) {
+    absl::c_fill(finding.outputs, Fact::Never());
+  } else if (reached) {
+    UseDeclarations(node, finding);
+  }
+  SetReport(node, {std::move(finding.failure), std::move(finding.requirements),
+                   std::move(finding.wanted_nonzero), certain_subgraph});
+  for (const Value* output : node.outputs())
+    Publish(*output, std::move(finding.outputs[output->index()]));
+}
+
+std::vector<Fact> Inference::InferBody(const Graph& graph, std::vector<Fact> inputs) {
+  for (const Value* input : graph.inputs()) Publish(*input, std::move(inputs[input->index()]));
+  Drain(graph);
+  std::vector<Fact> results;
+  results.reserve(graph.num_results());
+  for (int i = 0; i < graph.num_results(); ++i) results.push_back(fact(graph.result(i)));
+  return results;
+}
+
+// A declared shape is trusted only after an operator that tenon knows nothing of. A declared type
+// also fills in for one that could not be inferred.
+void Inference::UseDeclarations(const Node& node, Finding& finding) const {
+  for (const Value* output : node.outputs()) {
+    Fact& fact = finding.outputs[output->index()];
+    if (!output->declaration() || fact.dtype != DType::kUnknown || fact.is_never()) continue;
+    const Fact declared =
+        Fact::OfType(output->declaration()->type, [&](const TypeDim& dim, int /*axis*/) {
+          const std::optional<int> symbol = constraints_->Find(dim.name);
+          return symbol ? constraints_->Simplified(*symbol) : Dim::Unknown();
+        });
+    if (!node.op().schema() && !node.callee() && !FindRule(node.op())) {
+      fact = declared;
+    } else if (fact.kind == Kind::kUnknown) {
+      fact = {declared.kind, declared.presence, declared.dtype};
+    } else if (fact.kind == declared.kind) {
+      fact.dtype = declared.dtype;
+    }
+  }
+}
+
+void Inference::Publish(const Value& value, Fact fact) {
+  if (std::ranges::none_of(fact.contents, &Dim::is_known)) fact.contents.clear();
+  // An unknown size gets a symbol, so that later shapes can at least be told in terms of it.
+  for (int axis = 0; fact.is_tensor() && axis < fact.rank(); ++axis) {
+    Dim& dim = (*fact.shape)[axis];
+    if (dim.is_known()) continue;
+    dim = pool_->Make(
+        Symbol{.origin = value.origin(), .axis = axis, .loop_depth = LoopDepth(value.graph())});
+  }
+  ValueState& state = values_[value.id()];
+  if (state.fact == fact) return;
+  if (ShapesDiffer(state.fact, fact)) ++shape_changes_;
+  if (journaled_ && state.saved_at < 0) {
+    state.saved_at = static_cast<int>(old_facts_.size());
+    old_facts_.emplace_back(&value, std::move(state.fact));
+  }
+  state.fact = std::move(fact);
+  for (const Use& use : value.uses()) Invalidate(use.user());
+}
+
+void Inference::SetReport(const Node& node, NodeReport found) {
+  if (found == report(node)) return;
+  NodeState& state = nodes_[node.id()];
+  if (journaled_ && !std::exchange(state.saved, true))
+    old_reports_.emplace_back(&node, report(node));
+  state.report = std::make_unique<NodeReport>(std::move(found));
+}
+
+}  // namespace tenon

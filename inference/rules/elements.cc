@@ -1,0 +1,85 @@
+#include "inference/rules/elements.h"
+
+#include <bit>
+#include <cmath>
+
+#include "graph/formulas/axes.h"
+
+namespace tenon {
+namespace {
+
+// A size that a model passes through int32 or float is taken to fit, provided that it does when
+// every dim is this large.
+constexpr int64_t kTypicalDim = 4096;
+constexpr int64_t kMaxDenominator = 1024;
+
+bool Fits(const Dim& value, DType dtype) {
+  if (dtype == DType::kInt64 || dtype == DType::kBool) return true;
+  if (dtype == DType::kInt32 || dtype == DType::kFloat || dtype == DType::kDouble) {
+    const int64_t limit =
+        dtype == DType::kFloat ? int64_t{1} << 24 : std::numeric_limits<int32_t>::max();
+    const std::optional<int64_t> typical =
+        Evaluate(value, [](const Symbol&) { return kTypicalDim; });
+    return typical && *typical >= -limit && *typical <= limit;
+  }
+  if (!IsInteger(dtype) || BitWidth(dtype) < 8) return false;
+  const int bits = std::min(BitWidth(dtype) - (IsSignedInteger(dtype) ? 1 : 0), 62);
+  return value.lower() >= (IsSignedInteger(dtype) ? -(int64_t{1} << bits) : 0) &&
+         value.upper() < int64_t{1} << bits;
+}
+
+// The position in a tensor of shape `from` that element `index` of its broadcast to `to` reads.
+int64_t SourceIndex(int64_t index, const Shape& from, const Shape& to) {
+  int64_t source = 0;
+  int64_t stride = 1;
+  for (size_t i = 1; i <= from.size(); ++i) {
+    source += index % from[from.size() - i] * stride;
+    stride *= from[from.size() - i];
+    index /= to[to.size() - i];
+  }
+  return source;
+}
+
+}  // namespace
+
+Fraction ElementAt(const Fact& fact, int64_t index) {
+  if (!fact.contents.empty() && fact.contents[index].is_known())
+    return AsFraction(fact.contents[index]);
+  const std::vector<double> values =
+      fact.constant && IsFloat(fact.dtype) ? fact.constant->ToDoubles() : std::vector<double>();
+  for (int64_t denominator = 2; !values.empty() && denominator <= kMaxDenominator;
+       denominator *= 2) {
+    const double scaled = values[index] * static_cast<double>(denominator);
+    if (std::abs(scaled) <= 0x1p24 && scaled == std::floor(scaled))
+      return {static_cast<int64_t>(scaled), denominator};
+  }
+  return {};
+}
+
+bool IsRepresentable(const Fraction& value) {
+  return value.numerator.is_known() && value.denominator.is_constant() &&
+         std::has_single_bit(static_cast<uint64_t>(value.denominator.offset()));
+}
+
+void MapContents(RuleContext& c, absl::FunctionRef<Fraction(absl::Span<const Fraction>)> f) {
+  Fact& output = c.output(0);
+  const std::optional<Shape> shape = output.StaticShape();
+  if (!shape || Product(*shape) > kMaxContents || !c.finding().failure.ok()) return;
+  std::vector<Shape> shapes;
+  for (int i = 0; i < c.num_inputs(); ++i)
+    shapes.push_back(c.input(i).StaticShape().value_or(Shape{0}));
+  std::vector<Fraction> operands(shapes.size());
+  for (int64_t index = 0; index < Product(*shape); ++index) {
+    for (int i = 0; i < c.num_inputs(); ++i) {
+      operands[i] = Product(shapes[i]) == 0
+                        ? Fraction()
+                        : ElementAt(c.input(i), SourceIndex(index, shapes[i], *shape));
+    }
+    const Fraction result = f(operands);
+    const bool fits =
+        Fits(result.numerator, output.dtype) && Fits(result.denominator, output.dtype);
+    output.contents.push_back(fits ? FromFraction(result) : Dim::Unknown());
+  }
+}
+
+}  // namespace tenon
