@@ -1,0 +1,2 @@
+tenon_library(tenon_transformers)
+target_link_libraries(tenon_transformers PUBLIC tenon_inference)

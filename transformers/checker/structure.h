@@ -1,0 +1,15 @@
+// The invariants of the IR: every use sees its value, and every node fits its signature.
+#pragma once
+
+#include "graph/editor.h"
+#include "graph/status.h"
+
+namespace tenon {
+
+// The whole model.
+Status CheckStructure(const Model& model);
+
+// Only where the edits touched a model that was valid. It costs as much as they did.
+Status CheckStructure(absl::Span<const Editor::Edit> edits);
+
+}  // namespace tenon

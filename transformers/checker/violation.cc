@@ -1,0 +1,29 @@
+#include "transformers/checker/violation.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+
+namespace tenon {
+
+std::string ToString(const Violation& violation, bool undone) {
+  // Indexed by Invariant.
+  constexpr std::string_view kCharges[] = {"broke the graph's structure", "broke shape inference",
+                                           "made shape inference less precise", "misbehaved"};
+  std::string text =
+      absl::StrCat(violation.transformer, " ", kCharges[static_cast<int>(violation.invariant)]);
+  if (undone)
+    text +=
+        violation.refutes() ? ", and was undone and turned off" : ", and that rewrite was undone";
+  const auto add = [&](std::string_view label, const std::string& line) {
+    if (!line.empty())
+      absl::StrAppend(&text, "\n  ", label, absl::StrReplaceAll(line, {{"\n", "\n         "}}));
+  };
+  add("at     ", violation.path);
+  add("was    ", violation.was);
+  add("became ",
+      violation.became + (violation.witness.empty() ? "" : "     (" + violation.witness + ")"));
+  add("why    ", violation.problem);
+  return text;
+}
+
+}  // namespace tenon

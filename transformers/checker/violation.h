@@ -1,0 +1,32 @@
+// What the checker has against a rewrite.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tenon {
+
+struct Violation {
+  enum class Invariant : uint8_t {
+    kStructure,  // the graph is not valid
+    kFacts,  // a replaced value has another type, shape or content, or a node can no longer succeed
+    kPrecision,  // something that was known is not
+    kConduct,    // the transformer threw, never ended, or edited and then declined
+  };
+
+  // A lost precision costs only that rewrite. Anything else refutes the transformer.
+  bool refutes() const { return invariant != Invariant::kPrecision; }
+
+  Invariant invariant;
+  std::string problem;  // what `was` and `became` do not say
+  std::string was;
+  std::string became;
+  std::string witness;  // "at N = 3: [3, 4] against [3, 5]"
+  std::string path;     // of the node whose output was replaced, or else of the rewrite's root
+  std::string transformer;
+};
+
+// Several lines, the first of which names the transformer. If `undone`, it says what was done.
+std::string ToString(const Violation& violation, bool undone);
+
+}  // namespace tenon

@@ -1,0 +1,18 @@
+// Identity(x) -> x. Where an output then needs one for its name, saving puts it back.
+#include "transformers/passes/passes.h"
+#include "transformers/rewriter.h"
+
+namespace tenon {
+namespace {
+
+Outcome Eliminate(const Node& identity, Rewriter& rewriter) {
+  return rewriter.Replace(identity.output(0), identity.input(0));
+}
+
+}  // namespace
+
+Transformer IdentityElimination() {
+  return {"IdentityElimination", "Removes Identity nodes", {"Identity"}, Eliminate};
+}
+
+}  // namespace tenon

@@ -1,0 +1,17 @@
+#include "transformers/passes/passes.h"
+
+namespace tenon {
+
+const std::vector<Pass>& BuiltinPasses() {
+  static const auto& passes = *new std::vector<Pass>{
+      // First, so that no other transformer spends time, or the growth budget, on dead code.
+      {Level::kBasic, DeadCodeElimination()},
+      // Before folding, which would make a second copy of a weight that only passes through.
+      {Level::kBasic, IdentityElimination()},
+      {Level::kBasic, SliceElimination()},
+      {Level::kBasic, ConstantFolding()},
+  };
+  return passes;
+}
+
+}  // namespace tenon

@@ -1,0 +1,182 @@
+#include "transformers/pipeline.h"
+
+#include <chrono>
+
+#include "absl/algorithm/container.h"
+#include "graph/spelling.h"
+#include "transformers/checker/structure.h"
+#include "transformers/passes/passes.h"
+#include "transformers/rewriter.h"
+#include "transformers/worklist.h"
+
+namespace tenon {
+namespace {
+
+// The worklist follows a rewrite to its neighbours only, so longer patterns take another sweep.
+constexpr int kMaxSweeps = 10;
+// Beyond this many rewrites for each node of the model, a transformer is going in circles.
+constexpr int64_t kMaxRewritesPerNode = 20;
+
+StatusOr<std::vector<const Transformer*>> Select(const PipelineOptions& options) {
+  std::vector<std::string> names;
+  std::vector<const Transformer*> selected;
+  const auto consider = [&](const Transformer& transformer, Level level) {
+    names.push_back(transformer.name);
+    const bool wanted = options.only.empty()
+                            ? level <= options.level
+                            : absl::c_linear_search(options.only, transformer.name);
+    if (wanted && !absl::c_linear_search(options.disabled, transformer.name))
+      selected.push_back(&transformer);
+  };
+  for (const Transformer& transformer : options.extra) consider(transformer, Level::kBasic);
+  for (const Pass& pass : BuiltinPasses()) consider(pass.transformer, pass.level);
+  for (const auto* list : {&options.only, &options.disabled}) {
+    for (const std::string& name : *list) {
+      if (!absl::c_linear_search(names, name)) return NoSuchName("transformer", name, names);
+    }
+  }
+  return selected;
+}
+
+Violation Misconduct(std::string problem) {
+  return {Violation::Invariant::kConduct, std::move(problem)};
+}
+
+class Pipeline {
+ public:
+  Pipeline(Model& model, Inference& inference, const PipelineOptions& options,
+           std::vector<const Transformer*> transformers)
+      : options_(options),
+        inference_(inference),
+        transaction_(model, inference),
+        checker_(inference, options.check),
+        transformers_(std::move(transformers)),
+        worklist_(transformers_.size()),
+        max_rewrites_(kMaxRewritesPerNode * (model.num_nodes() + 10)) {
+    for (const Transformer* transformer : transformers_)
+      report_.passes.push_back({transformer->name});
+  }
+
+  StatusOr<PipelineReport> Run() {
+    while (!RunToTheEnd()) {
+      transaction_.RollbackAll();
+      if (options_.fail_on_violation)
+        return absl::AbortedError(ToString(report_.violations.back(), false));
+      // What only lost precision will be found again.
+      std::erase_if(report_.violations, [](const Violation& v) { return !v.refutes(); });
+      for (PassReport& pass : report_.passes) pass.rewrites = 0;
+      worklist_ = Worklist(transformers_.size());
+      undone_.clear();
+    }
+    if (!transformers_.empty()) transaction_.ReleaseUnusedConstants();
+    return std::move(report_);
+  }
+
+ private:
+  // These three give false when a violation calls for going back to the start.
+
+  bool RunToTheEnd() {
+    for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+      const int64_t at_start = rewrites_;
+      worklist_.AddAll(transaction_.model().graph());
+      for (int64_t before = -1; before != rewrites_;) {
+        before = rewrites_;
+        for (size_t pass = 0; pass < transformers_.size(); ++pass) {
+          if (transformers_[pass] && !Drain(pass)) return false;
+        }
+      }
+      if (rewrites_ == at_start) break;
+    }
+    return true;
+  }
+
+  bool Drain(size_t pass) {
+    const auto start = std::chrono::steady_clock::now();
+    const int64_t inferred = inference_.nodes_inferred();
+    const int64_t rewrites = rewrites_;
+    bool going = true;
+    for (const Node* node = nullptr; going && (node = worklist_.Next(pass));) {
+      if (!IsCandidate(*node, *transformers_[pass], inference_)) continue;
+      if (undone_.empty() || !undone_.contains({pass, node})) going = Attempt(pass, *node);
+    }
+    if (going && rewrites_ != rewrites && options_.check == CheckMode::kFull) {
+      if (std::optional<Violation> violation = CheckFromScratch(inference_))
+        going = Blame(pass, *std::move(violation));
+    }
+    PassReport& report = report_.passes[pass];
+    report.nodes_reinferred += inference_.nodes_inferred() - inferred;
+    report.milliseconds +=
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    return going;
+  }
+
+  bool Attempt(size_t pass, const Node& node) {
+    std::optional<Violation> violation = Apply(*transformers_[pass], node);
+    if (!violation && transaction_.is_empty()) return true;
+    if (!violation) violation = checker_.Settle(transaction_);
+    if (!violation && report_.passes[pass].rewrites >= max_rewrites_)
+      violation = Misconduct("its rewrites never end");
+    if (violation) {
+      transaction_.Rollback();
+      undone_.emplace(pass, &node);
+      if (violation->path.empty()) violation->path = Path(node);
+      return Blame(pass, *std::move(violation));
+    }
+    worklist_.AddTouched(transaction_);
+    transaction_.Commit();
+    ++rewrites_;
+    ++report_.passes[pass].rewrites;
+    if (options_.after_rewrite) options_.after_rewrite(inference_);
+    return true;
+  }
+
+  std::optional<Violation> Apply(const Transformer& transformer, const Node& node) {
+    Rewriter rewriter(transaction_, node);
+    try {
+      if (transformer.apply(node, rewriter).rewrote || transaction_.is_empty()) return std::nullopt;
+      return Misconduct("it edited the graph and then declined");
+    } catch (const std::exception& error) {
+      return Misconduct(absl::StrCat("it threw an exception: ", error.what()));
+    }
+  }
+
+  bool Blame(size_t pass, Violation violation) {
+    violation.transformer = transformers_[pass]->name;
+    const bool refutes = violation.refutes();
+    if (refutes) transformers_[pass] = nullptr;
+    report_.violations.push_back(std::move(violation));
+    return !refutes && !options_.fail_on_violation;
+  }
+
+  const PipelineOptions& options_;
+  Inference& inference_;
+  Transaction transaction_;
+  const Checker checker_;
+  std::vector<const Transformer*> transformers_;  // null once refuted
+  Worklist worklist_;
+  absl::flat_hash_set<std::pair<size_t, const Node*>> undone_;  // not to be tried again
+  const int64_t max_rewrites_;
+  int64_t rewrites_ = 0;
+  PipelineReport report_;
+};
+
+}  // namespace
+
+bool IsCandidate(const Node& node, const Transformer& transformer, const Inference& inference) {
+  if (!transformer.roots.empty() && !absl::c_linear_search(transformer.roots, node.op().name()))
+    return false;
+  return !node.is_used() || !inference.fact(node.output(0)).is_never();
+}
+
+StatusOr<PipelineReport> RunPipeline(Model& model, Inference& inference,
+                                     const PipelineOptions& options) {
+  ASSIGN_OR_RETURN(std::vector<const Transformer*> transformers, Select(options));
+  // A fault that the model came with must never be blamed on a transformer.
+  if (options.check != CheckMode::kOff) {
+    RETURN_IF_ERROR(CheckStructure(model));
+    RETURN_IF_ERROR(inference.FirstError());
+  }
+  return Pipeline(model, inference, options, std::move(transformers)).Run();
+}
+
+}  // namespace tenon

@@ -1,0 +1,51 @@
+// Runs transformers over a model until none has anything left to do.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "transformers/checker/checker.h"
+#include "transformers/transformer.h"
+
+namespace tenon {
+
+struct PipelineOptions {
+  Level level = Level::kExtended;
+  // If not empty, these run instead of the level's transformers.
+  std::vector<std::string> only;
+  std::vector<std::string> disabled;
+  // The application's own. They run first, at every level but kDisabled.
+  std::vector<Transformer> extra;
+
+  CheckMode check = CheckMode::kTouched;
+  // Whether a violation is an error. Otherwise it is undone and reported.
+  bool fail_on_violation = false;
+
+  // Called after each rewrite that stands.
+  std::function<void(const Inference&)> after_rewrite;
+};
+
+struct PassReport {
+  std::string name;
+  int64_t rewrites = 0;
+  int64_t nodes_reinferred = 0;
+  double milliseconds = 0;
+};
+
+struct PipelineReport {
+  std::vector<PassReport> passes;
+  std::vector<Violation> violations;
+};
+
+// Whether the pipeline would bring this node to the transformer. It holds back one that is used and
+// cannot succeed, since that has no facts to reason from.
+bool IsCandidate(const Node& node, const Transformer& transformer, const Inference& inference);
+
+// `inference` is that of `model`, and is kept up to date. When a transformer is refuted, its
+// earlier rewrites are not trusted either: the pipeline starts over without it. After an error the
+// model is as it was.
+StatusOr<PipelineReport> RunPipeline(Model& model, Inference& inference,
+                                     const PipelineOptions& options);
+
+}  // namespace tenon

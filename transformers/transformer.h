@@ -1,0 +1,41 @@
+// What a transformer is.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tenon {
+
+class Node;
+class Rewriter;
+
+// Each level includes those before it.
+enum class Level : uint8_t {
+  kDisabled,
+  kBasic,     // eliminations and folding
+  kExtended,  // fusions that the model's own opset can express
+  kAll,       // whatever only tenon's executor can run; never saved
+};
+
+inline constexpr std::string_view kLevelNames[] = {"disabled", "basic", "extended", "all"};
+
+struct [[nodiscard]] Outcome {
+  bool rewrote;
+  std::string_view reason;  // for declining; a literal
+};
+
+inline Outcome Decline(std::string_view reason) { return {false, reason}; }
+
+// A transformer looks at one node, and either declines or builds its replacement. The pipeline
+// brings it the nodes of every graph, re-infers, checks, and repeats until nothing changes.
+struct Transformer {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> roots;  // the operators that it starts from; empty for all
+  std::function<Outcome(const Node&, Rewriter&)> apply;
+};
+
+}  // namespace tenon
