@@ -1,0 +1,2 @@
+tenon_library(tenon_runtime)
+target_link_libraries(tenon_runtime PUBLIC tenon_kernels tenon_transformers)

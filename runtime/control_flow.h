@@ -1,0 +1,13 @@
+// Runs If, Loop, Scan and function calls.
+#pragma once
+
+#include <vector>
+
+#include "runtime/executor.h"
+
+namespace tenon {
+
+// Gives a result for each output of the step's node.
+StatusOr<std::vector<Datum>> RunControlFlow(const Step& step, Executor& executor);
+
+}  // namespace tenon

@@ -1,0 +1,56 @@
+// A model made ready to run: kernels found, values given slots, lifetimes fixed.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "inference/inference.h"
+#include "kernels/kernel.h"
+#include "runtime/memory_plan.h"
+
+namespace tenon {
+
+struct Block;
+
+struct Step {
+  const Node* node;
+  const Kernel* kernel;     // null if the node runs its blocks
+  std::vector<int> inputs;  // slots; -1 where omitted
+  int first_output;         // the others follow it
+  std::vector<int> dead;    // the slots that are not needed after this step
+  std::vector<Block> blocks;
+  std::unique_ptr<Derived[]> derived;  // per input; null if none is a constant
+  std::vector<Fact> output_facts;      // of a Loop or a Scan, for a run with no trip
+};
+
+struct Block {
+  const Graph* graph;
+  std::vector<int> inputs;
+  std::vector<Step> steps;
+  std::vector<int> results;
+  std::vector<int> dead;  // the slots that are still filled at the end
+};
+
+// It needs the model only for each node's operator and path, so later rewrites do not disturb it.
+struct Program {
+  enum class Facts : uint8_t {
+    kIgnore,  // they may not hold for the inputs that this program will get
+    kPlan,
+    kPlanAndCheck,
+  };
+
+  // Fails if operators have no kernel, and lists them all.
+  static StatusOr<Program> Compile(const Inference& inference, Facts facts);
+
+  Block main;
+  std::vector<Datum> initial_slots;  // the constants are filled
+  MemoryPlan plan;
+
+  struct Expectation {
+    const Value* value;
+    Fact fact;
+  };
+  std::vector<Expectation> expectations;  // by slot; empty unless shapes are checked
+};
+
+}  // namespace tenon

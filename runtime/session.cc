@@ -1,0 +1,128 @@
+#include "runtime/session.h"
+
+#include <mutex>
+#include <thread>
+
+#include "absl/algorithm/container.h"
+#include "graph/standard_functions.h"
+#include "runtime/executor.h"
+#include "runtime/input_binding.h"
+#include "runtime/kernel_evaluator.h"
+
+namespace tenon {
+namespace {
+
+Type TypeOf(const Fact& fact) {
+  return ToType(fact, [](const Symbol&) { return "?"; });
+}
+
+// Gives a body to each standard operator that has no kernel. Returns whether any got one.
+StatusOr<bool> ExpandFunctions(Model& model, const Inference& inference) {
+  std::vector<const Node*> calls;
+  ForEachNode(model.graph(), [&](const Node& node) {
+    if (node.op().schema() && node.subgraphs().empty() && !FindKernel(node.op()))
+      calls.push_back(&node);
+  });
+  Editor editor(model, Editor::Journal::kOff);
+  bool expanded = false;
+  for (const Node* call : calls) {
+    std::vector<Type> types;
+    for (const Value* input : call->inputs())
+      types.push_back(input ? TypeOf(inference.fact(input)) : Type());
+    ASSIGN_OR_RETURN(const bool attached, AttachStandardBody(editor, *call, types));
+    expanded |= attached;
+  }
+  return expanded;
+}
+
+}  // namespace
+
+// A program, and an executor for each run that has been under way at one time.
+class Session::Runner {
+ public:
+  Runner(StatusOr<Program> program, ThreadPool& pool) : program_(std::move(program)), pool_(pool) {}
+
+  const Status& status() const { return program_.status(); }
+
+  StatusOr<std::vector<Datum>> Run(BoundInputs inputs) {
+    RETURN_IF_ERROR(status());
+    std::unique_ptr<Executor> executor = Acquire();
+    StatusOr<std::vector<Datum>> results =
+        executor->Run(std::move(inputs.data), std::move(inputs.sizes));
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(executor));
+    return results;
+  }
+
+ private:
+  std::unique_ptr<Executor> Acquire() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Executor>(*program_, pool_);
+    std::unique_ptr<Executor> executor = std::move(idle_.back());
+    idle_.pop_back();
+    return executor;
+  }
+
+  const StatusOr<Program> program_;
+  ThreadPool& pool_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Executor>> idle_;
+};
+
+Session::Session() = default;
+Session::~Session() = default;
+
+StatusOr<std::unique_ptr<Session>> Session::Create(const std::filesystem::path& path,
+                                                   const SessionOptions& options) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Model> model, ReadModel(path));
+  return Create(std::move(model), options);
+}
+
+StatusOr<std::unique_ptr<Session>> Session::Create(std::unique_ptr<Model> model,
+                                                   const SessionOptions& options) {
+  std::unique_ptr<Session> session(new Session);
+  session->model_ = std::move(model);
+  RETURN_IF_ERROR(session->Prepare(options));
+  return session;
+}
+
+Status Session::Prepare(const SessionOptions& options) {
+  RETURN_IF_ERROR(ApplyOverrides(options.overrides, *model_));
+  // A body depends on its inputs' types, and may itself call for one.
+  for (bool expanded = true; expanded;) {
+    ASSIGN_OR_RETURN(inference_, InferShapes(*model_, KernelEvaluator(), options.assumptions));
+    ASSIGN_OR_RETURN(expanded, ExpandFunctions(*model_, *inference_));
+  }
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  pool_ = std::make_unique<ThreadPool>(options.threads > 0 ? options.threads : cores);
+  if (std::ranges::any_of(inference_->constraints().list(), &Constraint::is_assumed)) {
+    unoptimized_ =
+        std::make_unique<Runner>(Program::Compile(*inference_, Program::Facts::kIgnore), *pool_);
+  }
+  ASSIGN_OR_RETURN(report_, RunPipeline(*model_, *inference_, options.pipeline));
+  const auto facts = options.check_shapes ? Program::Facts::kPlanAndCheck : Program::Facts::kPlan;
+  optimized_ = std::make_unique<Runner>(Program::Compile(*inference_, facts), *pool_);
+
+  const Graph& graph = model_->graph();
+  for (const Value* input : graph.inputs()) {
+    inputs_.push_back({input->name(), input->declaration()->type, input->tensor() != nullptr});
+  }
+  for (int i = 0; i < graph.num_results(); ++i) {
+    outputs_.push_back({graph.notes().outputs[i].name, TypeOf(inference_->fact(graph.result(i)))});
+  }
+  return optimized_->status();
+}
+
+StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inputs) const {
+  ASSIGN_OR_RETURN(BoundInputs bound,
+                   BindInputs(inputs, model_->graph(), inference_->constraints()));
+  Runner& runner = bound.meets_assumptions ? *optimized_ : *unoptimized_;
+  ASSIGN_OR_RETURN(std::vector<Datum> results, runner.Run(std::move(bound)));
+  std::vector<NamedDatum> outputs;
+  outputs.reserve(results.size());
+  for (size_t i = 0; i < results.size(); ++i)
+    outputs.push_back({outputs_[i].name, std::move(results[i])});
+  return outputs;
+}
+
+}  // namespace tenon

@@ -1,0 +1,70 @@
+// Loads, optimizes and runs a model.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "graph/input_overrides.h"
+#include "graph/model_io.h"
+#include "inference/infer_shapes.h"
+#include "transformers/pipeline.h"
+
+namespace tenon {
+
+class ThreadPool;
+
+struct SessionOptions {
+  InputOverrides overrides;
+  // Inputs that break an assumption are run through the unoptimized graph.
+  Assumptions assumptions;
+  PipelineOptions pipeline = {.level = Level::kAll};
+  // Counts the caller's. 0 is one for each core.
+  int threads = 0;
+  // Compares every value of every run, in subgraphs too, with its fact.
+  bool check_shapes = false;
+};
+
+class Session {
+ public:
+  struct Port {
+    std::string name;
+    Type type;
+    bool has_default = false;
+  };
+
+  static StatusOr<std::unique_ptr<Session>> Create(const std::filesystem::path& path,
+                                                   const SessionOptions& options = {});
+  static StatusOr<std::unique_ptr<Session>> Create(std::unique_ptr<Model> model,
+                                                   const SessionOptions& options = {});
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  const std::vector<Port>& inputs() const { return inputs_; }
+  const std::vector<Port>& outputs() const { return outputs_; }
+  // What the transformers did, and any violation that was undone.
+  const PipelineReport& report() const { return report_; }
+  // The facts of the optimized model.
+  const Inference& inference() const { return *inference_; }
+
+  // Gives the outputs in order. Inputs are not copied. Several threads may run at once.
+  StatusOr<std::vector<NamedDatum>> Run(absl::Span<const NamedDatum> inputs) const;
+
+ private:
+  class Runner;
+
+  Session();
+  Status Prepare(const SessionOptions& options);
+
+  std::unique_ptr<Model> model_;
+  std::unique_ptr<Inference> inference_;
+  PipelineReport report_;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
+  std::unique_ptr<ThreadPool> pool_;
+  std::unique_ptr<Runner> optimized_;
+  std::unique_ptr<Runner> unoptimized_;  // only if something was assumed
+};
+
+}  // namespace tenon

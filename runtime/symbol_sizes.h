@@ -1,0 +1,23 @@
+// The values that symbols have in one run.
+#pragma once
+
+#include <optional>
+
+#include "absl/container/flat_hash_map.h"
+#include "graph/tensor.h"
+#include "inference/dim.h"
+
+namespace tenon {
+
+struct SymbolSizes {
+  std::optional<int64_t> operator()(const Symbol& symbol) const {
+    if (!symbol.is_opaque()) return inputs[symbol.input];
+    const auto found = opaque.find(&symbol);
+    return found == opaque.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  Ints inputs;                                         // by Symbol::input
+  absl::flat_hash_map<const Symbol*, int64_t> opaque;  // only while shapes are checked
+};
+
+}  // namespace tenon

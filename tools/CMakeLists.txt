@@ -1,0 +1,17 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+add_executable(tenon ${cli_sources})
+target_link_libraries(tenon PRIVATE tenon_runtime CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_precompile_headers(tenon PRIVATE ${TENON_COMMON_HEADERS} <nlohmann/json.hpp>)
+# The command only parses and prints, and its two header libraries are slow to optimize.
+target_compile_options(tenon PRIVATE -O1)
+target_compile_definitions(tenon PRIVATE TENON_VERSION="${PROJECT_VERSION}")
+
+if(TENON_BUILD_TESTS)
+  find_package(benchmark CONFIG REQUIRED)
+  file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cc)
+  add_executable(tenon_benchmarks ${benchmark_sources})
+  target_link_libraries(tenon_benchmarks PRIVATE tenon_runtime benchmark::benchmark_main)
+endif()

@@ -1,0 +1,26 @@
+// The first steps of the commands that work on a model without running it.
+#pragma once
+
+#include <memory>
+
+#include "inference/inference.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/output.h"
+
+namespace tenon::cli {
+
+struct Analysis {
+  std::unique_ptr<Model> model;
+  std::unique_ptr<Inference> inference;
+};
+
+// Reads the model, applies the options for its inputs, infers it, and warns of stale declarations.
+StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& options = {});
+
+// The assumed constraints or the required ones, each with where it comes from.
+Rows ConstraintRows(const Constraints& constraints, bool assumed);
+
+// Writes the model to OUT with its shapes, and its assumptions in its metadata.
+Status Save(const Analysis& analysis, const Arguments& arguments, bool keep_constant_nodes);
+
+}  // namespace tenon::cli

@@ -1,0 +1,16 @@
+// The files that `tenon run` reads and writes.
+#pragma once
+
+#include <vector>
+
+#include "tools/cli/commands.h"
+
+namespace tenon::cli {
+
+// From --inputs and --input; the latter wins where both name an input.
+StatusOr<std::vector<NamedDatum>> ReadInputs(const Arguments& arguments, const Session& session);
+
+Status WriteOutputs(const std::vector<NamedDatum>& outputs, const Arguments& arguments,
+                    const Session& session);
+
+}  // namespace tenon::cli

@@ -1,0 +1,163 @@
+// The command line. Exits with 0 when done, 1 when the model, an input or a check is at fault, and
+// 2 on wrong usage.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "absl/algorithm/container.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/option_values.h"
+#include "tools/cli/output.h"
+
+namespace tenon::cli {
+namespace {
+
+// An option that may be repeated, each value of which `parse` turns into an entry of `list`.
+template <class Entry>
+void AddList(CLI::App& app, const std::string& name, const std::string& form,
+             std::vector<Entry>& list, StatusOr<Entry> (*parse)(std::string_view),
+             const std::string& help) {
+  const auto add = [name, &list, parse](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      StatusOr<Entry> entry = parse(text);
+      if (!entry.ok()) throw CLI::ValidationError(name, std::string(entry.status().message()));
+      list.push_back(*std::move(entry));
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(name, add, help)
+      ->allow_extra_args(false)
+      ->type_name(form);
+}
+
+// An option whose values stand for 0, 1, 2... of `Choice`.
+template <class Choice>
+void AddChoice(CLI::App& app, const std::string& name, Choice& choice,
+               absl::Span<const std::string_view> values, const std::string& help) {
+  const std::vector<std::string> names(values.begin(), values.end());
+  const auto set = [&choice, names](const std::string& text) {
+    choice = static_cast<Choice>(absl::c_find(names, text) - names.begin());
+  };
+  app.add_option_function<std::string>(name, set, help)
+      ->check(CLI::IsMember(names))
+      ->type_name("")
+      ->default_str(names[static_cast<int>(choice)]);
+}
+
+void AddModelOptions(CLI::App& app, Arguments& arguments) {
+  InputOverrides& overrides = arguments.session.overrides;
+  app.add_option("MODEL", arguments.model, "An .onnx or .onnxtxt file")->required()->type_name("");
+  AddList(app, "--input-shape", "NAME:1,3,H,W", overrides.shapes, ParseInputShape,
+          "Set an input's dims to numbers or names");
+  AddList(app, "--dim", "NAME=8", overrides.dims, ParseDim, "Pin a named dim in every input");
+  const auto assume = [&assumptions =
+                           arguments.session.assumptions](const std::vector<std::string>& texts) {
+    assumptions.given = texts;
+    assumptions.not_empty = std::erase(assumptions.given, "none") == 0;
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--assume", assume,
+         "Add a constraint such as 'seq<=512'; 'none' turns off the one made unasked")
+      ->allow_extra_args(false)
+      ->type_name("CONDITION");
+  app.add_flag("--freeze-initializers", overrides.freeze_initializers,
+               "Treat initializers that are also inputs as constants");
+}
+
+void AddPipelineOptions(CLI::App& app, PipelineOptions& options) {
+  AddChoice(app, "--level", options.level, kLevelNames, "Which transformers to run");
+  app.add_option("--disable", options.disabled, "Leave a transformer out")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+  app.add_option("--passes", options.only, "Run only these transformers")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B");
+  AddChoice(app, "--check", options.check, kCheckModeNames, "How rewrites are checked");
+  AddChoice(app, "--on-violation", options.fail_on_violation, {"rollback", "fail"},
+            "What to do about a rewrite that fails its check");
+}
+
+void AddOptimizeOptions(CLI::App& app, Arguments& arguments) {
+  arguments.session.pipeline.level = Level::kExtended;
+  AddModelOptions(app, arguments);
+  app.add_option("OUT,-o,--output", arguments.output,
+                 "Where to write the result; without it, only report")
+      ->type_name("FILE");
+  AddPipelineOptions(app, arguments.session.pipeline);
+}
+
+void AddInferOptions(CLI::App& app, Arguments& arguments) {
+  AddModelOptions(app, arguments);
+  app.add_option("-o,--output", arguments.output, "Write the model with the shape of every tensor")
+      ->type_name("FILE");
+}
+
+void AddRunOptions(CLI::App& app, Arguments& arguments) {
+  AddModelOptions(app, arguments);
+  app.add_option("--inputs", arguments.inputs_folder, "Read input_0.pb, input_1.pb...")
+      ->type_name("DIR");
+  AddList(app, "--input", "NAME=FILE", arguments.input_files, ParseInputFile, "Read one input");
+  app.add_option("--outputs", arguments.outputs_folder, "Write output_0.pb, output_1.pb...")
+      ->type_name("DIR");
+  AddPipelineOptions(app, arguments.session.pipeline);
+  app.add_option("--threads", arguments.session.threads, "How many threads; 0 is one for each core")
+      ->check(CLI::Range(0, 1024))
+      ->type_name("N");
+  app.add_option("--repeat", arguments.repeat, "How many times to run")
+      ->check(CLI::Range(1, 100'000'000))
+      ->type_name("N");
+  app.add_flag("--check-shapes", arguments.session.check_shapes,
+               "Compare every tensor with what was inferred");
+}
+
+struct Command {
+  const char* name;
+  const char* help;
+  void (*add_options)(CLI::App&, Arguments&);
+  Status (*run)(const Arguments&);
+};
+
+constexpr Command kCommands[] = {
+    {"optimize", "Write a smaller, portable model, checking every rewrite", AddOptimizeOptions,
+     Optimize},
+    {"infer", "Infer the shape of every tensor", AddInferOptions, Infer},
+    {"run", "Run a model", AddRunOptions, Run},
+    {"passes", "List the transformers", [](CLI::App&, Arguments&) {}, Passes},
+};
+
+int Main(int argc, char** argv) {
+  CLI::App app("An ONNX runtime whose graph optimizer checks its own work", "tenon");
+  app.set_version_flag("--version", "tenon " TENON_VERSION);
+  app.require_subcommand(1);
+  Arguments arguments[std::size(kCommands)];
+  Status status;
+  for (size_t i = 0; i < std::size(kCommands); ++i) {
+    CLI::App& command = *app.add_subcommand(kCommands[i].name, kCommands[i].help);
+    kCommands[i].add_options(command, arguments[i]);
+    command.add_flag("--json", arguments[i].json, "Print one JSON object and nothing else");
+    command.callback([&, i] {
+      status = kCommands[i].run(arguments[i]);
+      if (!status.ok()) PrintError(status.message(), arguments[i].json);
+    });
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace tenon::cli
+
+int main(int argc, char** argv) {
+  try {
+    return tenon::cli::Main(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: there is not enough memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+  }
+  return 1;
+}

@@ -1,0 +1,68 @@
+#include "inference/annotation.h"
+#include "tools/cli/analysis.h"
+
+namespace tenon::cli {
+namespace {
+
+// The operators whose counts have changed, and the totals.
+Rows Comparison(const Census& before, const Census& after) {
+  std::map<std::string, std::pair<int, int>> counts;
+  for (const auto& [op, count] : before.ops) counts[op].first = count;
+  for (const auto& [op, count] : after.ops) counts[op].second = count;
+  Rows rows = {{"", "before", "after"}};
+  for (const auto& [op, count] : counts) {
+    if (count.first != count.second)
+      rows.push_back({op, absl::StrCat(count.first), absl::StrCat(count.second)});
+  }
+  rows.push_back({"all nodes", absl::StrCat(before.nodes), absl::StrCat(after.nodes)});
+  rows.push_back({"weights", FormatBytes(before.weight_bytes), FormatBytes(after.weight_bytes)});
+  return rows;
+}
+
+std::string DescribeChecks(const PipelineReport& report, CheckMode mode) {
+  int64_t rewrites = 0;
+  for (const PassReport& pass : report.passes) rewrites += pass.rewrites;
+  const std::string made = Count(rewrites, "rewrite");
+  if (mode == CheckMode::kOff) return made + ", not checked";
+  return absl::StrCat(made, ", each checked for structure, types and shapes",
+                      mode == CheckMode::kFull ? " and against inference from scratch" : "", ": ",
+                      report.violations.empty()
+                          ? "no violation"
+                          : Count(std::ssize(report.violations), "violation") + " undone");
+}
+
+}  // namespace
+
+Status Optimize(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Analysis analysis, Analyze(arguments));
+  PipelineOptions options = arguments.session.pipeline;
+  options.level = std::min(options.level, Level::kExtended);
+  const Census before = TakeCensus(*analysis.model);
+  ASSIGN_OR_RETURN(const PipelineReport report,
+                   RunPipeline(*analysis.model, *analysis.inference, options));
+  WarnOfViolations(report);
+  const Census after = TakeCensus(*analysis.model);
+  if (!arguments.output.empty())
+    RETURN_IF_ERROR(Save(analysis, arguments, /*keep_constant_nodes=*/false));
+
+  const Constraints& constraints = analysis.inference->constraints();
+  if (arguments.json) {
+    Json object = {{"nodes_before", before.nodes},
+                   {"nodes_after", after.nodes},
+                   {"ops_before", before.ops},
+                   {"ops_after", after.ops},
+                   {"weight_bytes_before", before.weight_bytes},
+                   {"weight_bytes_after", after.weight_bytes},
+                   {"assumptions", ListAssumptions(constraints)}};
+    AddPipelineReport(report, object);
+    PrintJson(object);
+    return OkStatus();
+  }
+  PrintTable(Comparison(before, after));
+  PrintLine(DescribeChecks(report, options.check));
+  PrintSection("assumes", ConstraintRows(constraints, /*assumed=*/true));
+  if (!arguments.output.empty()) PrintLine("wrote " + arguments.output);
+  return OkStatus();
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,113 @@
+#include "tools/cli/output.h"
+
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+
+namespace tenon::cli {
+namespace {
+
+std::string Printable(std::string_view text) {
+  std::string printable;
+  for (const char c : text) {
+    if (absl::ascii_iscntrl(c) && c != '\n') {
+      absl::StrAppendFormat(&printable, "\\x%02x", c);
+    } else {
+      printable += c;
+    }
+  }
+  return printable;
+}
+
+}  // namespace
+
+void PrintLine(std::string_view text) { std::cout << Printable(text) << '\n'; }
+void PrintWarning(std::string_view text) { std::cerr << "warning: " << Printable(text) << '\n'; }
+
+void PrintError(std::string_view text, bool json) {
+  std::cerr << "error: " << Printable(text) << '\n';
+  if (json) PrintJson({{"error", text}});
+}
+
+void PrintJson(const Json& object) {
+  std::cout << object.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+void PrintTable(const Rows& rows, std::string_view indent) {
+  std::vector<size_t> widths;
+  std::vector<bool> numeric;
+  for (const std::vector<std::string>& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    numeric.resize(widths.size());
+    for (size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], row[i].size());
+      if (i > 0 && !row[i].empty() && absl::ascii_isdigit(row[i][0])) numeric[i] = true;
+    }
+  }
+  for (const std::vector<std::string>& row : rows) {
+    std::string line(indent);
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - row[i].size(), ' ');
+      absl::StrAppend(&line, numeric[i] ? padding + row[i] : row[i] + padding, "  ");
+    }
+    PrintLine(absl::StripTrailingAsciiWhitespace(line));
+  }
+}
+
+void PrintSection(std::string_view heading, const Rows& rows) {
+  if (rows.empty()) return;
+  PrintLine(heading);
+  PrintTable(rows, "  ");
+}
+
+Json ToObject(const Rows& rows) {
+  Json object = Json::object();
+  for (const std::vector<std::string>& row : rows) object[row[0]] = row[1];
+  return object;
+}
+
+std::string Count(int64_t count, std::string_view noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+std::string FormatBytes(int64_t bytes) {
+  if (bytes < 1000) return absl::StrCat(bytes, " B");
+  double size = static_cast<double>(bytes) / 1000;
+  const char* prefix = "kMGT";
+  for (; size >= 1000 && prefix[1] != '\0'; ++prefix) size /= 1000;
+  return absl::StrFormat("%.1f %cB", size, *prefix);
+}
+
+double MillisecondsSince(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+void WarnOfViolations(const PipelineReport& report) {
+  for (const Violation& violation : report.violations) PrintWarning(ToString(violation, true));
+}
+
+void AddPipelineReport(const PipelineReport& report, Json& object) {
+  // Indexed by Violation::Invariant.
+  constexpr std::string_view kInvariants[] = {"structure", "facts", "precision", "conduct"};
+  object["violations"] = Json::array();
+  for (const Violation& v : report.violations) {
+    object["violations"].push_back({{"transformer", v.transformer},
+                                    {"invariant", kInvariants[static_cast<int>(v.invariant)]},
+                                    {"path", v.path},
+                                    {"was", v.was},
+                                    {"became", v.became},
+                                    {"witness", v.witness},
+                                    {"problem", v.problem}});
+  }
+  object["passes"] = Json::array();
+  for (const PassReport& pass : report.passes) {
+    object["passes"].push_back({{"name", pass.name},
+                                {"rewrites", pass.rewrites},
+                                {"nodes_reinferred", pass.nodes_reinferred},
+                                {"ms", pass.milliseconds}});
+  }
+}
+
+}  // namespace tenon::cli
