@@ -1,0 +1,25 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(Python COMPONENTS Interpreter REQUIRED)
+
+# One binary, so that GoogleTest's headers are precompiled once and the libraries linked once.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(tenon_tests ${sources})
+target_link_libraries(tenon_tests PRIVATE tenon_runtime GTest::gmock hwy::hwy)
+target_precompile_headers(tenon_tests PRIVATE ${TENON_COMMON_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
+# The code under test is optimized; optimizing the tests too would double their build time.
+target_compile_options(tenon_tests PRIVATE -O0)
+
+# Starting a process costs more than most tests, so ctest gets each file's suites as one test.
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
+foreach(file IN LISTS test_files)
+  string(REGEX REPLACE "_test\\.cc$" "" name ${file})
+  add_test(NAME ${name} COMMAND tenon_tests --gtest_brief=1 --file=tests/${file})
+endforeach()
+
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+foreach(file IN LISTS scripts)
+  string(REGEX REPLACE "_test\\.py$" "" name ${file})
+  add_test(NAME ${name} COMMAND Python::Interpreter -m pytest -q -p no:cacheprovider tests/${file}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT TENON=$<TARGET_FILE:tenon>)
+endforeach()

@@ -1,0 +1,47 @@
+#include "tests/support/operator_cases.h"
+
+namespace tenon::test {
+namespace {
+
+// `n` is the size N, and `f` is that as a float.
+std::string Compute(std::string_view constants, std::string_view nodes) {
+  return InferY(absl::StrCat("float[N] x, ", constants),
+                absl::StrCat("n = Size (x) f = Cast <to = 1> (n) ", nodes));
+}
+
+TEST(ArithmeticRuleTest, Broadcasts) {
+  EXPECT_EQ(InferY("float[N, 1] a, float[3] b", "y = Add (a, b)"), "float[N, 3]");
+  EXPECT_EQ(InferY("float[N, 1] a, float[] b", "y = Mul (a, b)"), "float[...]");
+  EXPECT_EQ(InferY("bool[N, 1] c, float[M] a, float b", "y = Where (c, a, b)"), "float[N, M]");
+}
+
+TEST(ArithmeticRuleTest, IntegerDivisionTruncates) {
+  EXPECT_EQ(Compute("int64 two = {2}", "y = Div (n, two)"), "int64[] {N // 2}");
+  EXPECT_EQ(Compute("int64 two = {2}", "m = Neg (n) y = Div (m, two)"), "int64[] {-(N // 2)}");
+}
+
+TEST(ArithmeticRuleTest, FloatsAreFollowedWhileTheyAreExact) {
+  EXPECT_EQ(Compute("float k = {32}",
+                    "q = Div (f, k) up = Ceil (q) p = Mul (up, k) y = Cast <to = 7> (p)"),
+            "int64[] {32 * ((N + 31) // 32)}");
+  EXPECT_EQ(Compute("float k = {0.75}", "q = Mul (f, k) y = Cast <to = 7> (q)"),
+            "int64[] {3 * N // 4}");
+  EXPECT_EQ(Compute("float k = {0.1}", "q = Mul (f, k) y = Cast <to = 7> (q)"), "int64[]");
+  EXPECT_EQ(Compute("float k = {3}", "q = Div (f, k) p = Mul (q, k) y = Cast <to = 7> (p)"),
+            "int64[]");
+}
+
+TEST(ArithmeticRuleTest, NarrowCastsForgetWhatMayNotFit) {
+  EXPECT_EQ(Compute("float unused", "y = Cast <to = 6> (n)"), "int32[] {N}");
+  EXPECT_EQ(Compute("float unused", "y = Cast <to = 2> (n)"), "uint8[]");
+}
+
+TEST(ArithmeticRuleTest, ComparisonsAreDecidedByBounds) {
+  EXPECT_EQ(Compute("int64 k = {-1}, int64 one = {1}", "e = Equal (n, k) y = Where (e, one, n)"),
+            "int64[] {N}");
+  EXPECT_EQ(Compute("int64 k = {0}", "y = Greater (n, k)"), "bool[]");
+  EXPECT_EQ(Compute("int64 k = {0}", "y = Less (n, k)"), "bool[] {0}");
+}
+
+}  // namespace
+}  // namespace tenon::test

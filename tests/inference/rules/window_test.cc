@@ -1,0 +1,27 @@
+#include "tests/support/operator_cases.h"
+
+namespace tenon::test {
+namespace {
+
+TEST(WindowRuleTest, Conv) {
+  EXPECT_EQ(InferY("float[N, 3, H] x, float[8, 3, 3] w",
+                   "y = Conv <strides = [2], pads = [1, 1]> (x, w)"),
+            "float[N, 8, (H + 1) // 2]");
+  EXPECT_EQ(
+      InferY("float[N, 4, H] x, float[8, 2, 3] w", "y = Conv <group = 2, dilations = [2]> (x, w)"),
+      "float[N, 8, H - 4]");
+  EXPECT_THAT(InferY("float[N, 4, H] x, float[8, 3, 3] w", "y = Conv (x, w)"),
+              testing::HasSubstr("channels of X and W differ"));
+}
+
+TEST(WindowRuleTest, CeilModeDropsAWindowThatStartsInThePadding) {
+  const auto pool = [](std::string_view x) {
+    return InferY(
+        x, "y = MaxPool <kernel_shape = [3], strides = [3], pads = [1, 1], ceil_mode = 1> (x)");
+  };
+  EXPECT_EQ(pool("float[1, 1, 5] x"), "float[1, 1, 2]");
+  EXPECT_EQ(pool("float[1, 1, 6] x"), "float[1, 1, 3]");
+}
+
+}  // namespace
+}  // namespace tenon::test

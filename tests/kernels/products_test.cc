@@ -1,0 +1,108 @@
+#include "absl/strings/substitute.h"
+#include "hwy/targets.h"
+#include "kernels/convert.h"
+#include "kernels/strided.h"
+#include "tests/support/operator_cases.h"
+#include "tests/support/running.h"
+
+namespace tenon::test {
+namespace {
+
+// Runs each test once for every instruction set that both the build and the machine have.
+class ProductsTest : public testing::TestWithParam<int64_t> {
+ protected:
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+
+  Tensor Floats(const Shape& shape) { return RandomTensor(DType::kFloat, shape, random_); }
+  int64_t Between(int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(random_() % (high - low + 1));
+  }
+
+  // Doubles take the plain path.
+  static void ExpectSameAsDoubles(std::string_view node, const std::vector<Tensor>& inputs) {
+    std::vector<Tensor> doubles;
+    doubles.reserve(inputs.size());
+    for (const Tensor& input : inputs) doubles.push_back(Must(Convert(input, DType::kDouble)));
+    const Tensor expected = Must(Convert(Must(RunNodeOn(node, doubles))[0], DType::kFloat));
+    for (const int threads : {1, 3}) {
+      EXPECT_TRUE(IsClose(Must(RunNodeOn(node, inputs, kDefaultOpset, threads))[0], expected))
+          << node << " of " << ToString(inputs[0]) << " and " << ToString(inputs[1]);
+    }
+  }
+
+  Random random_{5};
+};
+
+INSTANTIATE_TEST_SUITE_P(Targets, ProductsTest,
+                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& info) { return hwy::TargetName(info.param); });
+
+TEST_P(ProductsTest, GivesKnownValues) {
+  EXPECT_EQ(RunNode("y = MatMul (a, b)", {"double[2, 2] {1, 2, 3, 4}", "double[2] {10, 1}"}),
+            "double[2] {12, 34}");
+  EXPECT_EQ(RunNode("y = Gemm <transA = 1, alpha = 2.0, beta = 0.5> (a, b, c)",
+                    {"double[2, 1] {1, 2}", "double[2, 2] {1, 2, 3, 4}", "double[2] {2, 4}"}),
+            "double[1, 2] {15, 22}");
+}
+
+TEST_P(ProductsTest, MatMulAndGemmHandleEveryEdgeOfATile) {
+  for (int trial = 0; trial < 12; ++trial) {
+    const int64_t m = Between(0, 20);
+    const int64_t k = trial == 0 ? 0 : Between(1, trial % 3 == 0 ? 900 : 20);
+    const int64_t n = Between(1, trial % 2 == 0 ? 300 : 40);
+    ExpectSameAsDoubles("y = MatMul (a, b)", {Floats({2, m, k}), Floats({k, n})});
+    ExpectSameAsDoubles("y = MatMul (a, b)", {Floats({2, 1, m, k}), Floats({3, k, n})});
+    ExpectSameAsDoubles("y = Gemm <transA = 1, transB = 1, beta = 0.5> (a, b, c)",
+                        {Floats({k, m}), Floats({n, k}), Floats({n})});
+  }
+}
+
+struct Geometry {
+  int64_t groups, stride, dilation, pad;
+};
+
+Tensor ConvolvePlainly(const Tensor& x, const Tensor& w, const Tensor& bias, const Geometry& g,
+                       const Shape& shape) {
+  std::vector<float> y;
+  Ints at(4);
+  do {
+    double sum = bias.data<float>()[at[1]];
+    const int64_t first_channel = at[1] / (w.dim(0) / g.groups) * w.dim(1);
+    const float* weight = w.data<float>() + at[1] * w.size() / w.dim(0);
+    for (int64_t c = 0; c < w.dim(1); ++c) {
+      for (int64_t tap = 0; tap < w.dim(2) * w.dim(3); ++tap, ++weight) {
+        const int64_t row = at[2] * g.stride + tap / w.dim(3) * g.dilation - g.pad;
+        const int64_t column = at[3] * g.stride + tap % w.dim(3) * g.dilation - g.pad;
+        if (row < 0 || row >= x.dim(2) || column < 0 || column >= x.dim(3)) continue;
+        sum +=
+            *weight *
+            x.data<float>()[((at[0] * x.dim(1) + first_channel + c) * x.dim(2) + row) * x.dim(3) +
+                            column];
+      }
+    }
+    y.push_back(static_cast<float>(sum));
+  } while (NextIndex(at, shape));
+  return Tensor::Of<float>(shape, y);
+}
+
+TEST_P(ProductsTest, ConvAgreesWithItsDefinition) {
+  for (int trial = 0; trial < 16; ++trial) {
+    const Geometry g{Between(1, 2), Between(1, 2), Between(1, 2), Between(0, 2)};
+    const int64_t channels = trial == 1 ? 50 : Between(1, 4);
+    const int64_t kernel = trial % 4 == 0 ? 1 : 3;
+    const Tensor x = Floats(
+        {Between(1, 2), channels * g.groups, Between(5, 9), Between(5, trial == 1 ? 6 : 30)});
+    const Tensor w = Floats({Between(1, 8) * g.groups, channels, kernel, kernel});
+    const Tensor bias = Floats({w.dim(0)});
+    const std::string node = absl::Substitute(
+        "y = Conv <group = $0, strides = [$1, $1], dilations = [$2, $2], pads = [$3, $3, $3, $3]> "
+        "(x, w, b)",
+        g.groups, g.stride, g.dilation, g.pad);
+    const Tensor y = Must(RunNodeOn(node, {x, w, bias}, kDefaultOpset, 1 + trial % 3))[0];
+    EXPECT_TRUE(IsClose(y, ConvolvePlainly(x, w, bias, g, y.shape()))) << node;
+  }
+}
+
+}  // namespace
+}  // namespace tenon::test

@@ -1,0 +1,99 @@
+#include "tests/support/operator_cases.h"
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "graph/input_overrides.h"
+#include "runtime/kernel_evaluator.h"
+#include "tests/support/running.h"
+
+namespace tenon::test {
+namespace {
+
+constexpr int kRuns = 16;
+
+StatusOr<std::unique_ptr<Model>> ParseFrozen(const std::string& text, int opset) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Model> model, TryParse(text, opset));
+  RETURN_IF_ERROR(ApplyOverrides({.freeze_initializers = true}, *model));
+  return model;
+}
+
+// A run may fail on its random data, but never because a fact or the memory plan is wrong.
+void ExpectFactsHold(std::unique_ptr<Model> model) {
+  const auto session = Session::Create(std::move(model), CheckedOptions(Level::kDisabled));
+  Random random(1);
+  for (int run = 0; session.ok() && run < kRuns; ++run) {
+    const auto inputs = RandomInputs((*session)->inference(), random);
+    const Status status = inputs ? (*session)->Run(*inputs).status() : OkStatus();
+    EXPECT_FALSE(absl::IsInternal(status)) << status;
+  }
+}
+
+StatusOr<std::string> Infer(const std::string& text, int opset) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, ParseFrozen(text, opset));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Inference> inference,
+                   InferShapes(*model, KernelEvaluator()));
+  ExpectFactsHold(Must(ParseFrozen(text, opset)));
+  const Fact& fact = inference->fact(model->graph().result(0));
+  return ToString(fact) +
+         (fact.contents.empty() ? "" : absl::StrCat(" {", absl::StrJoin(fact.contents, ", "), "}"));
+}
+
+// The names in a list such as `a, "", c`.
+std::vector<std::string> Names(std::string_view list) {
+  return absl::StrSplit(list, absl::ByAnyChar(", \"()\n"), absl::SkipEmpty());
+}
+
+}  // namespace
+
+std::string InferY(std::string_view inputs, std::string_view nodes, int opset) {
+  const StatusOr<std::string> fact =
+      Infer(absl::StrCat("g (", inputs, ") => (y) {", nodes, "}"), opset);
+  return fact.ok() ? *fact : absl::StrCat("error: ", fact.status().message());
+}
+
+StatusOr<std::vector<Tensor>> RunNodeOn(std::string_view node, const std::vector<Tensor>& inputs,
+                                        int opset, int threads) {
+  const std::vector<std::string> names = Names(node.substr(node.rfind('(')));
+  std::vector<NamedDatum> feeds;
+  std::vector<std::string> declarations;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    feeds.push_back({names.at(i), inputs[i]});
+    // The rank is left unknown, so that it is the kernel that meets a bad shape.
+    declarations.push_back(absl::StrCat(inputs[i].dtype(), "[] ", names[i]));
+  }
+  const std::string text =
+      absl::StrCat("g (", absl::StrJoin(declarations, ", "), ") => (",
+                   absl::StrJoin(Names(node.substr(0, node.find('='))), ", "), ") {", node, "}");
+  SessionOptions options = CheckedOptions(Level::kDisabled);
+  options.threads = threads;
+  const auto run = [&]() -> StatusOr<std::vector<NamedDatum>> {
+    ASSIGN_OR_RETURN(std::unique_ptr<Model> model, TryParse(text, opset));
+    ASSIGN_OR_RETURN(const std::unique_ptr<Session> session,
+                     Session::Create(std::move(model), options));
+    return session->Run(feeds);
+  };
+  ASSIGN_OR_RETURN(const std::vector<NamedDatum> outputs, run());
+
+  // Again with the shapes declared, which holds the rule against the kernel.
+  for (const NamedDatum& feed : feeds) {
+    std::vector<TypeDim>& dims = options.overrides.shapes.emplace_back(feed.name, 0).second;
+    for (const int64_t size : std::get<Tensor>(feed.datum).shape()) dims.push_back({size});
+  }
+  EXPECT_THAT(run(), IsOk());
+  std::vector<Tensor> tensors;
+  tensors.reserve(outputs.size());
+  for (const NamedDatum& output : outputs) tensors.push_back(std::get<Tensor>(output.datum));
+  return tensors;
+}
+
+std::string RunNode(std::string_view node, const std::vector<std::string_view>& inputs, int opset) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(inputs.size());
+  for (const std::string_view input : inputs) tensors.push_back(ParseTensor(input));
+  const StatusOr<std::vector<Tensor>> outputs = RunNodeOn(node, tensors, opset);
+  if (!outputs.ok()) return absl::StrCat("error: ", outputs.status().message());
+  return absl::StrJoin(*outputs, "; ",
+                       [](std::string* out, const Tensor& tensor) { *out += Spell(tensor); });
+}
+
+}  // namespace tenon::test

@@ -1,0 +1,28 @@
+// Runs models on random inputs, and compares results.
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "runtime/session.h"
+#include "tests/support/models.h"
+
+namespace tenon::test {
+
+using Random = std::mt19937;
+
+// Floats in [-1, 1], integers in [0, 2], and either boolean.
+Tensor RandomTensor(DType dtype, const Shape& shape, Random& random);
+
+// For the inputs with no default. Dims get small sizes, 0 among them, that meet the constraints.
+// Nothing if no such sizes turn up.
+std::optional<std::vector<NamedDatum>> RandomInputs(const Inference& inference, Random& random);
+
+// One thread, and every value compared with its fact.
+SessionOptions CheckedOptions(Level level);
+
+// The same type and shape, and elements within `tolerance` of the largest expected one.
+testing::AssertionResult IsClose(const Datum& actual, const Datum& expected,
+                                 double tolerance = 1e-5);
+
+}  // namespace tenon::test

@@ -1,0 +1,63 @@
+#include "tests/support/transformer_fixture.h"
+
+namespace tenon::test {
+namespace {
+
+class SliceEliminationTest : public TransformerTest {
+ protected:
+  SliceEliminationTest() : TransformerTest({"SliceElimination"}) {}
+
+  static std::string Slicing(std::string_view dims, int64_t start, int64_t end, int64_t step) {
+    return absl::StrCat("g (float[", dims, "] x) => (y) <int64[1] a = {", start,
+                        "}, int64[1] b = {", end, "}, int64[1] axis = {0}, int64[1] step = {", step,
+                        "}> { t = Slice (x, a, b, axis, step) y = Neg (t) }");
+  }
+};
+
+constexpr std::string_view kNegation = "g (float[N] x) => (y) { y = Neg (x) }";
+
+TEST_F(SliceEliminationTest, RemovesASliceThatKeepsEverything) {
+  ExpectRewrite(Slicing("N", 0, INT64_MAX, 1), kNegation);
+  ExpectRewrite(Slicing("4, N", -4, 9, 1), kNegation);
+  ExpectRewrite(Slicing("1, N", -1, INT64_MIN, -1), kNegation);
+}
+
+TEST_F(SliceEliminationTest, RemovesASliceUpToTheComputedLength) {
+  ExpectRewrite(
+      "g (float[N] x) => (y) <int64[1] a = {0}> { n = Shape (x) t = Slice (x, a, n) y = Neg (t) }",
+      "g (float[N] x) => (y) { n = Shape (x) y = Neg (x) }");
+}
+
+TEST_F(SliceEliminationTest, ReadsTheAttributesOfOldOpsets) {
+  ExpectRewrite("g (float[3] x) => (y) { t = Slice <starts = [0], ends = [3]> (x) y = Neg (t) }",
+                kNegation, 9);
+}
+
+TEST_F(SliceEliminationTest, RedirectsCapturesAndResults) {
+  ExpectRewrite(R"(
+    g (bool c, float[N] x) => (y) <int64[1] a = {0}, int64[1] b = {9223372036854775807}> {
+      t = Slice (x, a, b)
+      y = If (c) <then_branch = yes () => (p) { p = Neg (t) }, else_branch = no () => (q) { q = Slice (t, a, b) }>
+    })",
+                R"(
+    g (bool c, float[N] x) => (y) {
+      y = If (c) <then_branch = yes () => (p) { p = Neg (x) }, else_branch = no () => (x) {}>
+    })");
+}
+
+TEST_F(SliceEliminationTest, KeepsASliceThatEndsAtMinusOne) {
+  ExpectUnchanged(Slicing("N", 0, -1, 1));
+}
+TEST_F(SliceEliminationTest, KeepsASliceThatOnlyLongInputsNotice) {
+  ExpectUnchanged(Slicing("N", 0, 1024, 1));
+}
+TEST_F(SliceEliminationTest, KeepsAReversal) { ExpectUnchanged(Slicing("N", -1, INT64_MIN, -1)); }
+TEST_F(SliceEliminationTest, KeepsAStride) { ExpectUnchanged(Slicing("N", 0, INT64_MAX, 2)); }
+
+TEST_F(SliceEliminationTest, KeepsASliceWhoseEndCanBeOverridden) {
+  ExpectUnchanged(
+      "g (float[3] x, int64[1] b = {3}) => (y) <int64[1] a = {0}> { y = Slice (x, a, b) }");
+}
+
+}  // namespace
+}  // namespace tenon::test
