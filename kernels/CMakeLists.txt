@@ -1,4 +1,5 @@
 tenon_library(tenon_kernels)
+tenon_operator_table(tenon_kernels Kernel kernels/kernel.h ops)
 target_link_libraries(tenon_kernels
   PUBLIC tenon_graph
   PRIVATE Eigen3::Eigen hwy::hwy Threads::Threads)

@@ -1,5 +1,5 @@
-#include "inference/rules/elements.h"
-#include "inference/rules/families.h"
+#include "inference/rule.h"
+#include "inference/rules/support/elements.h"
 
 namespace tenon {
 namespace {

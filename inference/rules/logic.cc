@@ -1,6 +1,6 @@
-#include "inference/rules/common.h"
-#include "inference/rules/elements.h"
-#include "inference/rules/families.h"
+#include "inference/rule.h"
+#include "inference/rules/support/common.h"
+#include "inference/rules/support/elements.h"
 
 namespace tenon {
 namespace {

@@ -1,5 +1,5 @@
-#include "inference/rules/common.h"
-#include "inference/rules/families.h"
+#include "inference/rule.h"
+#include "inference/rules/support/common.h"
 
 namespace tenon {
 namespace {
@@ -38,6 +38,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-absl::Span<const Rule> MatMulRules() { return kRules; }
+absl::Span<const Rule> MatmulRules() { return kRules; }
 
 }  // namespace tenon

@@ -1,6 +1,6 @@
 #include "graph/formulas/axes.h"
-#include "inference/rules/common.h"
-#include "inference/rules/families.h"
+#include "inference/rule.h"
+#include "inference/rules/support/common.h"
 
 namespace tenon {
 namespace {

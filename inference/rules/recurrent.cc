@@ -1,4 +1,4 @@
-#include "inference/rules/families.h"
+#include "inference/rule.h"
 
 namespace tenon {
 namespace {

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "graph/formulas/axes.h"
-#include "inference/rules/families.h"
+#include "inference/rule.h"
 
 namespace tenon {
 namespace {

@@ -1,6 +1,6 @@
 #include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
-#include "inference/rules/families.h"
+#include "inference/rule.h"
 
 namespace tenon {
 namespace {

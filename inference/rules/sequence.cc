@@ -1,6 +1,6 @@
 #include "graph/formulas/axes.h"
 #include "graph/formulas/slice.h"
-#include "inference/rules/families.h"
+#include "inference/rule.h"
 
 namespace tenon {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
-#include "inference/rules/families.h"
+#include "inference/rule.h"
 
 namespace tenon {
 namespace {

@@ -4,7 +4,7 @@
 #include "absl/algorithm/container.h"
 #include "kernels/convert.h"
 #include "kernels/elementwise.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 
 namespace tenon {
 namespace {

@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
 #include "kernels/gemm.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 #include "kernels/taps.h"
 
 namespace tenon {

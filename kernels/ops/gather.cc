@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "graph/formulas/slice.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 
 namespace tenon {
 namespace {

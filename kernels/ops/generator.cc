@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "kernels/dispatch.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 #include "kernels/strided.h"
 
 namespace tenon {

@@ -2,7 +2,7 @@
 #include <functional>
 
 #include "kernels/elementwise.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 
 namespace tenon {
 namespace {

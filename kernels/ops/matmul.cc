@@ -2,7 +2,7 @@
 #include "kernels/dispatch.h"
 #include "kernels/elementwise.h"
 #include "kernels/gemm.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 
 namespace tenon {
 namespace {
@@ -140,6 +140,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-absl::Span<const Kernel> MatMulKernels() { return kKernels; }
+absl::Span<const Kernel> MatmulKernels() { return kKernels; }
 
 }  // namespace tenon

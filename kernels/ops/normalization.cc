@@ -2,7 +2,7 @@
 
 #include "graph/formulas/axes.h"
 #include "kernels/dispatch.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 
 namespace tenon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "graph/formulas/axes.h"
 #include "kernels/convert.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 #include "kernels/strided.h"
 
 namespace tenon {

@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "kernels/gemm.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 #include "kernels/simd/math.h"
 
 namespace tenon {

@@ -3,8 +3,8 @@
 
 #include "absl/algorithm/container.h"
 #include "kernels/dispatch.h"
+#include "kernels/kernel.h"
 #include "kernels/lanes.h"
-#include "kernels/ops/families.h"
 #include "kernels/simd/math.h"
 
 namespace tenon {

@@ -1,5 +1,5 @@
 #include "graph/formulas/axes.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 
 namespace tenon {
 namespace {

@@ -1,6 +1,6 @@
 #include "graph/formulas/axes.h"
 #include "graph/formulas/slice.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 #include "kernels/parts.h"
 
 namespace tenon {

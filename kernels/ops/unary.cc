@@ -2,7 +2,7 @@
 
 #include "kernels/convert.h"
 #include "kernels/elementwise.h"
-#include "kernels/ops/families.h"
+#include "kernels/kernel.h"
 #include "kernels/simd/math.h"
 
 namespace tenon {

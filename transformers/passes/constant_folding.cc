@@ -1,6 +1,5 @@
 // Replaces a node by its outputs' values, if inference knows them or if all its inputs are known.
 #include "graph/formulas/axes.h"
-#include "transformers/passes/passes.h"
 #include "transformers/rewriter.h"
 
 namespace tenon {

@@ -1,5 +1,4 @@
 // Removes a node whose outputs nothing uses.
-#include "transformers/passes/passes.h"
 #include "transformers/rewriter.h"
 
 namespace tenon {

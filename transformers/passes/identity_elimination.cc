@@ -1,5 +1,4 @@
 // Identity(x) -> x. Where an output then needs one for its name, saving puts it back.
-#include "transformers/passes/passes.h"
 #include "transformers/rewriter.h"
 
 namespace tenon {

@@ -2,6 +2,13 @@
 
 namespace tenon {
 
+// Each has a file of its name in this folder. They are declared here, not in a header, so that a
+// new one does not recompile the others.
+Transformer ConstantFolding();
+Transformer DeadCodeElimination();
+Transformer IdentityElimination();
+Transformer SliceElimination();
+
 const std::vector<Pass>& BuiltinPasses() {
   static const auto& passes = *new std::vector<Pass>{
       // First, so that no other transformer spends time, or the growth budget, on dead code.

@@ -1,4 +1,4 @@
-// The built-in transformers. Each has a file of its name in this folder.
+// The built-in transformers.
 #pragma once
 
 #include <vector>
@@ -6,11 +6,6 @@
 #include "transformers/transformer.h"
 
 namespace tenon {
-
-Transformer ConstantFolding();
-Transformer DeadCodeElimination();
-Transformer IdentityElimination();
-Transformer SliceElimination();
 
 struct Pass {
   Level level;  // the lowest at which it runs

@@ -1,6 +1,5 @@
 // Slice(x) -> x, when every axis is provably kept whole and in order.
 #include "inference/rules/slice.h"
-#include "transformers/passes/passes.h"
 #include "transformers/rewriter.h"
 
 namespace tenon {

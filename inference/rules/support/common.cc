@@ -1,4 +1,4 @@
-#include "inference/rules/common.h"
+#include "inference/rules/support/common.h"
 
 namespace tenon {
 

@@ -1,4 +1,4 @@
-#include "inference/rules/elements.h"
+#include "inference/rules/support/elements.h"
 
 #include <bit>
 #include <cmath>
