@@ -9,8 +9,12 @@ Transformer DeadCodeElimination();
 Transformer IdentityElimination();
 Transformer SliceElimination();
 
-const std::vector<Pass>& BuiltinPasses() {
-  static const auto& passes = *new std::vector<Pass>{
+std::vector<Pass> FusionPasses();
+
+namespace {
+
+std::vector<Pass> MakePasses() {
+  std::vector<Pass> passes = {
       // First, so that no other transformer spends time, or the growth budget, on dead code.
       {Level::kBasic, DeadCodeElimination()},
       // Before folding, which would make a second copy of a weight that only passes through.
@@ -18,6 +22,14 @@ const std::vector<Pass>& BuiltinPasses() {
       {Level::kBasic, SliceElimination()},
       {Level::kBasic, ConstantFolding()},
   };
+  for (Pass& pass : FusionPasses()) passes.push_back(std::move(pass));
+  return passes;
+}
+
+}  // namespace
+
+const std::vector<Pass>& BuiltinPasses() {
+  static const auto& passes = *new std::vector<Pass>(MakePasses());
   return passes;
 }
 
