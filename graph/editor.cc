@@ -51,6 +51,12 @@ void Editor::SetOrigin(const Value& value, int origin) {
   Mutable(value).origin_ = origin;
 }
 
+void Editor::Rename(const Node& node, std::string name) {
+  Record({.action = Action::kRename, .node = &node});
+  if (journaled_) old_names_.push_back(node.name());
+  Mutable(node).name_ = std::move(name);
+}
+
 void Editor::Move(const Node& node, const Node& before) {
   Record({.action = Action::kUnlink, .node = &node, .before = node.next()});
   Unlink(Mutable(node));
@@ -87,6 +93,10 @@ void Editor::UndoTo(size_t size) {
         break;
       case Action::kSetOrigin:
         Mutable(*edit.value).origin_ = edit.index;
+        break;
+      case Action::kRename:
+        Mutable(*edit.node).name_ = std::move(old_names_.back());
+        old_names_.pop_back();
         break;
     }
   }

@@ -14,11 +14,11 @@ namespace tenon {
 class Editor {
  public:
   struct Edit {
-    enum class Action : uint8_t { kAddConstant, kLink, kUnlink, kSetInput, kSetOrigin };
+    enum class Action : uint8_t { kAddConstant, kLink, kUnlink, kSetInput, kSetOrigin, kRename };
 
     Action action;
     int index = 0;                 // kSetInput: the slot. kSetOrigin: the old origin
-    const Node* node = nullptr;    // kLink, kUnlink, kSetInput
+    const Node* node = nullptr;    // kLink, kUnlink, kSetInput, kRename
     const Node* before = nullptr;  // kUnlink: the node that followed
     const Value* value = nullptr;  // kSetInput: the old input. Otherwise the value concerned
   };
@@ -36,6 +36,8 @@ class Editor {
                       const Node& before);
   void SetInput(const Node& node, int index, const Value* value);
   void SetOrigin(const Value& value, int origin);
+  void Rename(const Node& node, std::string name);
+  // `before` may be in another graph.
   void Move(const Node& node, const Node& before);
   // Also removes the nodes of its subgraphs, and drops every use that they and it make.
   void Remove(const Node& node);
@@ -76,6 +78,7 @@ class Editor {
   Model& model_;
   bool journaled_;
   std::vector<Edit> journal_;
+  std::vector<std::string> old_names_;  // one for each kRename in the journal
 };
 
 }  // namespace tenon

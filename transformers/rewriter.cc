@@ -7,6 +7,24 @@ namespace {
 
 constexpr Outcome kRewrote{true, {}};
 
+// A Loop's inputs, and its body's, start with the trip count and the condition.
+constexpr int kFirstCarried = 2;
+
+std::vector<const Node*> NodesOf(const Graph& graph) {
+  std::vector<const Node*> nodes;
+  for (const Node& node : graph.nodes()) nodes.push_back(&node);
+  return nodes;
+}
+
+template <class T>
+std::vector<T> Select(const std::vector<T>& all, const std::vector<bool>& flags) {
+  std::vector<T> selected;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (flags[i]) selected.push_back(all[i]);
+  }
+  return selected;
+}
+
 }  // namespace
 
 int64_t Rewriter::weight_budget() const {
@@ -49,10 +67,7 @@ Outcome Rewriter::Replace(const Value* old_value, const Value* new_value) {
     editor.SetName(*new_value, old_value->name());
     if (new_value->producer()) editor.SetOrigin(*new_value, old_value->origin());
   }
-  while (old_value->is_used()) {
-    const Use& use = *old_value->uses().begin();
-    editor.SetInput(use.user(), use.index(), new_value);
-  }
+  Redirect(*old_value, new_value);
   transaction_.replacements_.push_back({old_value, new_value});
   return kRewrote;
 }
@@ -68,6 +83,87 @@ Outcome Rewriter::Replace(const Node& node, absl::Span<const Value* const> new_v
 Outcome Rewriter::Erase(const Node& node) {
   transaction_.erased_.push_back(&node);
   return kRewrote;
+}
+
+Outcome Rewriter::SetInput(const Node& node, int index, const Value* value) {
+  transaction_.editor_.SetInput(node, index, value);
+  return kRewrote;
+}
+
+Outcome Rewriter::Inline(const Graph& body) {
+  Editor& editor = transaction_.editor_;
+  // A callee has no input for an argument that the call omits.
+  std::vector<const Value*> arguments = root_.inputs();
+  std::erase(arguments, nullptr);
+  for (const Value* input : body.inputs()) Redirect(*input, arguments[input->index()]);
+  for (const Node* node : NodesOf(body)) {
+    editor.Move(*node, root_);
+    // The names of one graph's nodes must differ.
+    if (!node->name().empty())
+      editor.Rename(*node, root_.name().empty() ? "" : root_.name() + ">" + node->name());
+  }
+  (void)Replace(root_, body.return_node().inputs());
+  return Erase(root_);
+}
+
+Outcome Rewriter::Narrow(const std::vector<bool>& inputs, const std::vector<bool>& outputs,
+                         absl::FunctionRef<bool(const Node&)> stay) {
+  Editor& editor = transaction_.editor_;
+  const std::vector<const Value*> operands = root_.inputs();
+  const Node& narrow = editor.AddNode(root_.op(), Select(operands, inputs),
+                                      static_cast<int>(std::ranges::count(outputs, true)), root_);
+  editor.SetName(narrow, root_.name(), root_.extras());
+  for (const Graph* graph : root_.subgraphs()) MoveSubgraph(*graph, narrow, inputs, outputs, stay);
+
+  std::vector<Replacement> replacements;
+  int kept = 0;
+  for (const Value* output : root_.outputs()) {
+    if (outputs[output->index()]) {
+      const Value* heir = narrow.output(kept++);
+      if (output->declaration()) editor.Declare(*heir, *output->declaration());
+      replacements.push_back({output, heir});
+    } else if (output->is_used()) {
+      replacements.push_back({output, root_.input(output->index() + kFirstCarried)});
+    }
+  }
+  // What is left of the old subgraphs reads the moved nodes, so it goes before they are inferred.
+  editor.Remove(root_);
+  transaction_.inference_.Add(narrow);
+  for (const auto& [old_value, new_value] : replacements) (void)Replace(old_value, new_value);
+  return kRewrote;
+}
+
+void Rewriter::Redirect(const Value& from, const Value* to) {
+  while (from.is_used()) {
+    const Use& use = *from.uses().begin();
+    transaction_.editor_.SetInput(use.user(), use.index(), to);
+  }
+}
+
+void Rewriter::MoveSubgraph(const Graph& from, const Node& owner, const std::vector<bool>& inputs,
+                            const std::vector<bool>& outputs,
+                            absl::FunctionRef<bool(const Node&)> stay) {
+  Editor& editor = transaction_.editor_;
+  // A Loop's body gives its condition first.
+  std::vector<bool> results(from.num_results() - outputs.size(), true);
+  results.insert(results.end(), outputs.begin(), outputs.end());
+  GraphNotes notes = from.notes();
+  notes.outputs = Select(notes.outputs, results);
+  const Graph& to = editor.AddGraph(&owner, std::move(notes));
+  for (const Value* input : from.inputs()) {
+    const Value* heir = root_.input(input->index());
+    if (input->index() < kFirstCarried || inputs[input->index()]) {
+      heir = editor.AddInput(to, input->name());
+      editor.SetOrigin(*heir, input->origin());
+      if (input->declaration()) editor.Declare(*heir, *input->declaration());
+    }
+    Redirect(*input, heir);
+  }
+  for (const Node* node : NodesOf(from)) {
+    if (stay(*node)) editor.Move(*node, to.return_node());
+  }
+  const std::vector<const Value*> values = Select(from.return_node().inputs(), results);
+  for (int i = 0; i < values.size(); ++i) editor.SetInput(to.return_node(), i, values[i]);
 }
 
 }  // namespace tenon

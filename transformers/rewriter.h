@@ -18,7 +18,9 @@ class Rewriter {
   const Fact& fact(const Value* value) const { return transaction_.inference().fact(value); }
   Operands operands(const Node& node) const { return transaction_.inference().OperandsOf(node); }
   const Evaluator& evaluator() const { return transaction_.inference().evaluator(); }
-  int opset() const { return transaction_.model().opset(); }
+  int opset(std::string_view domain = "") const { return transaction_.model().opset(domain); }
+  // It lasts from one rewrite to the next. Filing a value in it is not an edit.
+  ValueIndex& index() { return transaction_.index_; }
   // By how many bytes rewrites may still grow the model's weights.
   int64_t weight_budget() const;
 
@@ -39,7 +41,22 @@ class Rewriter {
   // For a node whose outputs are not used.
   Outcome Erase(const Node& node);
 
+  // Changes one operand of an existing node to a value that is equal to it.
+  Outcome SetInput(const Node& node, int index, const Value* value);
+
+  // Replaces the root by the nodes of `body`, which is its callee or one of its branches.
+  Outcome Inline(const Graph& body);
+  // Replaces the root, an If or a Loop, by one that has only the flagged inputs and outputs, and in
+  // its subgraphs only the nodes that `stay`. Whatever still reads a carried value that is dropped
+  // gets its initial value; any other output that is dropped must be unused.
+  Outcome Narrow(const std::vector<bool>& inputs, const std::vector<bool>& outputs,
+                 absl::FunctionRef<bool(const Node&)> stay);
+
  private:
+  void Redirect(const Value& from, const Value* to);
+  void MoveSubgraph(const Graph& from, const Node& owner, const std::vector<bool>& inputs,
+                    const std::vector<bool>& outputs, absl::FunctionRef<bool(const Node&)> stay);
+
   Transaction& transaction_;
   const Node& root_;
 };

@@ -1,11 +1,14 @@
 #include "transformers/transaction.h"
 
+#include "graph/unused_functions.h"
+
 namespace tenon {
 
 using Action = Editor::Edit::Action;
 
 Transaction::Transaction(Model& model, Inference& inference)
-    : editor_(model, Editor::Journal::kOn),
+    : model_(model),
+      editor_(model, Editor::Journal::kOn),
       inference_(inference),
       num_original_values_(model.num_values()) {
   for (const Value* constant : model.Constants()) Recount(constant);
@@ -27,6 +30,8 @@ void Transaction::Propagate() {
   for (const Editor::Edit& edit : edits()) {
     const Node* node = edit.action == Action::kSetOrigin ? edit.value->producer() : edit.node;
     if (!node || node->is_removed()) continue;
+    // The results of a graph that went with its node are unset.
+    if (const Node* owner = node->graph().owner(); owner && owner->is_removed()) continue;
     if (edit.action == Action::kSetOrigin) inference_.Invalidate(*node);
     // Rules see only facts, so a node needs no second look if its new input has the old one's. A
     // new node, whose slot held nothing, was inferred when it was made.
@@ -60,6 +65,7 @@ void Transaction::Rollback() {
 void Transaction::RollbackAll() {
   editor_.UndoTo(0);
   inference_.Restart();
+  index_ = {};
   counted_.clear();
   weight_bytes_ = 0;
   for (const Value* constant : model().Constants()) Recount(constant);
@@ -72,6 +78,7 @@ void Transaction::ReleaseUnusedConstants() {
     editor_.Release(*constant);
     inference_.Forget(*constant);
   }
+  DropUnusedFunctions(model_);
 }
 
 void Transaction::Begin() {

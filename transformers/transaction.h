@@ -5,6 +5,7 @@
 
 #include "graph/editor.h"
 #include "inference/inference.h"
+#include "transformers/value_index.h"
 
 namespace tenon {
 
@@ -42,7 +43,7 @@ class Transaction {
 
   // Undoes the committed rewrites too.
   void RollbackAll();
-  // Frees the constants that nothing uses. After this there is no going back.
+  // Frees the constants and functions that nothing uses. After this there is no going back.
   void ReleaseUnusedConstants();
 
  private:
@@ -51,8 +52,10 @@ class Transaction {
   void Begin();
   void Recount(const Value* constant);
 
+  Model& model_;
   Editor editor_;
   Inference& inference_;
+  ValueIndex index_;
   int num_original_values_;
   std::vector<bool> counted_;  // by value: a constant whose bytes are in weight_bytes_
   int64_t weight_bytes_ = 0;
