@@ -3,7 +3,10 @@
 #include <Eigen/Core>
 #include <limits>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "kernels/dispatch.h"
+#include "kernels/tiny_types.h"
 
 namespace tenon {
 
@@ -34,12 +37,59 @@ To ConvertElement(From value) {
   }
 }
 
+// Eight digits, as onnxruntime writes.
+std::string FormatReal(double value) {
+  if (std::isnan(value)) return "NaN";
+  if (std::isinf(value)) return value > 0 ? "INF" : "-INF";
+  return absl::StrFormat("%.8g", value);
+}
+
+Status Format(const Tensor& from, Tensor& to) {
+  const DType wide = IsFloat(from.dtype())            ? DType::kDouble
+                     : from.dtype() == DType::kUint64 ? DType::kUint64
+                                                      : DType::kInt64;
+  ASSIGN_OR_RETURN(const Tensor numbers, Convert(from, wide));
+  std::vector<std::string> texts(from.size());
+  for (int64_t i = 0; i < from.size(); ++i) {
+    texts[i] = wide == DType::kDouble  ? FormatReal(numbers.data<double>()[i])
+               : wide == DType::kInt64 ? absl::StrCat(numbers.data<int64_t>()[i])
+                                       : absl::StrCat(numbers.data<uint64_t>()[i]);
+  }
+  to = Tensor::OfStrings(to.shape(), texts);
+  return OkStatus();
+}
+
+Status Parse(const Tensor& from, Tensor& to) {
+  const bool whole = IsInteger(to.dtype());
+  ASSIGN_OR_RETURN(Tensor numbers,
+                   Tensor::Allocate(whole ? DType::kInt64 : DType::kDouble, from.shape()));
+  for (int64_t i = 0; i < from.size(); ++i) {
+    const std::string_view text = from.data<std::string_view>()[i];
+    double real = 0;
+    if (!absl::SimpleAtod(text, &real)) return Invalid("'", text, "' is not a number");
+    if (!whole) {
+      numbers.mutable_data<double>()[i] = real;
+    } else if (!absl::SimpleAtoi(text, numbers.mutable_data<int64_t>() + i) &&
+               !absl::SimpleAtoi(text, numbers.mutable_data<uint64_t>() + i)) {
+      numbers.mutable_data<int64_t>()[i] = ConvertElement<int64_t>(real);
+    }
+  }
+  return ConvertInto(numbers, to);
+}
+
 }  // namespace
 
 Status ConvertInto(const Tensor& from, Tensor& to) {
   if (from.dtype() == to.dtype()) {
     std::copy_n(from.data(), from.byte_size(), to.mutable_data());
     return OkStatus();
+  }
+  if (from.dtype() == DType::kString) return Parse(from, to);
+  if (to.dtype() == DType::kString) return Format(from, to);
+  if (IsTiny(to.dtype())) return EncodeTiny(from, {}, to);
+  if (IsTiny(from.dtype())) {
+    ASSIGN_OR_RETURN(const Tensor floats, DecodeTiny(from));
+    return ConvertInto(floats, to);
   }
   return Dispatch(Convertible(), from.dtype(), [&]<class From>() {
     return Dispatch(Convertible(), to.dtype(), [&]<class To>() {

@@ -31,6 +31,15 @@ Status Connective(RuleContext& c) {
   return OkStatus();
 }
 
+Status Xor(RuleContext& c) {
+  RETURN_IF_ERROR(BroadcastShape(c));
+  MapContents(c, [](auto x) {
+    const Dim difference = x[0].numerator - x[1].numerator;
+    return Fraction{difference * difference};
+  });
+  return OkStatus();
+}
+
 Status Where(RuleContext& c) {
   RETURN_IF_ERROR(BroadcastShape(c));
   MapContents(c, [](auto x) {
@@ -44,6 +53,10 @@ Status Where(RuleContext& c) {
 
 constexpr Rule kRules[] = {
     {"And", 1, Connective<0>},
+    {"BitShift", 1, BroadcastShape},
+    {"BitwiseAnd", 1, BroadcastShape},
+    {"BitwiseOr", 1, BroadcastShape},
+    {"BitwiseXor", 1, BroadcastShape},
     {"Equal", 1, Compare<Condition::kEqual, 0, false>},
     {"Greater", 1, Compare<Condition::kAtMost, 1, true>},
     {"GreaterOrEqual", 1, Compare<Condition::kAtMost, 0, true>},
@@ -51,6 +64,7 @@ constexpr Rule kRules[] = {
     {"LessOrEqual", 1, Compare<Condition::kAtMost, 0, false>},
     {"Or", 1, Connective<1>},
     {"Where", 1, Where},
+    {"Xor", 1, Xor},
 };
 
 }  // namespace

@@ -25,6 +25,41 @@ Fraction Abs(const Fraction& x) {
   return IsRepresentable(x) ? Fraction{Max(x.numerator, -x.numerator), x.denominator} : Fraction();
 }
 
+Fraction Sign(const Fraction& x) {
+  return IsRepresentable(x) ? Fraction{Max(Min(x.numerator, 1), -1)} : Fraction();
+}
+
+Fraction Reciprocal(const Fraction& x) {
+  return IsRepresentable(x) ? Fraction{x.denominator, x.numerator} : Fraction();
+}
+
+// Rounding halves up and rounding them down differ only at a tie, where the sum picks the even one.
+Fraction Round(const Fraction& x) {
+  if (!IsRepresentable(x)) return {};
+  if (x.denominator == 1) return x;
+  const Dim up = Floor({2 * x.numerator + x.denominator, 2 * x.denominator}).numerator;
+  const Dim down = Ceil({2 * x.numerator - x.denominator, 2 * x.denominator}).numerator;
+  return {FloorDiv(up, 2) + FloorDiv(down + 1, 2)};
+}
+
+Fraction Limit(const Fraction& x, const std::optional<Fact>& bound,
+               Dim (*pick)(const Dim&, const Dim&)) {
+  if (!bound) return x;
+  if (bound->Elements().value_or(Dims()).size() != 1) return {};
+  const Fraction limit = ElementAt(*bound, 0);
+  if (!IsRepresentable(x) || !IsRepresentable(limit)) return {};
+  return {pick(x.numerator * limit.denominator, limit.numerator * x.denominator),
+          x.denominator * limit.denominator};
+}
+
+Status Clip(RuleContext& c) {
+  RETURN_IF_ERROR(SameShape(c));
+  MapContents(c, [&](auto x) {
+    return Limit(Limit(x[0], c.Param("min", 1), Max), c.Param("max", 2), Min);
+  });
+  return OkStatus();
+}
+
 Status CastTo(RuleContext& c, DType dtype) {
   c.output(0) = Fact::OfTensor(dtype, c.input(0).shape);
   MapContents(c, [&](auto operands) -> Fraction {
@@ -43,22 +78,59 @@ Status Cast(RuleContext& c) {
 
 Status CastLike(RuleContext& c) { return CastTo(c, c.input(1).dtype); }
 
+Status BitCast(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, DTypeAttribute(c.op(), "to", DType::kUnknown));
+  c.output(0) = Fact::OfTensor(dtype, c.input(0).shape);
+  return OkStatus();
+}
+
 constexpr Rule kRules[] = {
     {"Abs", 1, WithContents<Abs>},
+    {"Acos", 1, SameShape},
+    {"Acosh", 1, SameShape},
+    {"Asin", 1, SameShape},
+    {"Asinh", 1, SameShape},
+    {"Atan", 1, SameShape},
+    {"Atanh", 1, SameShape},
+    {"BitCast", 1, BitCast, Rule::kNothing},
+    {"BitwiseNot", 1, SameShape},
     {"Cast", 1, Cast, Rule::kNothing},
     {"CastLike", 1, CastLike, Rule::kNothing},
     {"Ceil", 1, WithContents<Ceil>},
+    {"Celu", 1, SameShape},
+    {"Clip", 1, Clip},
     {"Cos", 1, SameShape},
+    {"Cosh", 1, SameShape},
+    {"Elu", 1, SameShape},
     {"Erf", 1, SameShape},
     {"Exp", 1, SameShape},
     {"Floor", 1, WithContents<Floor>},
+    {"Gelu", 1, SameShape},
+    {"HardSigmoid", 1, SameShape},
+    {"HardSwish", 1, SameShape},
+    {"IsInf", 1, SameShape},
+    {"IsNaN", 1, SameShape},
+    {"LeakyRelu", 1, SameShape},
+    {"Log", 1, SameShape},
+    {"Mish", 1, SameShape},
     {"Neg", 1, WithContents<Neg>},
     {"Not", 1, WithContents<Not>},
+    {"Reciprocal", 1, WithContents<Reciprocal>},
     {"Relu", 1, WithContents<Relu>},
+    {"Round", 1, WithContents<Round>},
+    {"Selu", 1, SameShape},
+    {"Shrink", 1, SameShape},
     {"Sigmoid", 1, SameShape},
+    {"Sign", 1, WithContents<Sign>},
     {"Sin", 1, SameShape},
+    {"Sinh", 1, SameShape},
+    {"Softplus", 1, SameShape},
+    {"Softsign", 1, SameShape},
     {"Sqrt", 1, SameShape},
+    {"Swish", 1, SameShape},
+    {"Tan", 1, SameShape},
     {"Tanh", 1, SameShape},
+    {"ThresholdedRelu", 1, SameShape},
 };
 
 }  // namespace

@@ -13,17 +13,62 @@ Status Add(KernelContext& c) { return Combine<Numbers>(c, std::plus()); }
 Status Sub(KernelContext& c) { return Combine<Numbers>(c, std::minus()); }
 Status Mul(KernelContext& c) { return Combine<Numbers>(c, std::multiplies()); }
 
-Status Div(KernelContext& c) {
+// A NaN in either operand is the result.
+Status Least(KernelContext& c) {
+  return Combine<Numbers>(c, [](auto a, auto b) { return a < b || std::isnan(a) ? a : b; });
+}
+Status Greatest(KernelContext& c) {
+  return Combine<Numbers>(c, [](auto a, auto b) { return a > b || std::isnan(a) ? a : b; });
+}
+
+Status Mean(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Shape shape, BroadcastInputs(c));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, c.input(0).dtype(), shape));
+  CopyBroadcast(c.input(0), y, c.pool());
+  return Dispatch(Floats(), y.dtype(), [&]<class T>() {
+    for (int i = 1; i < c.num_inputs(); ++i) Zip<T, T, T>(y, c.input(i), y, c.pool(), std::plus());
+    for (T& sum : absl::MakeSpan(y.mutable_data<T>(), y.size()))
+      sum /= static_cast<T>(c.num_inputs());
+    return OkStatus();
+  });
+}
+
+Status CheckDivisor(const KernelContext& c) {
   if (IsInteger(c.input(1).dtype()) && c.input(0).size() > 0 &&
       absl::c_linear_search(c.input(1).ToInts(), 0)) {
     return Invalid("integer division by zero");
   }
+  return OkStatus();
+}
+
+Status Div(KernelContext& c) {
+  RETURN_IF_ERROR(CheckDivisor(c));
   return Combine<Numbers>(c, []<class T>(T a, T b) -> T {
     // The smallest integer over -1 would trap.
     if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
       if (b == -1) return -a;
     }
     return a / b;
+  });
+}
+
+// With the sign of `a`.
+template <class T>
+T Remainder(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::fmod(a, b);
+  } else {
+    return std::is_signed_v<T> && b == static_cast<T>(-1) ? 0 : a % b;
+  }
+}
+
+Status Modulo(KernelContext& c) {
+  RETURN_IF_ERROR(CheckDivisor(c));
+  const bool follows_divisor = !c.op().Flag("fmod");
+  if (follows_divisor && IsFloat(c.input(0).dtype())) return Invalid("fmod must be 1 for floats");
+  return Combine<Numbers>(c, [=]<class T>(T a, T b) -> T {
+    const T rest = Remainder(a, b);
+    return follows_divisor && rest != 0 && (rest > 0) != (b > 0) ? rest + b : rest;
   });
 }
 
@@ -58,8 +103,8 @@ Status Pow(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"Add", 1, Add}, {"Div", 1, Div}, {"Mul", 1, Mul},
-    {"Pow", 1, Pow}, {"Sub", 1, Sub}, {"Sum", 1, Add},
+    {"Add", 1, Add},    {"Div", 1, Div}, {"Max", 1, Greatest}, {"Mean", 1, Mean}, {"Min", 1, Least},
+    {"Mod", 1, Modulo}, {"Mul", 1, Mul}, {"Pow", 1, Pow},      {"Sub", 1, Sub},   {"Sum", 1, Add},
 };
 
 }  // namespace

@@ -10,10 +10,64 @@ namespace {
 Status Equal(KernelContext& c) {
   return Combine<With<Numbers, bool, std::string_view>>(c, std::equal_to());
 }
-Status Less(KernelContext& c) { return Combine<Numbers>(c, std::less()); }
-Status Greater(KernelContext& c) { return Combine<Numbers>(c, std::greater()); }
+
+// Swapping the operands lets `a < b` and `b > a` share their loops.
+template <class Relation>
+Status Order(KernelContext& c, const Tensor& a, const Tensor& b) {
+  ASSIGN_OR_RETURN(const Shape shape, BroadcastInputs(c));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kBool, shape));
+  return Dispatch(Numbers(), a.dtype(), [&]<class T>() {
+    Zip<T, T, bool>(a, b, y, c.pool(), Relation());
+    return OkStatus();
+  });
+}
+
+Status Less(KernelContext& c) { return Order<std::less<>>(c, c.input(0), c.input(1)); }
+Status Greater(KernelContext& c) { return Order<std::less<>>(c, c.input(1), c.input(0)); }
+Status LessOrEqual(KernelContext& c) { return Order<std::less_equal<>>(c, c.input(0), c.input(1)); }
+Status GreaterOrEqual(KernelContext& c) {
+  return Order<std::less_equal<>>(c, c.input(1), c.input(0));
+}
+
+Status Xor(KernelContext& c) { return Combine<Types<bool>>(c, std::not_equal_to()); }
 Status And(KernelContext& c) { return Combine<Types<bool>>(c, std::logical_and()); }
 Status Or(KernelContext& c) { return Combine<Types<bool>>(c, std::logical_or()); }
+
+// y = f(a, b) on the bits of integers, whose sign does not matter.
+template <class F>
+Status CombineBits(KernelContext& c, F f) {
+  const Tensor& a = c.input(0);
+  const Tensor& b = c.input(1);
+  ASSIGN_OR_RETURN(const Shape shape, BroadcastInputs(c));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, a.dtype(), shape));
+  const int bits = BitWidth(a.dtype());
+  if (bits == 8) Zip<uint8_t, uint8_t, uint8_t>(a, b, y, c.pool(), f);
+  if (bits == 16) Zip<uint16_t, uint16_t, uint16_t>(a, b, y, c.pool(), f);
+  if (bits == 32) Zip<uint32_t, uint32_t, uint32_t>(a, b, y, c.pool(), f);
+  if (bits == 64) Zip<uint64_t, uint64_t, uint64_t>(a, b, y, c.pool(), f);
+  return OkStatus();
+}
+
+Status BitwiseAnd(KernelContext& c) { return CombineBits(c, std::bit_and()); }
+Status BitwiseOr(KernelContext& c) { return CombineBits(c, std::bit_or()); }
+Status BitwiseXor(KernelContext& c) { return CombineBits(c, std::bit_xor()); }
+
+Status BitwiseNot(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  std::transform(x.data(), x.data() + x.byte_size(), y.mutable_data(), std::bit_not());
+  return OkStatus();
+}
+
+Status BitShift(KernelContext& c) {
+  const std::string_view direction = c.op().String("direction", "");
+  if (direction != "LEFT" && direction != "RIGHT") {
+    return Invalid("its direction is '", direction, "', and must be LEFT or RIGHT");
+  }
+  return CombineBits(c, [left = direction == "LEFT"](uint64_t x, uint64_t by) -> uint64_t {
+    return by >= 64 ? 0 : left ? x << by : x >> by;
+  });
+}
 
 // `kWidth` is that of an element, in bytes.
 template <int64_t kWidth>
@@ -43,8 +97,20 @@ Status Where(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"And", 1, And},   {"Equal", 1, Equal}, {"Greater", 1, Greater},
-    {"Less", 1, Less}, {"Or", 1, Or},       {"Where", 1, Where, Kernel::kMoves},
+    {"And", 1, And},
+    {"BitShift", 1, BitShift},
+    {"BitwiseAnd", 1, BitwiseAnd},
+    {"BitwiseNot", 1, BitwiseNot},
+    {"BitwiseOr", 1, BitwiseOr},
+    {"BitwiseXor", 1, BitwiseXor},
+    {"Equal", 1, Equal},
+    {"Greater", 1, Greater},
+    {"GreaterOrEqual", 1, GreaterOrEqual},
+    {"Less", 1, Less},
+    {"LessOrEqual", 1, LessOrEqual},
+    {"Or", 1, Or},
+    {"Where", 1, Where, Kernel::kMoves},
+    {"Xor", 1, Xor},
 };
 
 }  // namespace

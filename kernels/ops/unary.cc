@@ -1,20 +1,17 @@
 #include <cmath>
 
-#include "kernels/convert.h"
 #include "kernels/elementwise.h"
 #include "kernels/kernel.h"
+#include "kernels/real_functions.h"
 #include "kernels/simd/math.h"
 
 namespace tenon {
 namespace {
 
-// Floats go through vector code, and doubles through `f`.
-template <class F>
-Status MapVectorized(KernelContext& c, void (*floats)(const float*, float*, int64_t), F f) {
-  if (c.input(0).dtype() != DType::kFloat) return Map<Types<double>>(c, f);
-  return MapRows(c, DType::kFloat, [&](const void* x, void* y, int64_t count) {
-    floats(static_cast<const float*>(x), static_cast<float*>(y), count);
-  });
+// For functions that few models use.
+template <double (*kFunction)(double)>
+Status InDoubles(KernelContext& c) {
+  return MapInDoubles(c, kFunction);
 }
 
 Status Abs(KernelContext& c) {
@@ -32,9 +29,6 @@ Status Neg(KernelContext& c) {
 }
 Status Not(KernelContext& c) {
   return Map<Types<bool>>(c, [](bool x) { return !x; });
-}
-Status Relu(KernelContext& c) {
-  return Map<Signed>(c, [](auto x) { return x < 0 ? 0 : x; });
 }
 Status Sqrt(KernelContext& c) {
   return Map<Floats>(c, [](auto x) { return std::sqrt(x); });
@@ -54,22 +48,61 @@ Status Erf(KernelContext& c) {
 Status Tanh(KernelContext& c) {
   return MapVectorized(c, simd::Tanh, [](double x) { return std::tanh(x); });
 }
-Status Sigmoid(KernelContext& c) {
-  return MapVectorized(c, simd::Sigmoid, [](double x) { return 1 / (1 + std::exp(-x)); });
+Status Log(KernelContext& c) {
+  return Map<Floats>(c, [](auto x) { return std::log(x); });
+}
+Status Reciprocal(KernelContext& c) {
+  return Map<Floats>(c, [](auto x) { return 1 / x; });
+}
+Status Floor(KernelContext& c) {
+  return Map<Floats>(c, [](auto x) { return std::floor(x); });
+}
+Status Ceil(KernelContext& c) {
+  return Map<Floats>(c, [](auto x) { return std::ceil(x); });
+}
+Status Round(KernelContext& c) {
+  return Map<Floats>(c, [](auto x) { return std::rint(x); });
+}
+Status Sign(KernelContext& c) {
+  return MapInDoubles(c, [](double x) { return x > 0 ? 1 : x < 0 ? -1 : x; });
+}
+Status IsNan(KernelContext& c) {
+  return Map<Floats>(c, [](auto x) { return std::isnan(x); });
 }
 
-Status Cast(KernelContext& c) {
-  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DTypeFromCode(c.op().Int("to", 0)), c.input(0).shape()));
-  return ConvertInto(c.input(0), y);
+Status IsInf(KernelContext& c) {
+  const bool negative = c.op().Flag("detect_negative", true);
+  const bool positive = c.op().Flag("detect_positive", true);
+  return Map<Floats>(c, [=](auto x) { return std::isinf(x) && (x < 0 ? negative : positive); });
 }
 
 constexpr Kernel kKernels[] = {
-    {"Abs", 1, Abs},         {"Cast", 1, Cast, Kernel::kRaw},
-    {"Cos", 1, Cos},         {"Erf", 1, Erf},
-    {"Exp", 1, Exp},         {"Neg", 1, Neg},
-    {"Not", 1, Not},         {"Relu", 1, Relu},
-    {"Sigmoid", 1, Sigmoid}, {"Sin", 1, Sin},
-    {"Sqrt", 1, Sqrt},       {"Tanh", 1, Tanh},
+    {"Abs", 1, Abs},
+    {"Acos", 1, InDoubles<std::acos>},
+    {"Acosh", 1, InDoubles<std::acosh>},
+    {"Asin", 1, InDoubles<std::asin>},
+    {"Asinh", 1, InDoubles<std::asinh>},
+    {"Atan", 1, InDoubles<std::atan>},
+    {"Atanh", 1, InDoubles<std::atanh>},
+    {"Ceil", 1, Ceil},
+    {"Cos", 1, Cos},
+    {"Cosh", 1, InDoubles<std::cosh>},
+    {"Erf", 1, Erf},
+    {"Exp", 1, Exp},
+    {"Floor", 1, Floor},
+    {"IsInf", 1, IsInf},
+    {"IsNaN", 1, IsNan},
+    {"Log", 1, Log},
+    {"Neg", 1, Neg},
+    {"Not", 1, Not},
+    {"Reciprocal", 1, Reciprocal},
+    {"Round", 1, Round},
+    {"Sign", 1, Sign},
+    {"Sin", 1, Sin},
+    {"Sinh", 1, InDoubles<std::sinh>},
+    {"Sqrt", 1, Sqrt},
+    {"Tan", 1, InDoubles<std::tan>},
+    {"Tanh", 1, Tanh},
 };
 
 }  // namespace

@@ -55,6 +55,17 @@ HWY_INLINE Vec ErfOf(Vec x) {
   return hn::IfThenElse(hn::Lt(square, Splat(0.25F)), near, far);
 }
 
+HWY_INLINE Vec GeluOf(Vec x) {
+  const Vec erf = ErfOf(hn::Mul(x, Splat(std::numbers::sqrt2_v<float> / 2)));
+  return hn::Mul(x, hn::MulAdd(erf, Splat(0.5F), Splat(0.5F)));
+}
+
+// (1 + tanh(u)) / 2 is sigmoid(2 * u), which does not cancel where u is negative.
+HWY_INLINE Vec TanhGeluOf(Vec x) {
+  constexpr float kScale = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  return hn::Mul(x, SigmoidOf(hn::Mul(x, Polynomial(hn::Mul(x, x), kScale, kScale * 0.044715F))));
+}
+
 template <class F>
 HWY_INLINE void Apply(const float* x, float* y, int64_t count, const F& f) {
   const Tag tag;
@@ -76,6 +87,8 @@ HWY_INLINE Vec Fold(const float* x, int64_t count, float neutral, const F& f) {
 
 void ExpRow(const float* x, float* y, int64_t count) { Apply(x, y, count, ExpOf); }
 void ErfRow(const float* x, float* y, int64_t count) { Apply(x, y, count, ErfOf); }
+void GeluRow(const float* x, float* y, int64_t count) { Apply(x, y, count, GeluOf); }
+void TanhGeluRow(const float* x, float* y, int64_t count) { Apply(x, y, count, TanhGeluOf); }
 void TanhRow(const float* x, float* y, int64_t count) { Apply(x, y, count, TanhOf); }
 void SigmoidRow(const float* x, float* y, int64_t count) { Apply(x, y, count, SigmoidOf); }
 
@@ -103,6 +116,8 @@ namespace tenon::simd {
 
 HWY_EXPORT(ExpRow);
 HWY_EXPORT(ErfRow);
+HWY_EXPORT(GeluRow);
+HWY_EXPORT(TanhGeluRow);
 HWY_EXPORT(TanhRow);
 HWY_EXPORT(SigmoidRow);
 HWY_EXPORT(SoftmaxRow);
@@ -110,6 +125,10 @@ HWY_EXPORT(SumRow);
 
 void Exp(const float* x, float* y, int64_t count) { HWY_DYNAMIC_DISPATCH(ExpRow)(x, y, count); }
 void Erf(const float* x, float* y, int64_t count) { HWY_DYNAMIC_DISPATCH(ErfRow)(x, y, count); }
+void Gelu(const float* x, float* y, int64_t count) { HWY_DYNAMIC_DISPATCH(GeluRow)(x, y, count); }
+void TanhGelu(const float* x, float* y, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(TanhGeluRow)(x, y, count);
+}
 void Tanh(const float* x, float* y, int64_t count) { HWY_DYNAMIC_DISPATCH(TanhRow)(x, y, count); }
 void Sigmoid(const float* x, float* y, int64_t count) {
   HWY_DYNAMIC_DISPATCH(SigmoidRow)(x, y, count);

@@ -7,6 +7,8 @@ namespace tenon::simd {
 
 void Exp(const float* x, float* y, int64_t count);
 void Erf(const float* x, float* y, int64_t count);
+void Gelu(const float* x, float* y, int64_t count);
+void TanhGelu(const float* x, float* y, int64_t count);
 void Tanh(const float* x, float* y, int64_t count);
 void Sigmoid(const float* x, float* y, int64_t count);
 void Softmax(const float* x, float* y, int64_t count);

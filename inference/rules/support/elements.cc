@@ -32,7 +32,7 @@ bool Fits(const Dim& value, DType dtype) {
 int64_t SourceIndex(int64_t index, const Shape& from, const Shape& to) {
   int64_t source = 0;
   int64_t stride = 1;
-  for (size_t i = 1; i <= from.size(); ++i) {
+  for (size_t i = 1; i <= std::min(from.size(), to.size()); ++i) {
     source += index % from[from.size() - i] * stride;
     stride *= from[from.size() - i];
     index /= to[to.size() - i];
@@ -71,7 +71,8 @@ void MapContents(RuleContext& c, absl::FunctionRef<Fraction(absl::Span<const Fra
   std::vector<Fraction> operands(shapes.size());
   for (int64_t index = 0; index < Product(*shape); ++index) {
     for (int i = 0; i < c.num_inputs(); ++i) {
-      operands[i] = Product(shapes[i]) == 0
+      const int64_t size = Product(shapes[i]);
+      operands[i] = size == 0 || size > kMaxContents
                         ? Fraction()
                         : ElementAt(c.input(i), SourceIndex(index, shapes[i], *shape));
     }

@@ -31,6 +31,26 @@ TEST(ArithmeticRuleTest, FloatsAreFollowedWhileTheyAreExact) {
             "int64[]");
 }
 
+TEST(ArithmeticRuleTest, SizesPassThroughUnaryFunctions) {
+  EXPECT_EQ(Compute("int64 k = {8}", R"(y = Clip (n, "", k))"),
+            Compute("int64 k = {8}", "y = Min (n, k)"));
+  EXPECT_EQ(Compute("int64 k = {1}", "m = Add (n, k) y = Sign (m)"), "int64[] {1}");
+  EXPECT_EQ(Compute("float k = {4}", "r = Reciprocal (k) q = Mul (f, r) y = Cast <to = 7> (q)"),
+            "int64[] {N // 4}");
+  EXPECT_EQ(Compute("float k = {2}, float h = {0.5}",
+                    "d = Mul (f, k) q = Add (d, h) r = Round (q) y = Cast <to = 7> (r)"),
+            "int64[] {2 * N}");
+  EXPECT_EQ(Compute("int64 k = {0}, bool t = {1}", "l = Less (n, k) y = Xor (l, t)"), "bool[] {1}");
+  EXPECT_EQ(Compute("int32[1, 2] like = {1, 2}", "y = CastLike (n, like)"), "int32[] {N}");
+}
+
+TEST(ArithmeticRuleTest, RandomOperatorsHaveShapesButNoContents) {
+  EXPECT_EQ(InferY("float[1] k = {1}", "y = RandomNormalLike <dtype = 11> (k)"), "double[1]");
+  EXPECT_EQ(InferY("float[N, 3] x", "y = Multinomial <sample_size = 2> (x)"), "int32[N, 2]");
+  EXPECT_EQ(InferY("float[N] x", "z, y = Dropout (x)"), "bool[N]");
+  EXPECT_EQ(InferY("float[N] x", "z, y = Dropout (x)", 7), "float[N]");
+}
+
 TEST(ArithmeticRuleTest, NarrowCastsForgetWhatMayNotFit) {
   EXPECT_EQ(Compute("float unused", "y = Cast <to = 6> (n)"), "int32[] {N}");
   EXPECT_EQ(Compute("float unused", "y = Cast <to = 2> (n)"), "uint8[]");

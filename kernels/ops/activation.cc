@@ -1,0 +1,165 @@
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "kernels/convert.h"
+#include "kernels/elementwise.h"
+#include "kernels/kernel.h"
+#include "kernels/real_functions.h"
+#include "kernels/simd/math.h"
+
+namespace tenon {
+namespace {
+
+// A NaN passes through, and `high` wins where the bounds cross.
+template <class T>
+T Clamp(T x, T low, T high) {
+  const T raised = x < low ? low : x;
+  return raised > high ? high : raised;
+}
+
+double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
+
+template <class T>
+T SoftplusOf(T x) {
+  return std::max<T>(x, 0) + std::log1p(std::exp(-std::abs(x)));
+}
+
+Status Relu(KernelContext& c) {
+  return Map<Signed>(c, [](auto x) { return x < 0 ? 0 : x; });
+}
+
+Status Sigmoid(KernelContext& c) { return MapVectorized(c, simd::Sigmoid, Logistic); }
+
+// No tensor if the bound is omitted.
+StatusOr<Tensor> ClipBound(const KernelContext& c, std::string_view name, int i) {
+  const Tensor bound = c.Param(name, i);
+  if (!bound) return bound;
+  if (bound.size() != 1) return Invalid("its ", name, " must be a scalar, not ", ToString(bound));
+  return Convert(bound, c.input(0).dtype());
+}
+
+Status Clip(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Tensor min, ClipBound(c, "min", 1));
+  ASSIGN_OR_RETURN(const Tensor max, ClipBound(c, "max", 2));
+  return Dispatch(Numbers(), c.input(0).dtype(), [&]<class T>() {
+    const T low = min ? *min.data<T>() : std::numeric_limits<T>::lowest();
+    const T high = max ? *max.data<T>() : std::numeric_limits<T>::max();
+    return Map<Types<T>>(c, [=](T x) { return Clamp(x, low, high); });
+  });
+}
+
+// Choosing the factor, and not the product, leaves the loop without a branch.
+template <class T>
+T Leak(T x, T slope) {
+  return x * (x < 0 ? slope : 1);
+}
+
+Status LeakyRelu(KernelContext& c) {
+  const float alpha = c.op().Float("alpha", 0.01F);
+  return Map<Floats>(c, [=]<class T>(T x) { return Leak<T>(x, alpha); });
+}
+
+Status PRelu(KernelContext& c) {
+  return Combine<WideNumbers>(c, [](auto x, auto slope) { return Leak(x, slope); });
+}
+
+Status ThresholdedRelu(KernelContext& c) {
+  const float alpha = c.op().Float("alpha", 1);
+  return Map<Floats>(c, [=](auto x) { return x > alpha ? x : 0; });
+}
+
+Status HardSigmoid(KernelContext& c) {
+  const float alpha = c.op().Float("alpha", 0.2F);
+  const float beta = c.op().Float("beta", 0.5F);
+  return Map<Floats>(c, [=]<class T>(T x) { return Clamp<T>(alpha * x + beta, 0, 1); });
+}
+
+Status HardSwish(KernelContext& c) {
+  return Map<Floats>(
+      c, []<class T>(T x) { return x * Clamp<T>(x * static_cast<T>(1.0 / 6) + 0.5F, 0, 1); });
+}
+
+Status Gelu(KernelContext& c) {
+  using std::numbers::inv_sqrtpi;
+  using std::numbers::sqrt2;
+  const std::string_view approximate = c.op().String("approximate", "none");
+  if (approximate == "none") {
+    return MapVectorized(c, simd::Gelu, [](double x) { return x * std::erfc(-x / sqrt2) / 2; });
+  }
+  if (approximate != "tanh") {
+    return Invalid("its approximate is '", approximate, "', and must be none or tanh");
+  }
+  return MapVectorized(c, simd::TanhGelu, [](double x) {
+    return x * Logistic(2 * sqrt2 * inv_sqrtpi * (x + 0.044715 * x * x * x));
+  });
+}
+
+// gamma * x above 0, and gamma * alpha * (exp(x / width) - 1) below.
+Status ExponentialUnit(KernelContext& c, float alpha, float gamma, float width) {
+  return Map<Floats>(c,
+                     [=](auto x) { return gamma * (x < 0 ? alpha * std::expm1(x / width) : x); });
+}
+
+Status Elu(KernelContext& c) { return ExponentialUnit(c, c.op().Float("alpha", 1), 1, 1); }
+
+Status Selu(KernelContext& c) {
+  return ExponentialUnit(c, c.op().Float("alpha", 1.67326319F), c.op().Float("gamma", 1.05070102F),
+                         1);
+}
+
+Status Celu(KernelContext& c) {
+  const float alpha = c.op().Float("alpha", 1);
+  return ExponentialUnit(c, alpha, 1, alpha);
+}
+
+Status Softplus(KernelContext& c) {
+  return Map<Floats>(c, [](auto x) { return SoftplusOf(x); });
+}
+
+Status Mish(KernelContext& c) {
+  return Map<Floats>(c, [](auto x) { return x * std::tanh(SoftplusOf(x)); });
+}
+
+Status Swish(KernelContext& c) {
+  const float alpha = c.op().Float("alpha", 1);
+  const auto floats = [=](const float* x, float* y, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) y[i] = alpha * x[i];
+    simd::Sigmoid(y, y, count);
+    for (int64_t i = 0; i < count; ++i) y[i] *= x[i];
+  };
+  return MapVectorized(c, floats, [=](double x) { return x * Logistic(alpha * x); });
+}
+
+Status Shrink(KernelContext& c) {
+  const float bias = c.op().Float("bias", 0);
+  const float lambda = c.op().Float("lambd", 0.5F);
+  return MapInDoubles(c, [=](double x) {
+    return x < -lambda ? x + bias : x > lambda ? x - bias : 0;
+  });
+}
+
+constexpr Kernel kKernels[] = {
+    {"Celu", 1, Celu},
+    {"Clip", 1, Clip},
+    {"Elu", 1, Elu},
+    {"Gelu", 1, Gelu},
+    {"HardSigmoid", 1, HardSigmoid},
+    {"HardSwish", 1, HardSwish},
+    {"LeakyRelu", 1, LeakyRelu},
+    {"Mish", 1, Mish},
+    {"PRelu", 1, PRelu},
+    {"Relu", 1, Relu},
+    {"Selu", 1, Selu},
+    {"Shrink", 1, Shrink},
+    {"Sigmoid", 1, Sigmoid},
+    {"Softplus", 1, Softplus},
+    {"Swish", 1, Swish},
+    {"ThresholdedRelu", 1, ThresholdedRelu},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> ActivationKernels() { return kKernels; }
+
+}  // namespace tenon
