@@ -1,0 +1,184 @@
+#include "graph/formulas/quantization.h"
+
+#include "graph/formulas/axes.h"
+#include "inference/rule.h"
+#include "inference/rules/support/common.h"
+
+namespace tenon {
+namespace {
+
+using Indices = absl::Span<const int>;
+
+// `quantized` inputs hold 8-bit integers, and `real` ones floats.
+Status CheckInputs(const RuleContext& c, Indices quantized, Indices real) {
+  for (const int i : quantized) {
+    if (!c.Has(i)) return Invalid("its input ", i, " is missing");
+    if (c.input(i).dtype != DType::kUnknown)
+      RETURN_IF_ERROR(CheckQuantizedType(i, c.input(i).dtype));
+  }
+  for (const int i : real) {
+    if (!c.Has(i)) return Invalid("its input ", i, " is missing");
+    if (c.input(i).dtype != DType::kUnknown) RETURN_IF_ERROR(CheckRealType(i, c.input(i).dtype));
+  }
+  return OkStatus();
+}
+
+// Gives the output the shape, and the node the requirements, that the standard operator `type`
+// would have with the same attributes and these inputs.
+Status ShapeAs(RuleContext& c, std::string_view type, Operands::Inputs inputs) {
+  const Op op("", type, kLastOpset, c.op().attributes());
+  const Rule* rule = FindRule(op);
+  RuleContext plain({op, std::move(inputs)}, 1);
+  if (!rule || (rule->needs == Rule::kFirstRank && !plain.input(0).shape)) return OkStatus();
+  Status status = rule->infer(plain);
+  for (const Condition& condition : plain.finding().requirements) {
+    c.finding().requirements.push_back(condition);
+  }
+  c.finding().failure.Update(plain.finding().failure);
+  c.output(0).shape = plain.output(0).shape;
+  return status;
+}
+
+Status ShapeAs(RuleContext& c, std::string_view type, DType dtype, Indices indices) {
+  c.output(0) = Fact::OfTensor(dtype);
+  Operands::Inputs inputs;
+  for (const int i : indices) inputs.push_back(c.Has(i) ? &c.input(i) : nullptr);
+  return ShapeAs(c, type, std::move(inputs));
+}
+
+// Outside the standard, an operator names its types by its zero points too.
+DType TypeOfAny(const RuleContext& c, Indices indices) {
+  for (const int i : indices) {
+    if (c.input(i).dtype != DType::kUnknown) return c.input(i).dtype;
+  }
+  return DType::kUnknown;
+}
+
+Status Rescale(RuleContext& c, DType fallback) {
+  if (!c.Has(0) || !c.Has(1)) return Invalid("it needs an input and a scale");
+  ASSIGN_OR_RETURN(const DType dtype, OutputTypeOr(c.op(), fallback));
+  c.output(0) = Fact::OfTensor(dtype, c.input(0).shape);
+  const bool per_axis =
+      c.op().Int("block_size", 0) == 0 && c.input(1).rank() == 1 && !c.shape(1)[0].MayBe(1);
+  if (!per_axis || !c.input(0).shape) return OkStatus();
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", 1), c.input(0).rank()));
+  Dims shape = c.shape(0);
+  shape[axis] = c.Merge(shape[axis], c.shape(1)[0], "the lengths of the axis and of the scale");
+  return c.SetShape(shape);
+}
+
+Status QuantizeLinear(RuleContext& c) {
+  return Rescale(c, c.Has(2) ? c.input(2).dtype : DType::kUint8);
+}
+Status DequantizeLinear(RuleContext& c) { return Rescale(c, c.input(1).dtype); }
+
+Status DynamicQuantizeLinear(RuleContext& c) {
+  c.output(1).shape = Dims();
+  c.output(2).shape = Dims();
+  return SameShape(c);
+}
+
+Status MatMulInteger(RuleContext& c) { return ShapeAs(c, "MatMul", DType::kInt32, {0, 1}); }
+Status ConvInteger(RuleContext& c) { return ShapeAs(c, "Conv", DType::kInt32, {0, 1}); }
+Status QLinearMatMul(RuleContext& c) { return ShapeAs(c, "MatMul", c.input(7).dtype, {0, 3}); }
+Status QLinearConv(RuleContext& c) { return ShapeAs(c, "Conv", c.input(7).dtype, {0, 3, 8}); }
+
+Status QGemm(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {0, 3}, {1, 4}));
+  return ShapeAs(c, "Gemm", c.Has(8) ? c.input(8).dtype : DType::kFloat, {0, 3, 6});
+}
+
+Status DynamicQuantizeMatMul(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {1}, {0, 2}));
+  return ShapeAs(c, "MatMul", TypeOfAny(c, {0, 2}), {0, 1});
+}
+
+Status MatMulIntegerToFloat(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {0, 1}, {2, 3}));
+  return ShapeAs(c, "MatMul", TypeOfAny(c, {2, 3}), {0, 1});
+}
+
+Status MatMulNBits(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {1}, {0, 2}));
+  ASSIGN_OR_RETURN(const BlockedMatrix b, BlockedMatrix::Of(c.op()));
+  const Fact weights = Fact::OfTensor(DType::kFloat, Dims{b.rows, b.columns});
+  c.output(0) = Fact::OfTensor(TypeOfAny(c, {0, 2}));
+  return ShapeAs(c, "MatMul", {&c.input(0), &weights});
+}
+
+Status QLinearUnary(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {0}, {1, 3}));
+  c.output(0) = Fact::OfTensor(TypeOfAny(c, {0, 2, 4}), c.input(0).shape);
+  return OkStatus();
+}
+
+Status BroadcastSome(RuleContext& c, DType dtype, Indices indices) {
+  c.output(0) = Fact::OfTensor(dtype);
+  Dims shape;
+  for (const int i : indices) {
+    if (!c.input(i).shape) return OkStatus();
+    shape = c.Broadcast(shape, c.shape(i));
+  }
+  return c.SetShape(shape);
+}
+
+Status QLinearBinary(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {0, 3}, {1, 4, 6}));
+  return BroadcastSome(c, TypeOfAny(c, {0, 3, 7}), {0, 3});
+}
+
+Status QLinearWhere(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {1, 4}, {2, 5, 7}));
+  return BroadcastSome(c, TypeOfAny(c, {1, 4, 8}), {0, 1, 4});
+}
+
+Status QLinearConcat(RuleContext& c) {
+  RETURN_IF_ERROR(CheckConcatInputs(c.num_inputs()));
+  std::vector<int> parts;
+  for (int i = 2; i < c.num_inputs(); i += 3) parts.push_back(i);
+  RETURN_IF_ERROR(CheckInputs(c, parts, {0}));
+  return ShapeAs(c, "Concat", TypeOfAny(c, {2, 1}), parts);
+}
+
+Status QLinearPool(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {0}, {1, 3}));
+  c.output(0) = Fact::OfTensor(TypeOfAny(c, {0, 2, 4}));
+  const bool channels_last = c.op().Flag("channels_last");
+  Fact x = c.input(0);
+  if (channels_last && x.rank() > 2) x.shape = ChannelsFirst(*x.shape);
+  RETURN_IF_ERROR(ShapeAs(c, PlainType(c.op()), {&x}));
+  Fact& y = c.output(0);
+  if (channels_last && y.rank() > 2) y.shape = ChannelsLast(*y.shape);
+  return OkStatus();
+}
+
+constexpr Rule kRules[] = {
+    {"ConvInteger", 1, ConvInteger, Rule::kNothing},
+    {"DequantizeLinear", 1, DequantizeLinear, Rule::kNothing},
+    {"DynamicQuantizeLinear", 1, DynamicQuantizeLinear, Rule::kNothing},
+    {"MatMulInteger", 1, MatMulInteger, Rule::kNothing},
+    {"QLinearConv", 1, QLinearConv, Rule::kNothing},
+    {"QLinearMatMul", 1, QLinearMatMul, Rule::kNothing},
+    {"QuantizeLinear", 1, QuantizeLinear, Rule::kNothing},
+    {"com.microsoft.DequantizeLinear", 1, DequantizeLinear, Rule::kNothing},
+    {"com.microsoft.DynamicQuantizeMatMul", 1, DynamicQuantizeMatMul, Rule::kNothing},
+    {"com.microsoft.MatMulIntegerToFloat", 1, MatMulIntegerToFloat, Rule::kNothing},
+    {"com.microsoft.MatMulNBits", 1, MatMulNBits, Rule::kNothing},
+    {"com.microsoft.QGemm", 1, QGemm, Rule::kNothing},
+    {"com.microsoft.QLinearAdd", 1, QLinearBinary, Rule::kNothing},
+    {"com.microsoft.QLinearAveragePool", 1, QLinearPool, Rule::kNothing},
+    {"com.microsoft.QLinearConcat", 1, QLinearConcat, Rule::kNothing},
+    {"com.microsoft.QLinearGlobalAveragePool", 1, QLinearPool, Rule::kNothing},
+    {"com.microsoft.QLinearLeakyRelu", 1, QLinearUnary, Rule::kNothing},
+    {"com.microsoft.QLinearMul", 1, QLinearBinary, Rule::kNothing},
+    {"com.microsoft.QLinearSigmoid", 1, QLinearUnary, Rule::kNothing},
+    {"com.microsoft.QLinearSoftmax", 1, QLinearUnary, Rule::kNothing},
+    {"com.microsoft.QLinearWhere", 1, QLinearWhere, Rule::kNothing},
+    {"com.microsoft.QuantizeLinear", 1, QuantizeLinear, Rule::kNothing},
+};
+
+}  // namespace
+
+absl::Span<const Rule> QuantizationRules() { return kRules; }
+
+}  // namespace tenon

@@ -1,0 +1,182 @@
+// The operators that quantize and dequantize, and those that do both around a standard operator.
+#include "kernels/quantization.h"
+
+#include <numeric>
+
+#include "graph/formulas/axes.h"
+#include "graph/formulas/quantization.h"
+#include "kernels/convert.h"
+#include "kernels/kernel.h"
+#include "kernels/strided.h"
+#include "kernels/tiny_types.h"
+
+namespace tenon {
+namespace {
+
+// Repeats each value of a parameter over its block.
+StatusOr<Tensor> SpreadBlocks(const Tensor& parameter, const Shape& shape, int axis,
+                              int64_t block) {
+  Shape wanted = shape;
+  wanted[axis] = CeilDiv(shape[axis], block);
+  if (parameter.shape() != wanted) {
+    return Invalid("for blocks of ", block, ", the scale and zero point must be ", ToString(wanted),
+                   ", not ", ToString(parameter.shape()));
+  }
+  ASSIGN_OR_RETURN(const Tensor values, Convert(parameter, DType::kFloat));
+  ASSIGN_OR_RETURN(Tensor spread, Tensor::Allocate(DType::kFloat, shape));
+  const int64_t inner = Product(shape, axis + 1);
+  for (int64_t row = 0; row * inner < spread.size(); ++row) {
+    const int64_t source = row / shape[axis] * wanted[axis] + row % shape[axis] / block;
+    std::copy_n(values.data<float>() + source * inner, inner,
+                spread.mutable_data<float>() + row * inner);
+  }
+  return spread;
+}
+
+StatusOr<Tensor> Parameter(const KernelContext& c, int i) {
+  const Tensor& parameter = c.input(i);
+  const Shape& shape = c.input(0).shape();
+  const int64_t axis = c.op().Int("axis", 1);
+  const int64_t block = c.op().Int("block_size", 0);
+  if (block < 0) return Invalid("its block_size is negative");
+  if (block == 0 || !parameter || parameter.size() == 1)
+    return AlignParameter(parameter, shape, axis);
+  ASSIGN_OR_RETURN(const int resolved, ResolveAxis(axis, c.input(0).rank()));
+  return SpreadBlocks(parameter, shape, resolved, block);
+}
+
+StatusOr<Grid> GridOfNode(const KernelContext& c) {
+  if (!c.input(0) || !c.input(1)) return Invalid("it needs an input and a scale");
+  ASSIGN_OR_RETURN(Tensor scale, Parameter(c, 1));
+  ASSIGN_OR_RETURN(Tensor zero, Parameter(c, 2));
+  return Grid{std::move(scale), std::move(zero)};
+}
+
+// x / scale, rounded to the type that the attribute `precision` names, if there is one.
+StatusOr<Tensor> Quotient(const KernelContext& c, const Tensor& x, const Tensor& scale) {
+  ASSIGN_OR_RETURN(Tensor quotient, RunPlain(Op("", "Div", kLastOpset), {x, scale}, c.pool()));
+  const DType precision = DTypeFromCode(c.op().Int("precision", 0));
+  if (precision == DType::kUnknown) return quotient;
+  ASSIGN_OR_RETURN(quotient, Convert(quotient, precision));
+  return Convert(quotient, DType::kFloat);
+}
+
+Status QuantizeLinear(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Grid grid, GridOfNode(c));
+  const Tensor& zero = c.input(2);
+  ASSIGN_OR_RETURN(const DType dtype, OutputTypeOr(c.op(), zero ? zero.dtype() : DType::kUint8));
+  if (zero && zero.dtype() != dtype) {
+    return Invalid("its output_dtype is ", dtype, ", but its zero point is ", zero.dtype());
+  }
+  ASSIGN_OR_RETURN(Tensor x, Convert(c.input(0), DType::kFloat));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, dtype, x.shape()));
+  if (!IsFloat(dtype) && !c.op().Has("precision")) return QuantizeInto(x, grid, y, c.pool());
+  ASSIGN_OR_RETURN(x, Quotient(c, x, grid.scale));
+  if (!IsFloat(dtype) || !IsTiny(dtype)) return QuantizeInto(x, {.zero = grid.zero}, y, c.pool());
+  if (zero) {
+    ASSIGN_OR_RETURN(x, RunPlain(Op("", "Add", kLastOpset), {x, grid.zero}, c.pool()));
+  }
+  return EncodeTiny(x, {.saturate = c.op().Flag("saturate", true)}, y);
+}
+
+Status DequantizeLinear(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Grid grid, GridOfNode(c));
+  ASSIGN_OR_RETURN(const DType dtype, OutputTypeOr(c.op(), c.input(1).dtype()));
+  if (!IsFloat(dtype)) return Invalid("it cannot dequantize to ", dtype);
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, dtype, c.input(0).shape()));
+  if (dtype == DType::kFloat) return DequantizeInto(c.input(0), grid, y, c.pool());
+  ASSIGN_OR_RETURN(const Tensor real, Dequantize(c.input(0), grid, c.pool()));
+  return ConvertInto(real, y);
+}
+
+Status DynamicQuantizeLinear(KernelContext& c) {
+  const Grid grid = FitGrid(c.input(0));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kUint8, c.input(0).shape()));
+  ASSIGN_OR_RETURN(Tensor scale, c.Output(1, DType::kFloat, {}));
+  ASSIGN_OR_RETURN(Tensor zero, c.Output(2, DType::kUint8, {}));
+  RETURN_IF_ERROR(ConvertInto(grid.scale, scale));
+  RETURN_IF_ERROR(ConvertInto(grid.zero, zero));
+  return QuantizeInto(c.input(0), grid, y, c.pool());
+}
+
+// What input `i` stands for, given the scale and the zero point that follow it.
+StatusOr<Tensor> Real(const KernelContext& c, int i) {
+  ASSIGN_OR_RETURN(const Tensor x, QuantizedInput(c, i));
+  ASSIGN_OR_RETURN(const Grid grid, ScalarGrid(c, i + 1));
+  return Dequantize(x, grid, c.pool());
+}
+
+// Add for QLinearAdd, with the same attributes.
+Op PlainOp(const Op& op) { return {"", PlainType(op), kLastOpset, op.attributes()}; }
+
+Status RunUnary(KernelContext& c, const Op& op) {
+  ASSIGN_OR_RETURN(const Tensor x, Real(c, 0));
+  ASSIGN_OR_RETURN(const Tensor y, RunPlain(op, {x}, c.pool()));
+  return OutputQuantized(c, y, 3, c.input(0).dtype());
+}
+
+Status Unary(KernelContext& c) { return RunUnary(c, PlainOp(c.op())); }
+
+Status Softmax(KernelContext& c) {
+  const int opset = c.op().Int("opset", kLastOpset) < 13 ? 11 : kLastOpset;
+  return RunUnary(c, Op("", "Softmax", opset, {{"axis", c.op().Int("axis", -1)}}));
+}
+
+Status Pool(KernelContext& c) {
+  if (!c.op().Flag("channels_last") || c.input(0).rank() < 3) return Unary(c);
+  ASSIGN_OR_RETURN(Tensor x, Real(c, 0));
+  Ints axes(x.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  ASSIGN_OR_RETURN(x, Transposed(x, ChannelsFirst(axes), c.pool()));
+  ASSIGN_OR_RETURN(Tensor y, RunPlain(PlainOp(c.op()), {x}, c.pool()));
+  ASSIGN_OR_RETURN(y, Transposed(y, ChannelsLast(axes), c.pool()));
+  return OutputQuantized(c, y, 3, c.input(0).dtype());
+}
+
+Status Binary(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Tensor a, Real(c, 0));
+  ASSIGN_OR_RETURN(const Tensor b, Real(c, 3));
+  ASSIGN_OR_RETURN(const Tensor y, RunPlain(PlainOp(c.op()), {a, b}, c.pool()));
+  return OutputQuantized(c, y, 6, c.input(0).dtype());
+}
+
+Status Where(KernelContext& c) {
+  if (c.input(0).dtype() != DType::kBool) return Invalid("its condition must be bool");
+  ASSIGN_OR_RETURN(const Tensor a, Real(c, 1));
+  ASSIGN_OR_RETURN(const Tensor b, Real(c, 4));
+  ASSIGN_OR_RETURN(const Tensor y, RunPlain(PlainOp(c.op()), {c.input(0), a, b}, c.pool()));
+  return OutputQuantized(c, y, 7, c.input(1).dtype());
+}
+
+Status Concat(KernelContext& c) {
+  RETURN_IF_ERROR(CheckConcatInputs(c.num_inputs()));
+  std::vector<Tensor> parts;
+  for (int i = 2; i < c.num_inputs(); i += 3) {
+    ASSIGN_OR_RETURN(parts.emplace_back(), Real(c, i));
+  }
+  ASSIGN_OR_RETURN(const Tensor y, RunPlain(PlainOp(c.op()), parts, c.pool()));
+  return OutputQuantized(c, y, 0, c.input(2).dtype());
+}
+
+constexpr Kernel kKernels[] = {
+    {"DequantizeLinear", 1, DequantizeLinear, Kernel::kRaw},
+    {"DynamicQuantizeLinear", 1, DynamicQuantizeLinear},
+    {"QuantizeLinear", 1, QuantizeLinear, Kernel::kRaw},
+    {"com.microsoft.DequantizeLinear", 1, DequantizeLinear, Kernel::kRaw},
+    {"com.microsoft.QLinearAdd", 1, Binary, Kernel::kRaw},
+    {"com.microsoft.QLinearAveragePool", 1, Pool, Kernel::kRaw},
+    {"com.microsoft.QLinearConcat", 1, Concat, Kernel::kRaw},
+    {"com.microsoft.QLinearGlobalAveragePool", 1, Pool, Kernel::kRaw},
+    {"com.microsoft.QLinearLeakyRelu", 1, Unary, Kernel::kRaw},
+    {"com.microsoft.QLinearMul", 1, Binary, Kernel::kRaw},
+    {"com.microsoft.QLinearSigmoid", 1, Unary, Kernel::kRaw},
+    {"com.microsoft.QLinearSoftmax", 1, Softmax, Kernel::kRaw},
+    {"com.microsoft.QLinearWhere", 1, Where, Kernel::kRaw},
+    {"com.microsoft.QuantizeLinear", 1, QuantizeLinear, Kernel::kRaw},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> QuantizationKernels() { return kKernels; }
+
+}  // namespace tenon

@@ -1,0 +1,160 @@
+#include "kernels/quantization.h"
+
+#include <cmath>
+
+#include "graph/formulas/axes.h"
+#include "graph/formulas/quantization.h"
+#include "kernels/convert.h"
+#include "kernels/dispatch.h"
+#include "kernels/strided.h"
+
+namespace tenon {
+namespace {
+
+// y = f(x, scale, zero)
+template <class From, class To, class F>
+void MapOnGrid(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& pool, F f) {
+  const RowWalk walk(x.shape(), {Strides(x.shape()), BroadcastStrides(grid.scale.shape(), x.rank()),
+                                 BroadcastStrides(grid.zero.shape(), x.rank())});
+  walk.Run(pool, 1, [&](const RowWalk::Offsets& at, int64_t count) {
+    // A store of a byte may alias anything but a local, which would keep the loops scalar.
+    const F element = f;
+    const RowWalk::Offsets steps = walk.steps();
+    const From* from = x.data<From>() + at[0];
+    To* to = y.mutable_data<To>() + at[0];
+    const float* scales = grid.scale.data<float>() + at[1];
+    const float* zeros = grid.zero.data<float>() + at[2];
+    const float scale = *scales;
+    const float zero = *zeros;
+    if (steps[1] == 0 && steps[2] == 0) {
+      for (int64_t i = 0; i < count; ++i) to[i] = element(from[i], scale, zero);
+    } else {
+      for (int64_t i = 0; i < count; ++i)
+        to[i] = element(from[i], scales[i * steps[1]], zeros[i * steps[2]]);
+    }
+  });
+}
+
+// Right below 2^22, and beyond that close enough to saturate. Unlike std::rint, it is vectorized
+// for any CPU.
+float RoundToEven(float x) {
+  constexpr float kWithoutFraction = 0x1.8p23F;
+  return x + kWithoutFraction - kWithoutFraction;
+}
+
+// Saturates to the range of `dtype`, which the type of `y` can hold.
+Status QuantizeWithin(DType dtype, const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& pool) {
+  const auto levels = static_cast<float>(1 << BitWidth(dtype));
+  const float low = IsSignedInteger(dtype) ? -levels / 2 : 0;
+  const float high = low + levels - 1;
+  return Dispatch(Types<uint8_t, int8_t, uint16_t, int16_t>(), y.dtype(), [&]<class T>() {
+    MapOnGrid<float, T>(x, grid, y, pool, [=](float real, float scale, float zero) {
+      // In this order, a NaN becomes `low`.
+      const float raised = std::max(low, RoundToEven(real / scale) + zero);
+      return static_cast<T>(static_cast<int32_t>(std::min(high, raised)));
+    });
+    return OkStatus();
+  });
+}
+
+}  // namespace
+
+StatusOr<Tensor> AlignParameter(const Tensor& parameter, const Shape& shape, int64_t axis) {
+  if (!parameter) return Tensor::Scalar(0.0F);
+  Shape aligned = parameter.shape();
+  if (parameter.size() == 1) {
+    aligned.clear();
+  } else if (parameter.rank() == 1) {
+    ASSIGN_OR_RETURN(axis, ResolveAxis(axis, static_cast<int>(shape.size())));
+    aligned.resize(shape.size() - axis, 1);
+  }
+  if (const StatusOr<Shape> both = BroadcastShapes(aligned, shape); !both.ok() || *both != shape) {
+    return Invalid("a scale or zero point of shape ", ToString(parameter.shape()),
+                   " does not fit axis ", axis, " of ", ToString(shape));
+  }
+  return Convert(parameter.Reshaped(aligned), DType::kFloat);
+}
+
+StatusOr<Tensor> QuantizedInput(const KernelContext& c, int i) {
+  if (!c.input(i)) return Invalid("its input ", i, " is missing");
+  RETURN_IF_ERROR(CheckQuantizedType(i, c.input(i).dtype()));
+  return c.input(i);
+}
+
+StatusOr<Tensor> RealInput(const KernelContext& c, int i) {
+  if (!c.input(i)) return Invalid("its input ", i, " is missing");
+  RETURN_IF_ERROR(CheckRealType(i, c.input(i).dtype()));
+  return Convert(c.input(i), DType::kFloat);
+}
+
+StatusOr<Grid> ScalarGrid(const KernelContext& c, int i) {
+  ASSIGN_OR_RETURN(const Tensor scale, RealInput(c, i));
+  const Tensor& given = c.input(i + 1);
+  if (scale.size() != 1 || (given && given.size() != 1)) {
+    return Invalid("its inputs ", i, " and ", i + 1, " must be one scale and one zero point");
+  }
+  if (given) RETURN_IF_ERROR(CheckQuantizedType(i + 1, given.dtype()));
+  ASSIGN_OR_RETURN(Tensor zero, AlignParameter(given, {}, 0));
+  return Grid{scale.Reshaped({}), std::move(zero)};
+}
+
+Status DequantizeInto(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& pool) {
+  const DType dtype = x.dtype();
+  const bool direct = dtype == DType::kUint8 || dtype == DType::kInt8 || dtype == DType::kInt32;
+  if (!direct) RETURN_IF_ERROR(ConvertInto(x, y));
+  const Tensor& from = direct ? x : y;
+  return Dispatch(Types<uint8_t, int8_t, int32_t, float>(), from.dtype(), [&]<class T>() {
+    MapOnGrid<T, float>(from, grid, y, pool, [](T q, float scale, float zero) {
+      return (static_cast<float>(q) - zero) * scale;
+    });
+    return OkStatus();
+  });
+}
+
+StatusOr<Tensor> Dequantize(const Tensor& x, const Grid& grid, ThreadPool& pool) {
+  ASSIGN_OR_RETURN(Tensor y, Tensor::Allocate(DType::kFloat, x.shape()));
+  RETURN_IF_ERROR(DequantizeInto(x, grid, y, pool));
+  return y;
+}
+
+Status QuantizeInto(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& pool) {
+  if (!IsInteger(y.dtype()) || BitWidth(y.dtype()) > 16)
+    return Invalid("it cannot quantize to ", y.dtype());
+  if (BitWidth(y.dtype()) >= 8) return QuantizeWithin(y.dtype(), x, grid, y, pool);
+  ASSIGN_OR_RETURN(Tensor bytes, Tensor::Allocate(DType::kInt8, x.shape()));
+  RETURN_IF_ERROR(QuantizeWithin(y.dtype(), x, grid, bytes, pool));
+  return ConvertInto(bytes, y);
+}
+
+Status OutputQuantized(KernelContext& c, const Tensor& real, int i, DType dtype) {
+  ASSIGN_OR_RETURN(const Grid grid, ScalarGrid(c, i));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, dtype, real.shape()));
+  return QuantizeInto(real, grid, y, c.pool());
+}
+
+Grid FitGrid(const Tensor& x) {
+  float low = 0;
+  float high = 0;
+  for (const float value : x.values<float>()) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  const float scale = high == low ? 1 : (high - low) / 255;
+  const float zero = std::rint(std::min(255.0F, -low / scale));
+  return {Tensor::Scalar(scale), Tensor::Scalar(zero)};
+}
+
+StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadPool& pool,
+                          absl::Span<Derived> derived) {
+  const Kernel* kernel = FindKernel(op);
+  if (!kernel) return Unsupported("there is no kernel for ", op.name());
+  const std::vector<Datum> data(inputs.begin(), inputs.end());
+  std::vector<const Datum*> pointers;
+  pointers.reserve(data.size());
+  for (const Datum& datum : data) pointers.push_back(&datum);
+  Datum output;
+  RETURN_IF_ERROR(RunKernel(*kernel, {op, pointers, {&output, 1}, pool, {}, derived}));
+  return std::get<Tensor>(std::move(output));
+}
+
+}  // namespace tenon
