@@ -2,40 +2,39 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/editor.h"
+#include "graph/input_dims.h"
 #include "graph/spelling.h"
 
 namespace tenon {
 namespace {
 
 Status SetShape(const std::string& name, const std::vector<TypeDim>& dims, Editor& editor) {
-  std::vector<std::string> names;
-  for (const Value* input : editor.model().graph().inputs()) {
-    names.push_back(input->name());
-    if (input->name() != name) continue;
-    Declaration declaration = *input->declaration();
-    const auto old = std::exchange(declaration.type.shape, dims);
-    if (old && old->size() != dims.size()) {
-      return Invalid("the input '", name, "' is ", ToString(input->declaration()->type),
-                     ", so it takes ", old->size(), " dims, not ", dims.size());
-    }
-    editor.Declare(*input, std::move(declaration));
-    return OkStatus();
+  ASSIGN_OR_RETURN(const Value* const* input,
+                   FindByName("input", name, editor.model().graph().inputs(), &Value::name));
+  Declaration declaration = *(*input)->declaration();
+  const std::optional<std::vector<TypeDim>>& old = declaration.type.shape;
+  if (old && old->size() != dims.size()) {
+    return Invalid("the input '", name, "' is ", ToString(declaration.type), ", so it takes ",
+                   old->size(), " dims, not ", dims.size());
   }
-  return NoSuchName("input", name, names);
+  declaration.type.shape = dims;
+  editor.Declare(**input, std::move(declaration));
+  return OkStatus();
 }
 
-Status PinDim(const std::string& name, int64_t size, Editor& editor) {
-  std::vector<std::string> names;
+Status PinDim(const std::string& name, int64_t size,
+              const std::vector<std::vector<std::string>>& names, Editor& editor) {
+  std::vector<std::string> known;
   for (const Value* input : editor.model().graph().inputs()) {
     Declaration declaration = *input->declaration();
-    if (!declaration.type.shape) continue;
-    for (TypeDim& dim : *declaration.type.shape) {
-      if (!dim.name.empty()) names.push_back(dim.name);
-      if (dim.name == name) dim = {size};
+    const std::vector<std::string>& own = names[input->index()];
+    for (size_t axis = 0; axis < own.size(); ++axis) {
+      if (!own[axis].empty()) known.push_back(own[axis]);
+      if (own[axis] == name) (*declaration.type.shape)[axis] = {size};
     }
     editor.Declare(*input, std::move(declaration));
   }
-  return absl::c_linear_search(names, name) ? OkStatus() : NoSuchName("dim", name, names);
+  return absl::c_linear_search(known, name) ? OkStatus() : NoSuchName("dim", name, known);
 }
 
 }  // namespace
@@ -47,7 +46,9 @@ Status ApplyOverrides(const InputOverrides& overrides, Model& model) {
     if (input.tensor()) editor.Freeze(input);
   }
   for (const auto& [name, dims] : overrides.shapes) RETURN_IF_ERROR(SetShape(name, dims, editor));
-  for (const auto& [name, size] : overrides.dims) RETURN_IF_ERROR(PinDim(name, size, editor));
+  const std::vector<std::vector<std::string>> names = NameInputDims(model.graph());
+  for (const auto& [name, size] : overrides.dims)
+    RETURN_IF_ERROR(PinDim(name, size, names, editor));
   return OkStatus();
 }
 

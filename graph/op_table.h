@@ -38,6 +38,13 @@ class OpTable {
     return best;
   }
 
+  // Every operator's name, in no particular order.
+  std::vector<std::string_view> Names() const {
+    std::vector<std::string_view> names;
+    for (const auto& [name, entries] : entries_) names.push_back(name);
+    return names;
+  }
+
  private:
   absl::flat_hash_map<std::string_view, std::vector<const Entry*>> entries_;
 };

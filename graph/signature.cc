@@ -70,7 +70,7 @@ Status CheckSubgraphs(const Node& node) {
       if (scanned < 1 || scanned > inputs || inputs - scanned > results) {
         return Invalid("num_scan_inputs is ", scanned, ", which does not fit its operands");
       }
-    } else {
+    } else if (!node.Is("SequenceMap")) {
       continue;
     }
     if (graph->inputs().size() != inputs || graph->num_results() != results) {

@@ -1,46 +1,24 @@
 #include "inference/constraints.h"
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/ascii.h"
 #include "graph/formulas/size.h"
+#include "graph/input_dims.h"
 
 namespace tenon {
-namespace {
-
-bool IsAnonymous(const TypeDim& dim) {
-  return dim.name.empty() || dim.name == "?" || dim.name == "None";
-}
-
-const Type& DeclaredType(const Value& input) { return input.declaration()->type; }
-
-std::string MakeUpName(const Value& input, size_t axis) {
-  std::string name = absl::StrCat(input.name(), "_dim", axis);
-  absl::c_replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
-  return absl::ascii_isdigit(name[0]) ? "_" + name : name;
-}
-
-}  // namespace
 
 Constraints::Constraints(const Model& model) {
-  absl::flat_hash_set<std::string_view> given;
+  const std::vector<std::vector<std::string>> names = NameInputDims(model.graph());
   for (const Value* input : model.graph().inputs()) {
-    if (!DeclaredType(*input).shape) continue;
-    for (const TypeDim& dim : *DeclaredType(*input).shape) given.insert(dim.name);
-  }
-  for (const Value* input : model.graph().inputs()) {
-    const Type& type = DeclaredType(*input);
+    const Type& type = input->declaration()->type;
     std::vector<int>& symbols = symbols_at_.emplace_back();
-    if (!type.shape) continue;
-    for (const TypeDim& dim : *type.shape) {
+    for (const std::string& name : names[input->index()]) {
       // The items of a sequence need not agree, and an optional may not be there to be measured.
-      if (dim.size >= 0 || type.kind != Kind::kTensor || type.optional) {
+      if (name.empty() || type.kind != Kind::kTensor || type.optional) {
         symbols.push_back(-1);
         continue;
       }
-      std::string name = IsAnonymous(dim) ? MakeUpName(*input, symbols.size()) : dim.name;
-      while (IsAnonymous(dim) && (given.contains(name) || by_name_.contains(name))) name += "_";
       const auto [entry, is_new] = by_name_.emplace(name, dims_.size());
-      if (is_new) dims_.push_back({name, IsAnonymous(dim)});
+      if (is_new) dims_.push_back({name, IsAnonymous((*type.shape)[symbols.size()])});
       symbols.push_back(entry->second);
     }
   }
@@ -82,7 +60,7 @@ Condition Constraints::Simplified(const Condition& plain) const {
 }
 
 Fact Constraints::InputFact(const Value& input) const {
-  return Fact::OfType(DeclaredType(input), [&](const TypeDim& /*dim*/, int axis) {
+  return Fact::OfType(input.declaration()->type, [&](const TypeDim& /*dim*/, int axis) {
     return SymbolAt(input, axis) < 0 ? Dim::Unknown() : Simplified(SymbolAt(input, axis));
   });
 }

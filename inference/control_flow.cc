@@ -166,6 +166,47 @@ StatusOr<const Graph*> InferScan(const Node& node, RuleContext& c, InferBody inf
   return runs ? &body : nullptr;
 }
 
+// Opset 8's Scan runs once for each entry of a batch, and pads each scan output to the full length.
+void InferBatchedScan(const Node& node, RuleContext& c, InferBody infer_body) {
+  const Graph& body = *node.subgraphs()[0];
+  Recurrence scan{
+      body, {}, 0, 0, c.num_inputs() - 1 - static_cast<int>(c.op().Int("num_scan_inputs", 0))};
+  Dims lead(2);
+  for (int i = 1; i < c.num_inputs(); ++i) {
+    const int dropped = i <= scan.count ? 1 : 2;
+    Fact& item = scan.inputs.emplace_back(Fact::OfTensor(c.input(i).dtype));
+    if (c.input(i).rank() < dropped) continue;
+    for (int axis = 0; axis < dropped; ++axis)
+      lead[axis] = c.Merge(lead[axis], c.shape(i)[axis], "the leading dims");
+    item.shape.emplace(c.shape(i).begin() + dropped, c.shape(i).end());
+  }
+  const Facts results = scan.Settle(c, infer_body);
+  for (int i = 0; i < c.num_outputs(); ++i) {
+    const Fact item = i < scan.count
+                          ? scan.inputs[i]
+                          : *Stacked(Outside(results[i], body), 0, lead[1], &Dim::is_exact);
+    c.output(i) = *Stacked(item, 0, lead[0], &Dim::is_exact);
+  }
+}
+
+void InferSequenceMap(const Node& node, RuleContext& c, InferBody infer_body) {
+  const Graph& body = *node.subgraphs()[0];
+  Facts inputs;
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    const Fact& input = c.input(i);
+    inputs.push_back(input.kind == Kind::kSequence ? Fact::OfTensor(input.dtype, input.shape)
+                                                   : input);
+  }
+  const Facts results = infer_body(body, std::move(inputs));
+  for (int i = 0; i < c.num_outputs(); ++i) {
+    const Fact item = Outside(results[i], body);
+    c.output(i) = {.kind = Kind::kSequence,
+                   .dtype = item.dtype,
+                   .shape = item.shape,
+                   .length = c.input(0).length};
+  }
+}
+
 const Graph* InferCall(const Graph& callee, RuleContext& c, InferBody infer_body) {
   Facts inputs;
   for (int i = 0; i < c.num_inputs(); ++i) {
@@ -202,7 +243,11 @@ const Graph* InferControlFlow(const Node& node, RuleContext& c, InferBody infer_
     if (node.callee()) return InferCall(*node.callee(), c, infer_body);
     if (node.Is("If")) return InferIf(node, c, infer_body);
     if (node.Is("Loop")) return InferLoop(node, c, infer_body);
-    if (node.Is("Scan") && node.op().opset() >= 9) {
+    if (node.Is("SequenceMap") || (node.Is("Scan") && node.op().opset() < 9)) {
+      (node.Is("Scan") ? InferBatchedScan : InferSequenceMap)(node, c, infer_body);
+      return nullptr;
+    }
+    if (node.Is("Scan")) {
       const StatusOr<const Graph*> certain = InferScan(node, c, infer_body);
       if (certain.ok()) return *certain;
       c.finding().failure.Update(certain.status());

@@ -1,4 +1,4 @@
-// Inference through If, Loop, Scan and function calls.
+// Inference through If, Loop, Scan, SequenceMap and function calls.
 #pragma once
 
 #include <vector>

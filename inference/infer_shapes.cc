@@ -1,5 +1,7 @@
 #include "inference/infer_shapes.h"
 
+#include "absl/algorithm/container.h"
+#include "graph/spelling.h"
 #include "inference/parse_condition.h"
 
 namespace tenon {
@@ -72,6 +74,25 @@ Status Assume(Constraints& constraints, const std::vector<std::string>& texts) {
   return OkStatus();
 }
 
+StatusOr<std::vector<OperatorSignature>> ParseSignatures(const Model& model,
+                                                         const std::vector<std::string>& texts) {
+  std::vector<OperatorSignature> signatures;
+  if (texts.empty()) return signatures;
+  std::vector<std::string> unknown;
+  ForEachNode(model.graph(), [&](const Node& node) {
+    if (IsUnknownOperator(node) && !absl::c_linear_search(unknown, node.op().name()))
+      unknown.push_back(node.op().name());
+  });
+  for (const std::string& text : texts) {
+    StatusOr<OperatorSignature> signature = OperatorSignature::Parse(text);
+    RETURN_IF_ERROR(Within(absl::StrCat("the signature '", text, "'"), signature.status()));
+    if (!absl::c_linear_search(unknown, signature->op()))
+      return NoSuchName("unknown operator", signature->op(), unknown);
+    signatures.push_back(*std::move(signature));
+  }
+  return signatures;
+}
+
 }  // namespace
 
 StatusOr<std::unique_ptr<Inference>> InferShapes(const Model& model, const Evaluator& evaluator,
@@ -84,12 +105,15 @@ StatusOr<std::unique_ptr<Inference>> InferShapes(const Model& model, const Evalu
   }
   const auto constraints = std::make_shared<Constraints>(model);
   RETURN_IF_ERROR(Assume(*constraints, assumptions.given));
+  ASSIGN_OR_RETURN(const std::vector<OperatorSignature> signatures,
+                   ParseSignatures(model, assumptions.signatures));
   bool assumed_not_empty = false;
   for (int round = 1;; ++round) {
-    auto inference = std::make_unique<Inference>(model, constraints, evaluator);
+    auto inference = std::make_unique<Inference>(model, constraints, evaluator, signatures);
     if (const Status error = inference->FirstError(); !error.ok()) {
       // The model may be one that runs only on empty inputs.
-      if (assumed_not_empty) return InferShapes(model, evaluator, {false, assumptions.given});
+      if (assumed_not_empty)
+        return InferShapes(model, evaluator, {false, assumptions.given, assumptions.signatures});
       return error;
     }
     const Proposals proposals = Collector(*inference).proposals;

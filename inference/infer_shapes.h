@@ -14,6 +14,8 @@ struct Assumptions {
   bool not_empty = true;
   // Conditions over the inputs' dims, such as "seq <= 512" or "height % 32 == 0".
   std::vector<std::string> given;
+  // For operators that tenon does not know; see OperatorSignature.
+  std::vector<std::string> signatures;
 };
 
 // Fails if the model has an error of types, or cannot succeed on any input.

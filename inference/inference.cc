@@ -19,11 +19,12 @@ bool ShapesDiffer(const Fact& a, const Fact& b) {
 }  // namespace
 
 Inference::Inference(const Model& model, std::shared_ptr<const Constraints> constraints,
-                     const Evaluator& evaluator)
+                     const Evaluator& evaluator, std::vector<OperatorSignature> signatures)
     : model_(model),
       constraints_(std::move(constraints)),
       pool_(constraints_->pool()),
-      evaluator_(evaluator) {
+      evaluator_(evaluator),
+      signatures_(std::move(signatures)) {
   Restart();
 }
 
@@ -53,6 +54,11 @@ Operands Inference::OperandsOf(const Node& node) const {
     if (node.input(i)) inputs[i] = &fact(node.input(i));
   }
   return {node.op(), std::move(inputs)};
+}
+
+const OperatorSignature* Inference::SignatureOf(const Node& node) const {
+  const auto found = absl::c_find_if(signatures_, [&](const auto& s) { return node.Is(s.op()); });
+  return found == signatures_.end() ? nullptr : &*found;
 }
 
 bool Inference::AlwaysRuns(const Graph& graph) const {
@@ -183,8 +189,13 @@ void Inference::Infer(const Node& node) {
     certain_subgraph = InferControlFlow(node, c, [&](const Graph& graph, std::vector<Fact> inputs) {
       return InferBody(graph, std::move(inputs));
     });
-  } else if (reached && finding.failure.ok()) {
-    finding.failure = ApplyRule(c, evaluator_);
+  }
+  if (reached && finding.failure.ok()) {
+    if (const OperatorSignature* signature = SignatureOf(node)) {
+      finding.failure = signature->Apply(c);
+    } else if (node.subgraphs().empty()) {
+      finding.failure = ApplyRule(c, evaluator_);
+    }
   }
   if (!finding.failure.ok()) {
     absl::c_fill(finding.outputs, Fact::Never());
@@ -217,7 +228,7 @@ void Inference::UseDeclarations(const Node& node, Finding& finding) const {
           const std::optional<int> symbol = constraints_->Find(dim.name);
           return symbol ? constraints_->Simplified(*symbol) : Dim::Unknown();
         });
-    if (!node.op().schema() && !node.callee() && !FindRule(node.op())) {
+    if (IsUnknownOperator(node)) {
       fact = declared;
     } else if (fact.kind == Kind::kUnknown) {
       fact = {declared.kind, declared.presence, declared.dtype};

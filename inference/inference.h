@@ -8,9 +8,15 @@
 #include "graph/graph.h"
 #include "inference/constraints.h"
 #include "inference/evaluator.h"
+#include "inference/operator_signature.h"
 #include "inference/rule.h"
 
 namespace tenon {
+
+// Neither standard, nor a function of the model, nor one that tenon has a rule for.
+inline bool IsUnknownOperator(const Node& node) {
+  return !node.op().schema() && !node.callee() && !FindRule(node.op());
+}
 
 // Rules are pure, and opaque symbols are named by their sites, so updating gives the same facts as
 // inferring from scratch. The model and the evaluator must outlive this.
@@ -29,18 +35,20 @@ class Inference {
 
   // Infers everything.
   Inference(const Model& model, std::shared_ptr<const Constraints> constraints,
-            const Evaluator& evaluator);
+            const Evaluator& evaluator, std::vector<OperatorSignature> signatures = {});
 
   const Model& model() const { return model_; }
   const Constraints& constraints() const { return *constraints_; }
   const Evaluator& evaluator() const { return evaluator_; }
   // The same model under the same constraints, inferred from scratch.
-  Inference Afresh() const { return {model_, constraints_, evaluator_}; }
+  Inference Afresh() const { return {model_, constraints_, evaluator_, signatures_}; }
 
   // The reference stays valid, and follows updates.
   const Fact& fact(const Value* value) const { return values_[value->id()].fact; }
   const NodeReport& report(const Node& node) const;
   Operands OperandsOf(const Node& node) const;
+  // The signature that the user gave for an operator that tenon does not know, or null.
+  const OperatorSignature* SignatureOf(const Node& node) const;
   // Whether every successful run of the model runs this graph.
   bool AlwaysRuns(const Graph& graph) const;
 
@@ -106,6 +114,7 @@ class Inference {
   std::shared_ptr<const Constraints> constraints_;
   std::shared_ptr<DimPool> pool_;
   const Evaluator& evaluator_;
+  std::vector<OperatorSignature> signatures_;
 
   std::deque<ValueState> values_;
   std::vector<NodeState> nodes_;

@@ -137,7 +137,7 @@ class Learner {
         if (const Dim one = slope * operand + rest; one.upper() >= 0) cases.push_back(one);
       }
       if (!every && cases.size() > 1) continue;
-      for (const Dim& one : cases) NotNegative(one, may_relate);
+      for (const Dim& one : cases) NotNegative(one);
       return true;
     }
     return false;

@@ -10,15 +10,20 @@ namespace {
 
 class Parser {
  public:
-  Parser(std::string_view text, const Constraints& constraints)
-      : rest_(text), constraints_(constraints) {}
+  Parser(std::string_view text, NameResolver resolve) : rest_(text), resolve_(resolve) {}
+
+  // All that is left.
+  StatusOr<Dim> Expression() {
+    ASSIGN_OR_RETURN(const Dim sum, Sum());
+    if (!absl::StripAsciiWhitespace(rest_).empty()) return Expected("the end");
+    return sum;
+  }
 
   StatusOr<Condition> Comparison() {
     ASSIGN_OR_RETURN(const Dim a, Sum());
     for (const std::string_view sign : {"==", "<=", ">=", "<", ">", "="}) {
       if (!Take(sign)) continue;
-      ASSIGN_OR_RETURN(const Dim b, Sum());
-      if (!absl::StripAsciiWhitespace(rest_).empty()) return Expected("the end");
+      ASSIGN_OR_RETURN(const Dim b, Expression());
       const int64_t gap = sign.size() == 1 ? 1 : 0;
       const Condition condition = sign[0] == '='   ? Condition{a, Condition::kEqual, b}
                                   : sign[0] == '<' ? Condition{a, Condition::kAtMost, b - gap}
@@ -100,22 +105,28 @@ class Parser {
     if (word == "min" && Take("(")) return Arguments(Min);
     if (word == "max" && Take("(")) return Arguments(Max);
     if (word == "broadcast" && Take("(")) return Arguments(Broadcast);
-    if (const std::optional<int> symbol = constraints_.Find(word))
-      return constraints_.Plain(*symbol);
-    std::vector<std::string> names;
-    for (const Constraints::InputDim& dim : constraints_.dims()) names.push_back(dim.name);
-    return NoSuchName("dim", word, names);
+    return resolve_(word);
   }
 
   std::string_view rest_;
-  const Constraints& constraints_;
+  NameResolver resolve_;
   int depth_ = 0;
 };
 
 }  // namespace
 
 StatusOr<Condition> ParseCondition(std::string_view text, const Constraints& constraints) {
-  return Parser(text, constraints).Comparison();
+  const auto resolve = [&](std::string_view name) -> StatusOr<Dim> {
+    if (const std::optional<int> symbol = constraints.Find(name)) return constraints.Plain(*symbol);
+    std::vector<std::string> names;
+    for (const Constraints::InputDim& dim : constraints.dims()) names.push_back(dim.name);
+    return NoSuchName("dim", name, names);
+  };
+  return Parser(text, resolve).Comparison();
+}
+
+StatusOr<Dim> ParseExpression(std::string_view text, NameResolver resolve) {
+  return Parser(text, resolve).Expression();
 }
 
 }  // namespace tenon

@@ -1,4 +1,4 @@
-// Reads the conditions that users write.
+// Reads the expressions and conditions that users write.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,12 @@
 
 namespace tenon {
 
-// Two expressions, written as tenon prints them, around one of == <= >= < >. The result is plain.
+using NameResolver = absl::FunctionRef<StatusOr<Dim>(std::string_view)>;
+
+// Written as tenon prints it.
+StatusOr<Dim> ParseExpression(std::string_view text, NameResolver resolve);
+
+// Two expressions around one of == <= >= < >. The result is plain.
 StatusOr<Condition> ParseCondition(std::string_view text, const Constraints& constraints);
 
 }  // namespace tenon

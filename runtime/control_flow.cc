@@ -47,33 +47,64 @@ class ControlFlow {
   }
 
   StatusOr<Data> Scan() {
-    const size_t num_carried = step_.inputs.size() - op_.Int("num_scan_inputs", 0);
-    for (size_t i = 0; i < num_carried; ++i) carried_.push_back(input(i));
-    std::vector<std::pair<const Tensor*, int>> scanned;
-    int64_t trips = -1;
-    for (size_t i = num_carried; i < step_.inputs.size(); ++i) {
-      const auto* tensor = std::get_if<Tensor>(&input(i));
-      ASSIGN_OR_RETURN(const int axis,
-                       Own(ResolveAxis(ScanSetting(op_, "scan_input_axes", scanned.size()),
-                                       tensor ? tensor->rank() : 0)));
-      if (trips >= 0 && trips != tensor->dim(axis))
-        return Blame(Invalid("the scanned lengths differ"));
-      trips = tensor->dim(axis);
-      scanned.emplace_back(tensor, axis);
+    Data operands;
+    for (size_t i = 0; i < step_.inputs.size(); ++i) operands.push_back(input(i));
+    RETURN_IF_ERROR(ScanOver(operands, -1));
+    return Finish();
+  }
+
+  // Opset 8: the first input has a length for each entry of the batch that all the others hold.
+  StatusOr<Data> BatchedScan() {
+    const auto* last = std::get_if<Tensor>(&input(step_.inputs.size() - 1));
+    if (!last || last->rank() < 2 || last->dim(0) == 0)
+      return Blame(Invalid("it has no batch to scan"));
+    const Ints lengths =
+        IsGiven(0) ? std::get<Tensor>(input(0)).ToInts() : Ints(last->dim(0), last->dim(1));
+    std::vector<std::vector<Tensor>> entries(step_.output_facts.size());
+    for (int64_t entry = 0; entry < last->dim(0); ++entry) {
+      Data operands;
+      for (size_t i = 1; i < step_.inputs.size(); ++i) {
+        const auto& batch = std::get<Tensor>(input(i));
+        if (batch.rank() == 0 || batch.dim(0) != lengths.size())
+          return Blame(Invalid("its batch sizes differ"));
+        ASSIGN_OR_RETURN(operands.emplace_back(), Own(TakeItem(batch, 0, entry, executor_.pool())));
+      }
+      if (lengths[entry] < 1 || lengths[entry] > last->dim(1))
+        return Blame(Invalid("a sequence length is ", lengths[entry]));
+      RETURN_IF_ERROR(ScanOver(operands, lengths[entry]));
+      for (std::vector<Tensor>& items : items_) {
+        ASSIGN_OR_RETURN(Tensor zeros, Tensor::Allocate(items[0].dtype(), items[0].shape()));
+        std::fill_n(zeros.mutable_data(), zeros.byte_size(), std::byte());
+        items.resize(last->dim(1), zeros);
+      }
+      ASSIGN_OR_RETURN(Data results, Finish());
+      RETURN_IF_ERROR(Append(absl::MakeSpan(results), entries));
     }
-    for (int64_t trip = 0; trip < trips; ++trip) {
-      Data inputs(std::make_move_iterator(carried_.begin()),
-                  std::make_move_iterator(carried_.end()));
-      for (size_t i = 0; i < scanned.size(); ++i) {
-        const int64_t index =
-            ScanSetting(op_, "scan_input_directions", i) == 0 ? trip : trips - 1 - trip;
-        ASSIGN_OR_RETURN(inputs.emplace_back(), Own(TakeItem(*scanned[i].first, scanned[i].second,
-                                                             index, executor_.pool())));
+    items_ = std::move(entries);
+    return Finish();
+  }
+
+  StatusOr<Data> SequenceMap() {
+    const size_t length = std::get<Sequence>(input(0)).items.size();
+    items_.resize(step_.output_facts.size());
+    for (size_t trip = 0; trip < length; ++trip) {
+      Data inputs;
+      for (size_t i = 0; i < step_.inputs.size(); ++i) {
+        const auto* sequence = std::get_if<Sequence>(&input(i));
+        if (sequence && sequence->items.size() != length)
+          return Blame(Invalid("its sequences differ in length"));
+        inputs.push_back(sequence ? sequence->items[trip] : input(i));
       }
       ASSIGN_OR_RETURN(Data results, executor_.RunBlock(step_.blocks[0], std::move(inputs)));
-      RETURN_IF_ERROR(Keep(absl::MakeSpan(results)));
+      RETURN_IF_ERROR(Append(absl::MakeSpan(results), items_));
     }
-    return Finish();
+    Data outputs;
+    for (std::vector<Tensor>& items : items_) {
+      const DType dtype =
+          items.empty() ? step_.output_facts[outputs.size()].dtype : items[0].dtype();
+      outputs.emplace_back(Sequence{dtype, std::move(items)});
+    }
+    return outputs;
   }
 
  private:
@@ -95,14 +126,50 @@ class ControlFlow {
     return values[0];
   }
 
+  // Runs the trips of a Scan: all of them, or `trips` if that is not negative.
+  Status ScanOver(const Data& operands, int64_t trips) {
+    const size_t num_carried = operands.size() - op_.Int("num_scan_inputs", 0);
+    carried_.assign(operands.begin(), operands.begin() + num_carried);
+    std::vector<std::pair<const Tensor*, int>> scanned;
+    int64_t length = -1;
+    for (size_t i = num_carried; i < operands.size(); ++i) {
+      const auto* tensor = std::get_if<Tensor>(&operands[i]);
+      const int64_t given = ScanSetting(op_, "scan_input_axes", scanned.size());
+      ASSIGN_OR_RETURN(const int axis, Own(ResolveAxis(given, tensor ? tensor->rank() : 0)));
+      if (length >= 0 && length != tensor->dim(axis))
+        return Blame(Invalid("the scanned lengths differ"));
+      length = tensor->dim(axis);
+      scanned.emplace_back(tensor, axis);
+    }
+    if (trips < 0) trips = length;
+    const std::string_view directions = op_.opset() < 9 ? "directions" : "scan_input_directions";
+    for (int64_t trip = 0; trip < trips; ++trip) {
+      Data inputs(std::make_move_iterator(carried_.begin()),
+                  std::make_move_iterator(carried_.end()));
+      for (size_t i = 0; i < scanned.size(); ++i) {
+        const int64_t index = ScanSetting(op_, directions, i) == 0 ? trip : trips - 1 - trip;
+        ASSIGN_OR_RETURN(inputs.emplace_back(), Own(TakeItem(*scanned[i].first, scanned[i].second,
+                                                             index, executor_.pool())));
+      }
+      ASSIGN_OR_RETURN(Data results, executor_.RunBlock(step_.blocks[0], std::move(inputs)));
+      RETURN_IF_ERROR(Keep(absl::MakeSpan(results)));
+    }
+    return OkStatus();
+  }
+
   // Takes the carried values of one trip, and then an item for each stacked output.
   Status Keep(absl::Span<Datum> results) {
     std::move(results.begin(), results.begin() + carried_.size(), carried_.begin());
     items_.resize(results.size() - carried_.size());
-    for (size_t i = 0; i < items_.size(); ++i) {
-      auto* item = std::get_if<Tensor>(&results[carried_.size() + i]);
-      if (!item) return Blame(Invalid("its scan output ", i, " is not a tensor"));
-      items_[i].push_back(std::move(*item));
+    return Append(results.subspan(carried_.size()), items_);
+  }
+
+  Status Append(absl::Span<Datum> results, std::vector<std::vector<Tensor>>& lists) const {
+    for (size_t i = 0; i < results.size(); ++i) {
+      auto* item = std::get_if<Tensor>(&results[i]);
+      if (!item)
+        return Blame(Invalid("its body gives ", ToString(results[i]), " where a tensor must be"));
+      lists[i].push_back(std::move(*item));
     }
     return OkStatus();
   }
@@ -123,7 +190,7 @@ class ControlFlow {
   }
 
   StatusOr<Data> Finish() {
-    Data outputs = std::move(carried_);
+    Data outputs = std::exchange(carried_, {});
     items_.resize(step_.output_facts.size() - outputs.size());
     for (size_t i = 0; i < items_.size(); ++i) {
       if (ScanSetting(op_, "scan_output_directions", i) != 0) absl::c_reverse(items_[i]);
@@ -133,6 +200,7 @@ class ControlFlow {
                        Own(items_[i].empty() ? EmptyStack(fact, axis)
                                              : Stack(items_[i], axis, executor_.pool())));
     }
+    items_.clear();
     return outputs;
   }
 
@@ -149,7 +217,9 @@ StatusOr<Data> RunControlFlow(const Step& step, Executor& executor) {
   ControlFlow flow(step, executor);
   if (step.node->callee()) return flow.Call();
   if (step.node->Is("If")) return flow.If();
-  return step.node->Is("Loop") ? flow.Loop() : flow.Scan();
+  if (step.node->Is("Loop")) return flow.Loop();
+  if (step.node->Is("SequenceMap")) return flow.SequenceMap();
+  return step.node->op().opset() < 9 ? flow.BatchedScan() : flow.Scan();
 }
 
 }  // namespace tenon

@@ -1,4 +1,4 @@
-// Runs If, Loop, Scan and function calls.
+// Runs If, Loop, Scan, SequenceMap and function calls.
 #pragma once
 
 #include <vector>

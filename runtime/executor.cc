@@ -29,25 +29,57 @@ Status Own(Datum& datum) {
 Executor::Executor(const Program& program, ThreadPool& pool)
     : program_(program), pool_(pool), slots_(program.initial_slots), reservations_(slots_.size()) {}
 
-StatusOr<std::vector<Datum>> Executor::Run(std::vector<Datum> inputs, SymbolSizes sizes) {
+StatusOr<std::vector<Datum>> Executor::Run(std::vector<Datum> inputs, SymbolSizes sizes,
+                                           absl::Span<const int> wanted,
+                                           const RunOptions& options) {
   sizes_ = std::move(sizes);
+  options_ = &options;
   program_.plan.Lay(sizes_, arena_, reservations_);
-  StatusOr<std::vector<Datum>> results = RunBlock(program_.main, std::move(inputs));
-  if (!results.ok()) slots_ = program_.initial_slots;
+  const Block& main = program_.main;
+  const bool partial = !options.outputs.empty();
+  const std::vector<bool> needed = partial ? program_.StepsFor(wanted) : std::vector<bool>();
+  Status status = RunSteps(main, std::move(inputs), partial ? &needed : nullptr);
+  std::vector<Datum> results;
+  for (size_t i = 0; status.ok() && i < wanted.size(); ++i)
+    status = Own(results.emplace_back(slots_[main.results[wanted[i]]]));
+  if (!status.ok()) {
+    slots_ = program_.initial_slots;
+    return status;
+  }
+  Clear(main.dead);
   return results;
 }
 
 StatusOr<std::vector<Datum>> Executor::RunBlock(const Block& block, std::vector<Datum> inputs) {
+  RETURN_IF_ERROR(RunSteps(block, std::move(inputs), nullptr));
+  std::vector<Datum> results;
+  results.reserve(block.results.size());
+  for (const int slot : block.results) RETURN_IF_ERROR(Own(results.emplace_back(slots_[slot])));
+  Clear(block.dead);
+  return results;
+}
+
+Status Executor::RunSteps(const Block& block, std::vector<Datum> inputs,
+                          const std::vector<bool>* needed) {
+  RETURN_IF_ERROR(CheckStop());
   for (size_t i = 0; i < inputs.size(); ++i) {
     slots_[block.inputs[i]] = std::move(inputs[i]);
     RETURN_IF_ERROR(Check(block.inputs[i]));
   }
-  for (const Step& step : block.steps) RETURN_IF_ERROR(RunStep(step));
-  std::vector<Datum> results;
-  results.reserve(block.results.size());
-  for (const int slot : block.results) RETURN_IF_ERROR(Own(results.emplace_back(slots_[slot])));
-  for (const int slot : block.dead) slots_[slot] = Datum();
-  return results;
+  for (size_t i = 0; i < block.steps.size(); ++i) {
+    if (!needed || (*needed)[i]) RETURN_IF_ERROR(RunStep(block.steps[i]));
+    Clear(block.steps[i].dead);
+  }
+  return OkStatus();
+}
+
+Status Executor::CheckStop() const {
+  return options_->stop.stop_requested() ? absl::CancelledError("the run was cancelled")
+                                         : OkStatus();
+}
+
+void Executor::Clear(const std::vector<int>& slots) {
+  for (const int slot : slots) slots_[slot] = Datum();
 }
 
 const Datum& Executor::input(const Step& step, size_t i) const {
@@ -66,6 +98,9 @@ Status Executor::Blame(const Step& step, const Status& status) const {
 }
 
 Status Executor::RunStep(const Step& step) {
+  RETURN_IF_ERROR(CheckStop());
+  const RunOptions::Time start =
+      options_->on_node ? RunOptions::Time::clock::now() : RunOptions::Time();
   const auto outputs = absl::MakeSpan(slots_).subspan(step.first_output, step.node->num_outputs());
   if (step.kernel) {
     RETURN_IF_ERROR(Blame(step, CallKernel(step, outputs)));
@@ -75,8 +110,8 @@ Status Executor::RunStep(const Step& step) {
       RETURN_IF_ERROR(Own(outputs[i] = std::move(results[i])));
     }
   }
+  if (options_->on_node) options_->on_node(*step.node, start, RunOptions::Time::clock::now());
   for (int i = 0; i < outputs.size(); ++i) RETURN_IF_ERROR(Check(step.first_output + i));
-  for (const int slot : step.dead) slots_[slot] = Datum();
   return OkStatus();
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/program.h"
+#include "runtime/run_options.h"
 #include "runtime/symbol_sizes.h"
 
 namespace tenon {
@@ -13,8 +14,9 @@ class Executor {
  public:
   Executor(const Program& program, ThreadPool& pool);
 
-  // The results own their memory.
-  StatusOr<std::vector<Datum>> Run(std::vector<Datum> inputs, SymbolSizes sizes);
+  // Gives the results at these indices, which own their memory.
+  StatusOr<std::vector<Datum>> Run(std::vector<Datum> inputs, SymbolSizes sizes,
+                                   absl::Span<const int> wanted, const RunOptions& options);
 
   // For control flow.
   StatusOr<std::vector<Datum>> RunBlock(const Block& block, std::vector<Datum> inputs);
@@ -26,7 +28,10 @@ class Executor {
   Status Blame(const Step& step, const Status& status) const;
 
  private:
+  Status RunSteps(const Block& block, std::vector<Datum> inputs, const std::vector<bool>* needed);
   Status RunStep(const Step& step);
+  Status CheckStop() const;
+  void Clear(const std::vector<int>& slots);
   Status CallKernel(const Step& step, absl::Span<Datum> outputs);
   Status Check(int slot);
 
@@ -36,6 +41,7 @@ class Executor {
   std::vector<Reservation> reservations_;  // by slot
   Tensor arena_;
   SymbolSizes sizes_;
+  const RunOptions* options_ = nullptr;
 };
 
 }  // namespace tenon

@@ -39,13 +39,8 @@ StatusOr<std::vector<Datum>> Arrange(absl::Span<const NamedDatum> inputs, const 
   std::vector<Datum> data(wanted.size());
   std::vector<bool> given(wanted.size());
   for (const NamedDatum& input : inputs) {
-    const auto* found =
-        absl::c_find_if(wanted, [&](const Value* value) { return value->name() == input.name; });
-    if (found == wanted.end()) {
-      std::vector<std::string> names;
-      for (const Value* value : wanted) names.push_back(value->name());
-      return NoSuchName("input", input.name, names);
-    }
+    ASSIGN_OR_RETURN(const Value* const* found,
+                     FindByName("input", input.name, wanted, &Value::name));
     if (given[(*found)->index()]) return Invalid("the input '", input.name, "' is given twice");
     given[(*found)->index()] = true;
     data[(*found)->index()] = input.datum;

@@ -10,8 +10,18 @@ namespace tenon {
 namespace {
 
 bool RunsBlocks(const Node& node) {
-  return node.callee() || node.Is("If") || node.Is("Loop") ||
-         (node.Is("Scan") && node.op().opset() >= 9);
+  return node.callee() || node.Is("If") || node.Is("Loop") || node.Is("Scan") ||
+         node.Is("SequenceMap");
+}
+
+void MarkReads(const Step& step, std::vector<bool>& slots) {
+  for (const int slot : step.inputs) {
+    if (slot >= 0) slots[slot] = true;
+  }
+  for (const Block& block : step.blocks) {
+    for (const Step& inner : block.steps) MarkReads(inner, slots);
+    for (const int slot : block.results) slots[slot] = true;
+  }
 }
 
 class Compiler {
@@ -82,7 +92,7 @@ class Compiler {
     for (const Value* output : node.outputs()) {
       SlotOf(output);
       if (step.kernel) BeginLife(*output, *step.kernel);
-      if (node.Is("Loop") || node.Is("Scan")) step.output_facts.push_back(inference_.fact(output));
+      if (!step.kernel) step.output_facts.push_back(inference_.fact(output));
     }
     for (const Graph* subgraph : node.subgraphs()) step.blocks.push_back(CompileBlock(*subgraph));
     return step;
@@ -134,6 +144,19 @@ class Compiler {
 };
 
 }  // namespace
+
+std::vector<bool> Program::StepsFor(absl::Span<const int> results) const {
+  std::vector<bool> slots(initial_slots.size());
+  for (const int result : results) slots[main.results[result]] = true;
+  std::vector<bool> steps(main.steps.size());
+  for (size_t i = steps.size(); i-- > 0;) {
+    const Step& step = main.steps[i];
+    const auto outputs = slots.begin() + step.first_output;
+    steps[i] = std::count(outputs, outputs + step.node->num_outputs(), true) > 0;
+    if (steps[i]) MarkReads(step, slots);
+  }
+  return steps;
+}
 
 StatusOr<Program> Program::Compile(const Inference& inference, Facts facts) {
   return Compiler(inference, facts).Compile();

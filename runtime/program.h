@@ -20,7 +20,7 @@ struct Step {
   std::vector<int> dead;    // the slots that are not needed after this step
   std::vector<Block> blocks;
   std::unique_ptr<Derived[]> derived;  // per input; null if none is a constant
-  std::vector<Fact> output_facts;      // of a Loop or a Scan, for a run with no trip
+  std::vector<Fact> output_facts;      // of a node with blocks, for a run with no trip
 };
 
 struct Block {
@@ -41,6 +41,9 @@ struct Program {
 
   // Fails if operators have no kernel, and lists them all.
   static StatusOr<Program> Compile(const Inference& inference, Facts facts);
+
+  // For each step of the main block, whether one of these results needs it.
+  std::vector<bool> StepsFor(absl::Span<const int> results) const;
 
   Block main;
   std::vector<Datum> initial_slots;  // the constants are filled

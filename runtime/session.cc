@@ -1,9 +1,11 @@
 #include "runtime/session.h"
 
 #include <mutex>
+#include <numeric>
 #include <thread>
 
 #include "absl/algorithm/container.h"
+#include "graph/spelling.h"
 #include "graph/standard_functions.h"
 #include "runtime/executor.h"
 #include "runtime/input_binding.h"
@@ -35,6 +37,19 @@ StatusOr<bool> ExpandFunctions(Model& model, const Inference& inference) {
   return expanded;
 }
 
+// The indices of the named outputs, or of all if none is named.
+StatusOr<std::vector<int>> SelectOutputs(const std::vector<Session::Port>& outputs,
+                                         const std::vector<std::string>& names) {
+  std::vector<int> indices(names.empty() ? outputs.size() : 0);
+  std::iota(indices.begin(), indices.end(), 0);
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(const Session::Port* port,
+                     FindByName("output", name, outputs, &Session::Port::name));
+    indices.push_back(static_cast<int>(port - outputs.data()));
+  }
+  return indices;
+}
+
 }  // namespace
 
 // A program, and an executor for each run that has been under way at one time.
@@ -44,11 +59,12 @@ class Session::Runner {
 
   const Status& status() const { return program_.status(); }
 
-  StatusOr<std::vector<Datum>> Run(BoundInputs inputs) {
+  StatusOr<std::vector<Datum>> Run(BoundInputs inputs, absl::Span<const int> wanted,
+                                   const RunOptions& options) {
     RETURN_IF_ERROR(status());
     std::unique_ptr<Executor> executor = Acquire();
     StatusOr<std::vector<Datum>> results =
-        executor->Run(std::move(inputs.data), std::move(inputs.sizes));
+        executor->Run(std::move(inputs.data), std::move(inputs.sizes), wanted, options);
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(executor));
     return results;
@@ -113,15 +129,17 @@ Status Session::Prepare(const SessionOptions& options) {
   return optimized_->status();
 }
 
-StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inputs) const {
+StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inputs,
+                                               const RunOptions& options) const {
+  ASSIGN_OR_RETURN(const std::vector<int> wanted, SelectOutputs(outputs_, options.outputs));
   ASSIGN_OR_RETURN(BoundInputs bound,
                    BindInputs(inputs, model_->graph(), inference_->constraints()));
   Runner& runner = bound.meets_assumptions ? *optimized_ : *unoptimized_;
-  ASSIGN_OR_RETURN(std::vector<Datum> results, runner.Run(std::move(bound)));
+  ASSIGN_OR_RETURN(std::vector<Datum> results, runner.Run(std::move(bound), wanted, options));
   std::vector<NamedDatum> outputs;
   outputs.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i)
-    outputs.push_back({outputs_[i].name, std::move(results[i])});
+    outputs.push_back({outputs_[wanted[i]].name, std::move(results[i])});
   return outputs;
 }
 

@@ -8,6 +8,7 @@
 #include "graph/input_overrides.h"
 #include "graph/model_io.h"
 #include "inference/infer_shapes.h"
+#include "runtime/run_options.h"
 #include "transformers/pipeline.h"
 
 namespace tenon {
@@ -49,7 +50,8 @@ class Session {
   const Inference& inference() const { return *inference_; }
 
   // Gives the outputs in order. Inputs are not copied. Several threads may run at once.
-  StatusOr<std::vector<NamedDatum>> Run(absl::Span<const NamedDatum> inputs) const;
+  StatusOr<std::vector<NamedDatum>> Run(absl::Span<const NamedDatum> inputs,
+                                        const RunOptions& options = {}) const;
 
  private:
   class Runner;

@@ -6,6 +6,7 @@
 #include "google/protobuf/io/coded_stream.h"
 #include "graph/onnx/exporter.h"
 #include "graph/onnx/importer.h"
+#include "graph/onnx/revise.h"
 #include "graph/onnx/text_format.h"
 
 namespace tenon {
@@ -37,13 +38,14 @@ StatusOr<std::string> Serialize(const onnx::ModelProto& proto) {
   return proto.SerializeAsString();
 }
 
-StatusOr<std::unique_ptr<Model>> Read(const std::filesystem::path& path,
-                                      const ReadOptions& options) {
+StatusOr<std::unique_ptr<Model>> Read(const std::filesystem::path& path, const ReadOptions& options,
+                                      const Revision& revision) {
   onnx::ModelProto proto;
   {
     ASSIGN_OR_RETURN(const MappedFile file, MapFile(path));
     RETURN_IF_ERROR(IsText(path) ? ParseText(file.bytes, proto) : ParseBytes(file.bytes, proto));
   }
+  RETURN_IF_ERROR(Revise(revision, proto));
   ExternalReader external(path, options.require_weights);
   return ImportModel(proto, external);
 }
@@ -52,7 +54,14 @@ StatusOr<std::unique_ptr<Model>> Read(const std::filesystem::path& path,
 
 StatusOr<std::unique_ptr<Model>> ReadModel(const std::filesystem::path& path,
                                            const ReadOptions& options) {
-  StatusOr<std::unique_ptr<Model>> model = Read(path, options);
+  StatusOr<std::unique_ptr<Model>> model = Read(path, options, {});
+  RETURN_IF_ERROR(Within(path.string(), model.status()));
+  return model;
+}
+
+StatusOr<std::unique_ptr<Model>> ReadRevisedModel(const std::filesystem::path& path,
+                                                  const Revision& revision) {
+  StatusOr<std::unique_ptr<Model>> model = Read(path, {}, revision);
   RETURN_IF_ERROR(Within(path.string(), model.status()));
   return model;
 }

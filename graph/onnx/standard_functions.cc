@@ -32,6 +32,16 @@ bool BuildBody(const onnx::OpSchema& schema, const Node& node, absl::Span<const 
 
 }  // namespace
 
+std::vector<StandardOperator> ListStandardOperators() {
+  std::vector<StandardOperator> operators;
+  for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas()) {
+    operators.push_back({Op(schema.domain(), schema.Name(), schema.since_version()).name(),
+                         schema.since_version(),
+                         schema.HasFunction() || schema.HasContextDependentFunction()});
+  }
+  return operators;
+}
+
 StatusOr<bool> AttachStandardBody(Editor& editor, const Node& node,
                                   absl::Span<const Type> input_types) {
   const Op& op = node.op();

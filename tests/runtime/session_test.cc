@@ -92,7 +92,7 @@ TEST(SessionTest, ChecksInputsBeforeAnythingRuns) {
               FailsWith("there is no input 'aa'; did you mean 'a'?"));
   EXPECT_THAT(RunOn(*session, {{"a", "int64[1] {1}"}}),
               FailsWith("the input 'a' is int64[1], and must be float[N]"));
-  EXPECT_THAT(RunOn(*session, {{"a", kTwo}, {"b", "float[1] {1}"}}),
+  EXPECT_THAT(RunOn(*session, {{"a", kTwo}, {"b", "float[1] {1}"}, {"w", kTwo}}),
               FailsWith("the dim 'N' is 2 in the input 'a' and 1 in 'b'"));
   EXPECT_THAT(RunOn(*session, {{"a", kTwo}, {"b", kTwo}, {"w", "float[1] {1}"}}),
               FailsWith("main/MatMul 'y' requires K == N, but K = 1"));

@@ -93,7 +93,7 @@ Tensor ParseTensor(std::string_view text) {
 std::string Spell(const Tensor& tensor) {
   const std::string elements =
       tensor.dtype() == DType::kString ? absl::StrJoin(tensor.values<std::string_view>(), ", ")
-      : tensor.dtype() == DType::kInt64
+      : tensor.dtype() == DType::kInt64 || tensor.dtype() == DType::kInt32
           ? absl::StrJoin(tensor.ToInts(), ", ")
           : absl::StrJoin(Convert(tensor, DType::kDouble).value_or(Tensor()).ToDoubles(), ", ");
   return absl::StrCat(ToString(tensor), " {", elements, "}");

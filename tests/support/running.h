@@ -1,18 +1,17 @@
 // Runs models on random inputs, and compares results.
 #pragma once
 
-#include <random>
 #include <vector>
 
+#include "runtime/random_inputs.h"
 #include "runtime/session.h"
 #include "tests/support/models.h"
 
 namespace tenon::test {
 
-using Random = std::mt19937;
-
-// Floats in [-1, 1], integers in [0, 2], and either boolean.
-Tensor RandomTensor(DType dtype, const Shape& shape, Random& random);
+inline Tensor RandomTensor(DType dtype, const Shape& shape, Random& random) {
+  return Must(MakeUpTensor(dtype, shape, random));
+}
 
 // For the inputs with no default. Dims get small sizes, 0 among them, that meet the constraints.
 // Nothing if no such sizes turn up.

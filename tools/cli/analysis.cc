@@ -1,17 +1,19 @@
 #include "tools/cli/analysis.h"
 
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "graph/spelling.h"
 #include "inference/annotation.h"
 #include "runtime/kernel_evaluator.h"
 
 namespace tenon::cli {
 
 StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& options) {
-  Analysis analysis;
-  ASSIGN_OR_RETURN(analysis.model, ReadModel(arguments.model, options));
-  RETURN_IF_ERROR(ApplyOverrides(arguments.session.overrides, *analysis.model));
-  ASSIGN_OR_RETURN(analysis.inference,
-                   InferShapes(*analysis.model, KernelEvaluator(), arguments.session.assumptions));
-  const std::vector<std::string> stale = FindStaleDeclarations(*analysis.inference);
+  ASSIGN_OR_RETURN(std::unique_ptr<Model> model, ReadModel(arguments.model, options));
+  StatusOr<Analysis> analysis = Analyze(std::move(model), arguments);
+  if (!analysis.ok()) return BlameOverrides(analysis.status(), arguments);
+  const std::vector<std::string> stale = FindStaleDeclarations(*analysis->inference);
   if (!stale.empty()) {
     PrintWarning(stale.size() == 1
                      ? stale[0]
@@ -19,6 +21,68 @@ StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& option
                                     Count(std::ssize(stale) - 1, "more stale declaration"), ")"));
   }
   return analysis;
+}
+
+StatusOr<Analysis> Analyze(std::unique_ptr<Model> model, const Arguments& arguments) {
+  RETURN_IF_ERROR(ApplyOverrides(arguments.session.overrides, *model));
+  ASSIGN_OR_RETURN(std::unique_ptr<Inference> inference,
+                   InferShapes(*model, KernelEvaluator(), arguments.session.assumptions));
+  return Analysis{std::move(model), std::move(inference)};
+}
+
+Status BlameOverrides(const Status& error, const Arguments& arguments) {
+  const InputOverrides& overrides = arguments.session.overrides;
+  if (overrides.dims.empty() && overrides.shapes.empty()) return error;
+  const StatusOr<std::unique_ptr<Model>> model =
+      ReadModel(arguments.model, {.require_weights = false});
+  if (!model.ok()) return error;
+  const Assumptions none{.not_empty = false,
+                         .signatures = arguments.session.assumptions.signatures};
+  const StatusOr<std::unique_ptr<Inference>> open = InferShapes(**model, KernelEvaluator(), none);
+  if (!open.ok() ||
+      !ApplyOverrides({.shapes = overrides.shapes, .dims = overrides.dims}, **model).ok())
+    return error;
+
+  const Constraints& constraints = (*open)->constraints();
+  std::map<int, int64_t> pinned;
+  for (const Value* input : (*model)->graph().inputs()) {
+    for (int axis = 0; axis < (*open)->fact(input).rank(); ++axis) {
+      const int64_t size = input->declaration()->type.shape->at(axis).size;
+      if (size >= 0 && constraints.SymbolAt(*input, axis) >= 0)
+        pinned[constraints.SymbolAt(*input, axis)] = size;
+    }
+  }
+  for (const Constraint& constraint : constraints.list()) {
+    std::set<std::string> sizes;
+    const auto value_of = [&](const Symbol& symbol) -> std::optional<int64_t> {
+      if (!pinned.contains(symbol.input)) return std::nullopt;
+      sizes.insert(absl::StrCat(symbol.name, " = ", pinned[symbol.input]));
+      return pinned[symbol.input];
+    };
+    if (Holds(constraint.condition, value_of).value_or(true)) continue;
+    return Invalid(Path(*constraint.node), " requires ", ToString(constraint.condition),
+                   ", but the options set ", absl::StrJoin(sizes, " and "));
+  }
+  return error;
+}
+
+StatusOr<const Value*> FindTensor(const Model& model, std::string_view name) {
+  // The main graph's come first, should a subgraph use the same name.
+  std::vector<const Value*> values;
+  for (int id = 0; id < model.num_values(); ++id) {
+    const Value& value = model.value(id);
+    if (!value.name().empty() && !value.graph().is_callee()) values.push_back(&value);
+  }
+  std::ranges::stable_partition(values, [](const Value* value) { return !value->graph().owner(); });
+  ASSIGN_OR_RETURN(const Value* const* found, FindByName("tensor", name, values, &Value::name));
+  return *found;
+}
+
+Rows InputRows(const Inference& inference) {
+  Rows rows;
+  for (const Value* input : inference.model().graph().inputs())
+    rows.push_back({input->name(), ToString(inference.fact(input))});
+  return rows;
 }
 
 Rows ConstraintRows(const Constraints& constraints, bool assumed) {

@@ -17,6 +17,19 @@ struct Analysis {
 // Reads the model, applies the options for its inputs, infers it, and warns of stale declarations.
 StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& options = {});
 
+// The same for a model that is already read.
+StatusOr<Analysis> Analyze(std::unique_ptr<Model> model, const Arguments& arguments);
+
+// If the sizes that the options pin break a requirement of the model, an error that says so.
+// Otherwise `error`.
+Status BlameOverrides(const Status& error, const Arguments& arguments);
+
+// The tensor of that name, in any graph.
+StatusOr<const Value*> FindTensor(const Model& model, std::string_view name);
+
+// Each input's name and fact.
+Rows InputRows(const Inference& inference);
+
 // The assumed constraints or the required ones, each with where it comes from.
 Rows ConstraintRows(const Constraints& constraints, bool assumed);
 

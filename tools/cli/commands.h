@@ -16,16 +16,34 @@ struct Arguments {
   // The parts that other commands share with `run` are used by them too.
   SessionOptions session;
 
+  // infer and optimize
+  bool require_static = false;
+
+  // optimize
+  bool verbose = false;
+  int opset = 0;
+  std::vector<std::string> outputs_only;
+  std::vector<std::string> cut_at;
+
+  // explain
+  std::string tensor;
+  std::string dot_file;
+
   // run
   std::string inputs_folder;
   std::vector<std::pair<std::string, std::string>> input_files;
   std::string outputs_folder;
+  bool random_inputs = false;
+  bool writes_npy = false;
+  std::string profile_file;
   int repeat = 1;
 };
 
 Status Optimize(const Arguments& arguments);
 Status Infer(const Arguments& arguments);
+Status Explain(const Arguments& arguments);
 Status Run(const Arguments& arguments);
 Status Passes(const Arguments& arguments);
+Status Operators(const Arguments& arguments);
 
 }  // namespace tenon::cli

@@ -1,7 +1,9 @@
 #include "tools/cli/data_set.h"
 
 #include "absl/algorithm/container.h"
+#include "graph/npy.h"
 #include "graph/spelling.h"
+#include "runtime/random_inputs.h"
 
 namespace tenon::cli {
 namespace {
@@ -15,6 +17,12 @@ const Session::Port* Find(const Ports& ports, std::string_view name) {
   return found == ports.end() ? nullptr : &*found;
 }
 
+StatusOr<NamedDatum> ReadFile(const fs::path& path, const Type& type) {
+  if (path.extension() != ".npy") return ReadDatum(path, type);
+  ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
+  return NamedDatum{"", std::move(tensor)};
+}
+
 // A file goes to the input whose name it carries, or else by its position among the inputs that
 // have no default. Its name can be read only once its kind is guessed.
 StatusOr<NamedDatum> ReadNumbered(const fs::path& path, size_t position, const Ports& ports) {
@@ -23,15 +31,15 @@ StatusOr<NamedDatum> ReadNumbered(const fs::path& path, size_t position, const P
   for (const Session::Port& port : ports) {
     if (!port.has_default) required.push_back(&port);
     if (!tried.emplace(port.type.kind, port.type.optional).second) continue;
-    const StatusOr<NamedDatum> guess = ReadDatum(path, port.type);
+    const StatusOr<NamedDatum> guess = ReadFile(path, port.type);
     const Session::Port* named = guess.ok() ? Find(ports, guess->name) : nullptr;
-    if (named) return named == &port ? guess : ReadDatum(path, named->type);
+    if (named) return named == &port ? guess : ReadFile(path, named->type);
   }
   if (position >= required.size()) {
     return Invalid(path.string(), ": it names no input, and the model needs only ",
                    required.size());
   }
-  ASSIGN_OR_RETURN(NamedDatum input, ReadDatum(path, required[position]->type));
+  ASSIGN_OR_RETURN(NamedDatum input, ReadFile(path, required[position]->type));
   input.name = required[position]->name;
   return input;
 }
@@ -45,22 +53,20 @@ StatusOr<std::vector<NamedDatum>> ReadInputs(const Arguments& arguments, const S
   if (!folder.empty() && !fs::is_directory(folder, ignored))
     return Invalid(folder.string(), ": no such folder");
   for (size_t i = 0; !folder.empty(); ++i) {
-    const fs::path path = folder / absl::StrCat("input_", i, ".pb");
-    if (!fs::exists(path, ignored)) break;
+    fs::path path = folder / absl::StrCat("input_", i, ".pb");
+    if (!fs::exists(path, ignored) && !fs::exists(path.replace_extension(".npy"), ignored)) break;
     ASSIGN_OR_RETURN(inputs.emplace_back(), ReadNumbered(path, i, session.inputs()));
   }
   for (const auto& [name, path] : arguments.input_files) {
-    const Session::Port* port = Find(session.inputs(), name);
-    if (!port) {
-      std::vector<std::string> names;
-      for (const Session::Port& known : session.inputs()) names.push_back(known.name);
-      return NoSuchName("input", name, names);
-    }
+    ASSIGN_OR_RETURN(const Session::Port* port,
+                     FindByName("input", name, session.inputs(), &Session::Port::name));
     std::erase_if(inputs, [&](const NamedDatum& input) { return input.name == port->name; });
-    ASSIGN_OR_RETURN(inputs.emplace_back(), ReadDatum(path, port->type));
+    ASSIGN_OR_RETURN(inputs.emplace_back(), ReadFile(path, port->type));
     inputs.back().name = name;
   }
-  return inputs;
+  if (!arguments.random_inputs) return inputs;
+  Random random;
+  return CompleteRandomly(std::move(inputs), session.inference(), {1, 1}, random);
 }
 
 Status WriteOutputs(const std::vector<NamedDatum>& outputs, const Arguments& arguments,
@@ -70,8 +76,13 @@ Status WriteOutputs(const std::vector<NamedDatum>& outputs, const Arguments& arg
   fs::create_directories(folder, error);
   if (error) return Invalid("cannot create ", folder.string(), ": ", error.message());
   for (size_t i = 0; i < outputs.size(); ++i) {
-    RETURN_IF_ERROR(WriteDatum(outputs[i], session.outputs()[i].type,
-                               folder / absl::StrCat("output_", i, ".pb")));
+    const fs::path path =
+        folder / absl::StrCat("output_", i, arguments.writes_npy ? ".npy" : ".pb");
+    const auto* tensor = std::get_if<Tensor>(&outputs[i].datum);
+    if (arguments.writes_npy && !tensor)
+      return Unsupported(path.string(), ": a .npy file holds only a tensor");
+    RETURN_IF_ERROR(arguments.writes_npy ? WriteNpy(*tensor, path)
+                                         : WriteDatum(outputs[i], session.outputs()[i].type, path));
   }
   return OkStatus();
 }

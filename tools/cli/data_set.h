@@ -7,7 +7,7 @@
 
 namespace tenon::cli {
 
-// From --inputs and --input; the latter wins where both name an input.
+// From --input, or else --inputs, or else --random.
 StatusOr<std::vector<NamedDatum>> ReadInputs(const Arguments& arguments, const Session& session);
 
 Status WriteOutputs(const std::vector<NamedDatum>& outputs, const Arguments& arguments,

@@ -1,5 +1,6 @@
 #include "inference/annotation.h"
 #include "tools/cli/analysis.h"
+#include "tools/cli/causes.h"
 
 namespace tenon::cli {
 namespace {
@@ -14,8 +15,7 @@ void CountTensors(const Graph& graph, const Inference& inference, Tally& tally) 
   for (const Node& node : graph.nodes()) {
     for (const Value* output : node.outputs()) {
       const Fact& fact = inference.fact(output);
-      if (output->is_omitted() || (fact.kind != Kind::kTensor && fact.kind != Kind::kUnknown))
-        continue;
+      if (!CountsAsTensor(*output, fact)) continue;
       ++(fact.is_exact() ? tally.exact : fact.shape ? tally.ranked : tally.unranked);
     }
     for (const Graph* subgraph : node.subgraphs()) {
@@ -28,15 +28,14 @@ void CountTensors(const Graph& graph, const Inference& inference, Tally& tally) 
 
 Status Infer(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Analysis analysis, Analyze(arguments, {.require_weights = false}));
+  if (arguments.require_static) RETURN_IF_ERROR(RequireStatic(*analysis.inference));
   if (!arguments.output.empty())
     RETURN_IF_ERROR(Save(analysis, arguments, /*keep_constant_nodes=*/true));
   const Inference& inference = *analysis.inference;
   const Graph& graph = analysis.model->graph();
 
-  Rows inputs;
+  const Rows inputs = InputRows(inference);
   Rows outputs;
-  for (const Value* input : graph.inputs())
-    inputs.push_back({input->name(), ToString(inference.fact(input))});
   for (int i = 0; i < graph.num_results(); ++i) {
     outputs.push_back({graph.notes().outputs[i].name, ToString(inference.fact(graph.result(i)))});
   }
@@ -65,6 +64,7 @@ Status Infer(const Arguments& arguments) {
   std::string summary = absl::StrCat(tally.exact, " of ", Count(total, "tensor"), " exact");
   if (tally.ranked > 0) absl::StrAppend(&summary, ", ", tally.ranked, " with an unknown dim");
   if (tally.unranked > 0) absl::StrAppend(&summary, ", ", tally.unranked, " of unknown rank");
+  if (tally.exact < total) summary += "; `tenon explain` says why";
   PrintLine(summary);
   if (!arguments.output.empty()) PrintLine("wrote " + arguments.output);
   return OkStatus();

@@ -58,6 +58,11 @@ void AddModelOptions(CLI::App& app, Arguments& arguments) {
          "Add a constraint such as 'seq<=512'; 'none' turns off the one made unasked")
       ->allow_extra_args(false)
       ->type_name("CONDITION");
+  app.add_option(
+         "--signature", arguments.session.assumptions.signatures,
+         "State an unknown operator's shapes, as in 'acme.Pool(T[n, c, w]) -> T[n, c, w // 2]'")
+      ->allow_extra_args(false)
+      ->type_name("TEXT");
   app.add_flag("--freeze-initializers", overrides.freeze_initializers,
                "Treat initializers that are also inputs as constants");
 }
@@ -77,6 +82,11 @@ void AddPipelineOptions(CLI::App& app, PipelineOptions& options) {
             "What to do about a rewrite that fails its check");
 }
 
+void AddRequireStatic(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--require-static", arguments.require_static,
+               "Fail, with the causes, unless every dim is a number");
+}
+
 void AddOptimizeOptions(CLI::App& app, Arguments& arguments) {
   arguments.session.pipeline.level = Level::kExtended;
   AddModelOptions(app, arguments);
@@ -84,21 +94,47 @@ void AddOptimizeOptions(CLI::App& app, Arguments& arguments) {
                  "Where to write the result; without it, only report")
       ->type_name("FILE");
   AddPipelineOptions(app, arguments.session.pipeline);
+  AddRequireStatic(app, arguments);
+  app.add_option("--opset", arguments.opset, "Raise the opset first")
+      ->check(CLI::Range(kFirstOpset, kLastOpset))
+      ->type_name("N");
+  app.add_option("--outputs-only", arguments.outputs_only,
+                 "Keep only what these tensors need, and make them the outputs")
+      ->type_name("NAME");
+  app.add_option("--cut-at", arguments.cut_at, "Make these tensors inputs, and drop what made them")
+      ->type_name("NAME");
+  app.add_flag("-v,--verbose", arguments.verbose, "List each rewrite that was made or declined");
 }
 
 void AddInferOptions(CLI::App& app, Arguments& arguments) {
   AddModelOptions(app, arguments);
   app.add_option("-o,--output", arguments.output, "Write the model with the shape of every tensor")
       ->type_name("FILE");
+  AddRequireStatic(app, arguments);
+}
+
+void AddExplainOptions(CLI::App& app, Arguments& arguments) {
+  AddModelOptions(app, arguments);
+  app.add_option("TENSOR", arguments.tensor, "Without it, explain the whole model")->type_name("");
+  app.add_option("--dot", arguments.dot_file,
+                 "Draw the graph, or the tensor's neighbourhood, for Graphviz")
+      ->type_name("FILE");
 }
 
 void AddRunOptions(CLI::App& app, Arguments& arguments) {
   AddModelOptions(app, arguments);
-  app.add_option("--inputs", arguments.inputs_folder, "Read input_0.pb, input_1.pb...")
+  app.add_option("--inputs", arguments.inputs_folder, "Read input_0, input_1... as .pb or .npy")
       ->type_name("DIR");
-  AddList(app, "--input", "NAME=FILE", arguments.input_files, ParseInputFile, "Read one input");
+  AddList(app, "--input", "NAME=FILE", arguments.input_files, ParseInputFile,
+          "Read one input from a .pb or .npy file");
+  app.add_flag("--random", arguments.random_inputs, "Make up the inputs that are not given");
   app.add_option("--outputs", arguments.outputs_folder, "Write output_0.pb, output_1.pb...")
       ->type_name("DIR");
+  AddChoice(app, "--output-format", arguments.writes_npy, {"pb", "npy"},
+            "The format of those files");
+  app.add_option("--profile", arguments.profile_file,
+                 "Write a Chrome trace, and print the time per operator")
+      ->type_name("FILE");
   AddPipelineOptions(app, arguments.session.pipeline);
   app.add_option("--threads", arguments.session.threads, "How many threads; 0 is one for each core")
       ->check(CLI::Range(0, 1024))
@@ -121,8 +157,12 @@ constexpr Command kCommands[] = {
     {"optimize", "Write a smaller, portable model, checking every rewrite", AddOptimizeOptions,
      Optimize},
     {"infer", "Infer the shape of every tensor", AddInferOptions, Infer},
+    {"explain", "Say why a tensor has its shape, or why shapes are unknown", AddExplainOptions,
+     Explain},
     {"run", "Run a model", AddRunOptions, Run},
     {"passes", "List the transformers", [](CLI::App&, Arguments&) {}, Passes},
+    {"operators", "List the operators, and what tenon has for each", [](CLI::App&, Arguments&) {},
+     Operators},
 };
 
 int Main(int argc, char** argv) {

@@ -1,5 +1,8 @@
 #include "inference/annotation.h"
 #include "tools/cli/analysis.h"
+#include "tools/cli/causes.h"
+#include "tools/cli/revising.h"
+#include "tools/cli/rewrite_log.h"
 
 namespace tenon::cli {
 namespace {
@@ -31,15 +34,29 @@ std::string DescribeChecks(const PipelineReport& report, CheckMode mode) {
                           : Count(std::ssize(report.violations), "violation") + " undone");
 }
 
+void WarnOfOverridableWeights(const Graph& graph) {
+  const auto count = std::ranges::count_if(
+      graph.inputs(), [](const Value* input) { return input->tensor() != nullptr; });
+  if (count == 0) return;
+  PrintWarning(absl::StrCat("the model lists ", Count(count, "initializer"),
+                            " among its inputs, where a caller may override them, so nothing that "
+                            "reads them was folded; --freeze-initializers lifts that"));
+}
+
 }  // namespace
 
 Status Optimize(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Analysis analysis, Analyze(arguments));
+  ASSIGN_OR_RETURN(Analysis analysis, Analyze(arguments));
+  const Census before = TakeCensus(*analysis.model);
+  RETURN_IF_ERROR(ReviseAsAsked(arguments, analysis));
   PipelineOptions options = arguments.session.pipeline;
   options.level = std::min(options.level, Level::kExtended);
-  const Census before = TakeCensus(*analysis.model);
+  RewriteLog log;
+  if (arguments.verbose) options.on_outcome = std::ref(log);
   ASSIGN_OR_RETURN(const PipelineReport report,
                    RunPipeline(*analysis.model, *analysis.inference, options));
+  if (arguments.require_static) RETURN_IF_ERROR(RequireStatic(*analysis.inference));
+  WarnOfOverridableWeights(analysis.model->graph());
   WarnOfViolations(report);
   const Census after = TakeCensus(*analysis.model);
   if (!arguments.output.empty())
@@ -55,10 +72,14 @@ Status Optimize(const Arguments& arguments) {
                    {"weight_bytes_after", after.weight_bytes},
                    {"assumptions", ListAssumptions(constraints)}};
     AddPipelineReport(report, object);
+    if (arguments.verbose) log.AddTo(object);
     PrintJson(object);
     return OkStatus();
   }
+  if (arguments.verbose) log.Print();
   PrintTable(Comparison(before, after));
+  if (!arguments.cut_at.empty() || !arguments.outputs_only.empty())
+    PrintSection("inputs", InputRows(*analysis.inference));
   PrintLine(DescribeChecks(report, options.check));
   PrintSection("assumes", ConstraintRows(constraints, /*assumed=*/true));
   if (!arguments.output.empty()) PrintLine("wrote " + arguments.output);

@@ -1,0 +1,15 @@
+// NumPy's .npy files.
+#pragma once
+
+#include <filesystem>
+
+#include "graph/status.h"
+#include "graph/tensor.h"
+
+namespace tenon {
+
+// Booleans, integers, float16, float, double and complex numbers, in either byte and axis order.
+StatusOr<Tensor> ReadNpy(const std::filesystem::path& path);
+Status WriteNpy(const Tensor& tensor, const std::filesystem::path& path);
+
+}  // namespace tenon
