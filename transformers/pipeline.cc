@@ -126,6 +126,7 @@ class Pipeline {
     transaction_.Commit();
     ++rewrites_;
     ++report_.passes[pass].rewrites;
+    if (options_.on_outcome) options_.on_outcome(*transformers_[pass], node, {true, {}});
     if (options_.after_rewrite) options_.after_rewrite(inference_);
     return true;
   }
@@ -133,7 +134,10 @@ class Pipeline {
   std::optional<Violation> Apply(const Transformer& transformer, const Node& node) {
     Rewriter rewriter(transaction_, node);
     try {
-      if (transformer.apply(node, rewriter).rewrote || transaction_.is_empty()) return std::nullopt;
+      const Outcome outcome = transformer.apply(node, rewriter);
+      if (!outcome.rewrote && transaction_.is_empty() && options_.on_outcome)
+        options_.on_outcome(transformer, node, outcome);
+      if (outcome.rewrote || transaction_.is_empty()) return std::nullopt;
       return Misconduct("it edited the graph and then declined");
     } catch (const std::exception& error) {
       return Misconduct(absl::StrCat("it threw an exception: ", error.what()));

@@ -22,6 +22,8 @@ struct PipelineOptions {
   // Whether a violation is an error. Otherwise it is undone and reported.
   bool fail_on_violation = false;
 
+  // Called when a transformer has declined, or its rewrite stands.
+  std::function<void(const Transformer&, const Node&, const Outcome&)> on_outcome;
   // Called after each rewrite that stands.
   std::function<void(const Inference&)> after_rewrite;
 };
