@@ -1,0 +1,199 @@
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "graph/formulas/ngrams.h"
+#include "kernels/convert.h"
+#include "kernels/elementwise.h"
+#include "kernels/kernel.h"
+#include "kernels/regex.h"
+#include "kernels/unicode.h"
+
+namespace tenon {
+namespace {
+
+using Text = std::string_view;
+using Strings = std::vector<std::string>;
+
+Status StringConcat(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Shape shape, BroadcastInputs(c));
+  ASSIGN_OR_RETURN(Tensor stretched, Tensor::Allocate(DType::kString, shape));
+  Strings joined(stretched.size());
+  for (int input = 0; input < 2; ++input) {
+    CopyBroadcast(c.input(input), stretched, c.pool());
+    for (int64_t i = 0; i < stretched.size(); ++i) joined[i] += stretched.data<Text>()[i];
+  }
+  return c.SetOutput(0, Tensor::OfStrings(shape, joined));
+}
+
+// With no delimiter, at runs of whitespace. A negative `max_splits` is no limit.
+std::vector<Text> Split(Text text, Text delimiter, int64_t max_splits) {
+  if (delimiter.empty()) text = absl::StripAsciiWhitespace(text);
+  std::vector<Text> pieces;
+  if (text.empty()) return pieces;
+  while (std::ssize(pieces) != max_splits) {
+    const size_t end = delimiter.empty() ? text.find_first_of(" \t\n\v\f\r") : text.find(delimiter);
+    if (end == Text::npos) break;
+    pieces.push_back(text.substr(0, end));
+    text.remove_prefix(end + delimiter.size());
+    if (delimiter.empty()) text = absl::StripLeadingAsciiWhitespace(text);
+  }
+  pieces.push_back(text);
+  return pieces;
+}
+
+Status StringSplit(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  ASSIGN_OR_RETURN(Tensor counts, c.Output(1, DType::kInt64, x.shape()));
+  std::vector<std::vector<Text>> rows(x.size());
+  int64_t width = 0;
+  for (int64_t i = 0; i < x.size(); ++i) {
+    rows[i] = Split(x.data<Text>()[i], c.op().String("delimiter", ""), c.op().Int("maxsplit", -1));
+    counts.mutable_data<int64_t>()[i] = std::ssize(rows[i]);
+    width = std::max<int64_t>(width, std::ssize(rows[i]));
+  }
+  Shape shape = x.shape();
+  shape.push_back(width);
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kString, shape));
+  for (int64_t i = 0; i < x.size(); ++i)
+    std::ranges::copy(rows[i], y.mutable_data<Text>() + i * width);
+  return OkStatus();
+}
+
+// `action` is NONE, LOWER or UPPER.
+StatusOr<std::string> ChangeCase(Text text, Text action) {
+  if (action == "NONE") return std::string(text);
+  if (action != "LOWER" && action != "UPPER") {
+    return Invalid("its case_change_action is '", action, "', and must be LOWER, UPPER or NONE");
+  }
+  ASSIGN_OR_RETURN(std::u32string points, DecodeUtf8(text));
+  std::ranges::transform(points, points.begin(), action == "LOWER" ? ToLower : ToUpper);
+  return EncodeUtf8(points);
+}
+
+Strings StringList(const Op& op, Text name) {
+  const auto* list = op.Find<Strings>(name);
+  return list ? *list : Strings();
+}
+
+Status StringNormalizer(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  if (x.rank() != 1 && (x.rank() != 2 || x.dim(0) != 1)) {
+    return Invalid("its input must be [C] or [1, C], not ", ToString(x.shape()));
+  }
+  const Text folding = c.op().Flag("is_case_sensitive") ? "NONE" : "LOWER";
+  absl::flat_hash_set<std::string> stopwords;
+  for (const std::string& word : StringList(c.op(), "stopwords")) {
+    ASSIGN_OR_RETURN(std::string key, ChangeCase(word, folding));
+    stopwords.insert(std::move(key));
+  }
+  Strings kept;
+  for (const Text word : x.values<Text>()) {
+    ASSIGN_OR_RETURN(const std::string key, ChangeCase(word, folding));
+    if (stopwords.contains(key)) continue;
+    ASSIGN_OR_RETURN(kept.emplace_back(),
+                     ChangeCase(word, c.op().String("case_change_action", "NONE")));
+  }
+  if (kept.empty()) kept.emplace_back();
+  Shape shape = x.shape();
+  shape.back() = std::ssize(kept);
+  return c.SetOutput(0, Tensor::OfStrings(shape, kept));
+}
+
+Status RegexFullMatch(KernelContext& c) {
+  const Text source = c.op().String("pattern", "");
+  const StatusOr<Pattern> pattern = ParsePattern(source);
+  RETURN_IF_ERROR(Within(absl::StrCat("the pattern '", source, "'"), pattern.status()));
+  ASSIGN_OR_RETURN(const Regex regex, Regex::Compile(*pattern));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kBool, c.input(0).shape()));
+  for (int64_t i = 0; i < y.size(); ++i) {
+    ASSIGN_OR_RETURN(const std::u32string text, DecodeUtf8(c.input(0).data<Text>()[i]));
+    y.mutable_data<bool>()[i] = regex.MatchesWhole(text);
+  }
+  return OkStatus();
+}
+
+// The output position of each n-gram. Integer tokens are spelled out, so that one table serves.
+using Vocabulary = absl::flat_hash_map<std::vector<Text>, int64_t>;
+
+StatusOr<Vocabulary> ReadVocabulary(const Op& op, const Strings& pool) {
+  const Ints indexes = op.IntList("ngram_indexes");
+  Ints starts = op.IntList("ngram_counts");
+  starts.push_back(std::ssize(pool));
+  if (starts[0] < 0 || !std::ranges::is_sorted(starts)) {
+    return Invalid("its ngram_counts must be rising positions in the pool");
+  }
+  Vocabulary vocabulary;
+  auto index = indexes.begin();
+  for (int64_t n = 1; n < std::ssize(starts); ++n) {
+    for (int64_t at = starts[n - 1]; at < starts[n]; at += n) {
+      if (at + n > starts[n]) return Invalid("its pool ends within a ", n, "-gram");
+      if (index == indexes.end()) return Invalid("it has more n-grams than ngram_indexes");
+      vocabulary.emplace(std::vector<Text>(pool.begin() + at, pool.begin() + at + n), *index++);
+    }
+  }
+  return vocabulary;
+}
+
+void CountNgrams(const Op& op, const Vocabulary& vocabulary, absl::Span<const Text> tokens,
+                 float* counts) {
+  const int64_t shortest = op.Int("min_gram_length", 1);
+  const int64_t longest =
+      std::min<int64_t>(op.Int("max_gram_length", 1), std::ssize(op.IntList("ngram_counts")));
+  const int64_t skips = std::min<int64_t>(op.Int("max_skip_count", 0), std::ssize(tokens));
+  std::vector<Text> gram;
+  for (int64_t skip = 0; skip <= skips; ++skip) {
+    for (size_t start = 0; start < tokens.size(); ++start) {
+      gram.clear();
+      for (size_t at = start; at < tokens.size() && std::ssize(gram) < longest; at += skip + 1) {
+        gram.push_back(tokens[at]);
+        // One token is the same at every skip, and counts once.
+        if (std::ssize(gram) < shortest || (gram.size() == 1 && skip > 0)) continue;
+        if (const auto found = vocabulary.find(gram); found != vocabulary.end())
+          ++counts[found->second];
+      }
+    }
+  }
+}
+
+Status TfIdfVectorizer(KernelContext& c) {
+  const Op& op = c.op();
+  const Text mode = op.String("mode", "");
+  if (mode != "TF" && mode != "IDF" && mode != "TFIDF")
+    return Invalid("its mode must be TF, IDF or TFIDF");
+  const bool has_words = c.input(0).dtype() == DType::kString;
+  if (has_words != op.Has("pool_strings")) return Invalid("its pool is not of its input's type");
+  Strings pool = StringList(op, "pool_strings");
+  for (const int64_t token : op.IntList("pool_int64s")) pool.push_back(absl::StrCat(token));
+  ASSIGN_OR_RETURN(const Vocabulary vocabulary, ReadVocabulary(op, pool));
+  ASSIGN_OR_RETURN(const Tensor x, Convert(c.input(0), DType::kString));
+  ASSIGN_OR_RETURN(const Shape shape, NgramCountDims(op, x.shape()));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kFloat, shape));
+  const int64_t width = y.dim(-1);
+  const auto* weights = mode == "TF" ? nullptr : op.Find<std::vector<float>>("weights");
+  if (weights && weights->size() < width) return Invalid("it must have ", width, " weights");
+  const int64_t length = x.rank() == 0 ? 1 : x.dim(-1);
+  for (int64_t row = 0; row < y.size() / width; ++row) {
+    float* counts = y.mutable_data<float>() + row * width;
+    std::fill_n(counts, width, 0.0F);
+    CountNgrams(op, vocabulary, x.values<Text>().subspan(row * length, length), counts);
+    for (int64_t i = 0; i < width; ++i) {
+      counts[i] =
+          (mode == "IDF" ? std::min(counts[i], 1.0F) : counts[i]) * (weights ? (*weights)[i] : 1);
+    }
+  }
+  return OkStatus();
+}
+
+constexpr Kernel kKernels[] = {
+    {"RegexFullMatch", 1, RegexFullMatch},     {"StringConcat", 1, StringConcat},
+    {"StringNormalizer", 1, StringNormalizer}, {"StringSplit", 1, StringSplit},
+    {"TfIdfVectorizer", 1, TfIdfVectorizer},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> TextKernels() { return kKernels; }
+
+}  // namespace tenon
