@@ -4,6 +4,22 @@
 
 namespace tenon {
 
+StatusOr<Shape> ConvolutionKernel(const Op& op, const Shape& x, const Shape& w) {
+  if (w.size() < 3 || x.size() != w.size())
+    return Invalid("X and W must have one rank, of 3 or more");
+  Shape kernel(w.begin() + 2, w.end());
+  if (op.IntList("kernel_shape", kernel) != kernel) return Invalid("kernel_shape is not that of W");
+  return kernel;
+}
+
+StatusOr<WindowPlan> WindowPlan::OfConvolution(const Op& op, const Shape& x, const Shape& w) {
+  ASSIGN_OR_RETURN(const Shape kernel, ConvolutionKernel(op, x, w));
+  const int64_t groups = op.Int("group", 1);
+  if (groups < 1 || w[0] % groups != 0 || x[1] % groups != 0 || x[1] / groups != w[1])
+    return Invalid("the channels of X and W do not fit ", groups, " groups");
+  return Make(op, x, kernel, 1);
+}
+
 StatusOr<WindowPlan> WindowPlan::Make(const Op& op, const Shape& tensor, const Shape& kernel,
                                       int64_t least) {
   if (tensor.size() != kernel.size() + 2) {

@@ -8,11 +8,17 @@
 
 namespace tenon {
 
+// The spatial dims of W, once its rank is checked against X's, and they against `kernel_shape`.
+StatusOr<Shape> ConvolutionKernel(const Op& op, const Shape& x, const Shape& w);
+
 // A window over one channel of a tensor [N, C, spatial...].
 struct WindowPlan {
   // Fails where the window gives fewer than `least` outputs along an axis.
   static StatusOr<WindowPlan> Make(const Op& op, const Shape& tensor, const Shape& kernel,
                                    int64_t least);
+
+  // Checks the shapes of X and W against each other, and against `group` and `kernel_shape`.
+  static StatusOr<WindowPlan> OfConvolution(const Op& op, const Shape& x, const Shape& w);
 
   // [batch, channels, output...]
   Shape OutputShape(int64_t batch, int64_t channels) const;
@@ -47,5 +53,16 @@ class Taps {
   std::vector<TapRun> runs_;
   std::vector<size_t> starts_ = {0};
 };
+
+// The reverse of reading windows: adds `columns`, a row of `width` per tap, to where the taps land.
+template <class T>
+void ScatterAdd(const Taps& taps, const T* columns, int64_t width, T* image) {
+  const int64_t step = taps.step();
+  for (int64_t tap = 0; tap < taps.size(); ++tap, columns += width) {
+    for (const TapRun run : taps[tap]) {
+      for (int64_t j = 0; j < run.count; ++j) image[run.from + j * step] += columns[run.to + j];
+    }
+  }
+}
 
 }  // namespace tenon

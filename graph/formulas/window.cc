@@ -53,4 +53,28 @@ StatusOr<Window> ResolveWindow(const Op& op, absl::Span<const int64_t> kernel) {
   return window;
 }
 
+StatusOr<TransposedWindow> TransposedWindow::Resolve(const Op& op,
+                                                     absl::Span<const int64_t> kernel) {
+  const size_t rank = kernel.size();
+  ASSIGN_OR_RETURN(Window window, ResolveWindow(op, kernel));
+  const Ints extra = op.IntList("output_padding", Ints(rank, 0));
+  RETURN_IF_ERROR(CheckList("output_padding", extra, rank, 0));
+  Ints shape = op.IntList("output_shape");
+  // Some exporters list the batch and the channels too.
+  if (shape.size() == rank + 2) shape.erase(shape.begin(), shape.begin() + 2);
+  if (!shape.empty()) RETURN_IF_ERROR(CheckList("output_shape", shape, rank, 1));
+  return TransposedWindow{std::move(window), extra, shape};
+}
+
+WindowAxis TransposedWindow::Padded(size_t axis, int64_t input) const {
+  const WindowAxis& given = window[axis];
+  if (output_shape.empty() && given.padding == WindowAxis::Padding::kExplicit) return given;
+  const WindowAxis bare{given.kernel, given.stride, given.dilation};
+  const int64_t total =
+      Max(bare.SpreadSize(input, output_padding[axis]) - OutputSize(axis, input), 0);
+  const int64_t begin =
+      given.padding == WindowAxis::Padding::kSameUpper ? total / 2 : total - total / 2;
+  return {given.kernel, given.stride, given.dilation, begin, total - begin};
+}
+
 }  // namespace tenon

@@ -29,6 +29,16 @@ struct WindowAxis {
   // The same window over `input` elements, with automatic padding made explicit.
   WindowAxis Padded(int64_t input) const;
 
+  // The window run backwards, as in ConvTranspose: each of `count` positions spreads over a span,
+  // `extra` elements are added at the end, and the padding is cut off.
+  template <class Size>
+  Size SpreadSize(const Size& count, int64_t extra) const {
+    if (padding == Padding::kExplicit) {
+      return (count - 1) * stride + (span() + extra - pad_begin - pad_end);
+    }
+    return (count - 1) * stride + Min(span() + extra, stride);
+  }
+
   int64_t kernel = 1;
   int64_t stride = 1;
   int64_t dilation = 1;
@@ -42,5 +52,23 @@ using Window = std::vector<WindowAxis>;
 
 // Reads and checks strides, dilations, pads, auto_pad and ceil_mode.
 StatusOr<Window> ResolveWindow(const Op& op, absl::Span<const int64_t> kernel);
+
+// The window of a ConvTranspose, with the attributes that only it has.
+struct TransposedWindow {
+  static StatusOr<TransposedWindow> Resolve(const Op& op, absl::Span<const int64_t> kernel);
+
+  template <class Size>
+  Size OutputSize(size_t axis, const Size& input) const {
+    if (!output_shape.empty()) return output_shape[axis];
+    return window[axis].SpreadSize(input, output_padding[axis]);
+  }
+
+  // The window that slides over the output to give `input` positions, with explicit padding.
+  WindowAxis Padded(size_t axis, int64_t input) const;
+
+  Window window;
+  Ints output_padding;
+  Ints output_shape;  // spatial; empty if it follows from the input
+};
 
 }  // namespace tenon

@@ -12,6 +12,7 @@ Status Recurrent(RuleContext& c) {
       c.op().Has("hidden_size") ? c.op().Int("hidden_size", 0) : c.ShapeOfRank(2, 3)[2];
   c.Merge(x[2], c.ShapeOfRank(1, 3)[2], "the input sizes of X and W");
   Dim batch = x[batch_first ? 0 : 1];
+  batch = c.Merge(batch, c.ShapeOfRank(4, 1)[0], "the batch sizes of X and sequence_lens");
   for (const int state : {5, 6})
     batch = c.Merge(batch, c.ShapeOfRank(state, 3)[batch_first ? 0 : 1], "the batch sizes");
   c.output(1).shape =
@@ -22,7 +23,9 @@ Status Recurrent(RuleContext& c) {
 }
 
 constexpr Rule kRules[] = {
+    {"GRU", 1, Recurrent, Rule::kNothing},
     {"LSTM", 1, Recurrent, Rule::kNothing},
+    {"RNN", 1, Recurrent, Rule::kNothing},
 };
 
 }  // namespace

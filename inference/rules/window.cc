@@ -1,6 +1,8 @@
 #include "graph/formulas/window.h"
 
+#include "graph/formulas/axes.h"
 #include "inference/rule.h"
+#include "inference/rules/support/float_inputs.h"
 
 namespace tenon {
 namespace {
@@ -17,6 +19,20 @@ StatusOr<Dims> Slide(RuleContext& c, const Dims& x, const Dim& channels, const I
   return shape;
 }
 
+// The kernel's shape, by its attribute or else by W. Where that is no number, the dim of `x` is
+// forgotten, so that nothing is claimed of the output's.
+StatusOr<Ints> KernelShape(const Op& op, const Dims& w, Dims& x) {
+  Ints kernel = op.IntList("kernel_shape");
+  for (size_t i = 2; !op.Has("kernel_shape") && i < w.size(); ++i) {
+    kernel.push_back(w[i].is_constant() ? w[i].offset() : 1);
+    if (!w[i].is_constant()) x[i] = Dim::Unknown();
+  }
+  if (kernel.size() + 2 != w.size()) return Invalid("kernel_shape is not that of W");
+  return kernel;
+}
+
+// `kBias` is the place of B among the inputs.
+template <int kBias>
 Status Conv(RuleContext& c) {
   const int rank = std::max(c.input(0).rank(), c.input(1).rank());
   if (rank < 0) return OkStatus();
@@ -24,27 +40,97 @@ Status Conv(RuleContext& c) {
   Dims x = c.ShapeOfRank(0, rank);
   const Dims w = c.ShapeOfRank(1, rank);
   c.Merge(x[1], w[1] * c.op().Int("group", 1), "the channels of X and W");
-  const Dim filters = c.Merge(w[0], c.ShapeOfRank(2, 1)[0], "the filters of W and B");
-  Ints kernel = c.op().IntList("kernel_shape");
-  for (int i = 2; !c.op().Has("kernel_shape") && i < rank; ++i) {
-    kernel.push_back(w[i].is_constant() ? w[i].offset() : 1);
-    if (!w[i].is_constant()) x[i] = Dim::Unknown();
-  }
-  if (kernel.size() != rank - 2) return Invalid("kernel_shape is not that of W");
+  const Dim filters = c.Merge(w[0], c.ShapeOfRank(kBias, 1)[0], "the filters of W and B");
+  ASSIGN_OR_RETURN(const Ints kernel, KernelShape(c.op(), w, x));
   return c.SetShape(Slide(c, x, filters, kernel, 1));
+}
+
+Status FusedConv(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1}, {2, 3}));
+  c.output(0) = Fact::OfTensor(dtype);
+  return Conv<2>(c);
+}
+
+Status ConvTranspose(RuleContext& c) {
+  const int rank = std::max(c.input(0).rank(), c.input(1).rank());
+  if (rank < 0) return OkStatus();
+  if (rank < 3) return Invalid("X and W must have a rank of 3 or more");
+  Dims x = c.ShapeOfRank(0, rank);
+  const Dims w = c.ShapeOfRank(1, rank);
+  c.Merge(x[1], w[0], "the channels of X and W");
+  Dims shape = {x[0], c.Merge(w[1] * c.op().Int("group", 1), c.ShapeOfRank(2, 1)[0],
+                              "the filters of W and B")};
+  ASSIGN_OR_RETURN(const Ints kernel, KernelShape(c.op(), w, x));
+  ASSIGN_OR_RETURN(const TransposedWindow window, TransposedWindow::Resolve(c.op(), kernel));
+  for (int i = 2; i < rank; ++i) {
+    shape.push_back(window.OutputSize(i - 2, x[i]));
+    c.Require({1, Condition::kAtMost, shape.back()}, "the padding leaves no output");
+  }
+  return c.SetShape(shape);
+}
+
+Status CausalConvWithState(RuleContext& c) {
+  const Dims x = c.ShapeOfRank(0, 3);
+  c.output(1).shape = Dims{x[0], x[1], c.ShapeOfRank(1, 3)[2] - 1};
+  return c.SetShape(x);
+}
+
+Status MaxUnpool(RuleContext& c) {
+  ASSIGN_OR_RETURN(const Window window, ResolveWindow(c.op(), c.op().IntList("kernel_shape")));
+  Dims shape = c.ShapeOfRank(0, static_cast<int>(window.size()) + 2);
+  if (c.Has(2)) {
+    const Dims given = c.input(2).Elements().value_or(Dims(shape.size()));
+    if (given.size() != shape.size()) return Invalid("output_shape must have X's rank");
+    return c.SetShape(given);
+  }
+  for (size_t i = 0; i < window.size(); ++i) shape[i + 2] = window[i].SpreadSize(shape[i + 2], 0);
+  return c.SetShape(shape);
+}
+
+Status Col2Im(RuleContext& c) {
+  const Dims x = c.ShapeOfRank(0, 3);
+  const std::optional<Dims> image = c.input(1).Elements();
+  const std::optional<Dims> block = c.input(2).Elements();
+  if (!image && !block) return OkStatus();
+  Dims shape = {x[0], block ? FloorDiv(x[1], Product(*block)) : Dim::Unknown()};
+  for (const Dim& size : image ? *image : Dims(block->size())) shape.push_back(size);
+  return c.SetShape(shape);
+}
+
+// Whether the padded input is shorter than the window, by less than a stride.
+bool Overhangs(const WindowAxis& axis, int64_t input) {
+  return axis.OutputSize(input) == 0 && axis.OutputSize(input + axis.stride - 1) > 0;
 }
 
 Status Pool(RuleContext& c) {
   const Ints kernel = c.op().IntList("kernel_shape");
-  const Dims x = c.ShapeOfRank(0, static_cast<int>(kernel.size()) + 2);
+  Dims x = c.ShapeOfRank(0, static_cast<int>(kernel.size()) + 2);
+  ASSIGN_OR_RETURN(const Window window, ResolveWindow(c.op(), kernel));
+  for (size_t i = 0; i < window.size(); ++i) {
+    // Nothing is claimed where onnxruntime gives another size than the standard. It pads
+    // automatically as if there were no dilation, and it keeps a window that overhangs.
+    const WindowAxis& axis = window[i];
+    const bool pads_less =
+        axis.padding != WindowAxis::Padding::kExplicit && axis.span() != axis.kernel;
+    if (pads_less || (x[i + 2].is_constant() && Overhangs(axis, x[i + 2].offset())))
+      x[i + 2] = Dim::Unknown();
+  }
   RETURN_IF_ERROR(c.SetShape(Slide(c, x, x[1], kernel, 0)));
   c.output(1).shape = c.output(0).shape;
   return OkStatus();
 }
 
 constexpr Rule kRules[] = {
-    {"Conv", 1, Conv, Rule::kNothing},
+    {"AveragePool", 1, Pool, Rule::kNothing},
+    {"CausalConvWithState", 1, CausalConvWithState, Rule::kNothing},
+    {"Col2Im", 1, Col2Im, Rule::kNothing},
+    {"Conv", 1, Conv<2>, Rule::kNothing},
+    {"ConvTranspose", 1, ConvTranspose, Rule::kNothing},
+    {"DeformConv", 1, Conv<3>, Rule::kNothing},
+    {"LpPool", 1, Pool, Rule::kNothing},
     {"MaxPool", 1, Pool, Rule::kNothing},
+    {"MaxUnpool", 1, MaxUnpool, Rule::kNothing},
+    {"com.microsoft.FusedConv", 1, FusedConv, Rule::kNothing},
 };
 
 }  // namespace

@@ -1,47 +1,167 @@
+// Normalizations by channel.
 #include <cmath>
 
 #include "graph/formulas/axes.h"
+#include "kernels/convert.h"
 #include "kernels/dispatch.h"
+#include "kernels/input_checks.h"
 #include "kernels/kernel.h"
+#include "kernels/lanes.h"
+#include "kernels/moments.h"
 
 namespace tenon {
 namespace {
 
+template <class T>
+void Standardize(const T* in, int64_t count, double mean, double gain, double bias, T* out) {
+  std::transform(in, in + count, out,
+                 [mean = static_cast<T>(mean), gain = static_cast<T>(gain),
+                  bias = static_cast<T>(bias)](T x) { return (x - mean) * gain + bias; });
+}
+
+// Over all images. `y` is scratch.
+template <class T>
+Moments ChannelMoments(const Tensor& x, int64_t channel, int64_t channels, int64_t plane,
+                       Tensor& y) {
+  std::vector<Moments> images;
+  for (int64_t at = channel * plane; at < x.size(); at += channels * plane)
+    images.push_back(MomentsOf(x.data<T>() + at, plane, y.mutable_data<T>() + at));
+  const auto count = static_cast<double>(images.size());
+  Moments all{0, 0};
+  for (const Moments& image : images) all.mean += image.mean / count;
+  for (const Moments& image : images)
+    all.variance += (image.variance + std::pow(image.mean - all.mean, 2)) / count;
+  return all;
+}
+
+// Output `i` is input `given`, moved towards what this batch has.
+Status UpdateRunning(KernelContext& c, int i, const Tensor& given,
+                     const std::vector<double>& seen) {
+  const double momentum = c.op().Float("momentum", 0.9F);
+  std::vector<double> running = given.ToDoubles();
+  for (size_t k = 0; k < seen.size(); ++k) running[k] = std::lerp(seen[k], running[k], momentum);
+  ASSIGN_OR_RETURN(Tensor result, c.Output(i, given.dtype(), given.shape()));
+  return ConvertInto(Tensor::Of<double>(given.shape(), running), result);
+}
+
 Status BatchNormalization(KernelContext& c) {
-  if (c.op().Flag("training_mode") || !c.op().Flag("spatial", true) || c.num_outputs() > 1) {
-    return Unsupported("only inference with statistics per channel is supported");
-  }
+  const bool training = c.op().Flag("training_mode");
+  if (c.num_outputs() > 1 && !training)
+    return Unsupported("its statistics are given only with training_mode, of opset 14");
   const Tensor& x = c.input(0);
-  const int64_t channels = x.rank() > 1 ? x.dim(1) : 1;
+  // With spatial = 0, each position of an image is a channel.
+  const int first_shared = c.op().Flag("spatial", true) ? 2 : x.rank();
+  const int64_t channels = Product(x.shape(), 1, first_shared);
+  const int64_t plane = Product(x.shape(), first_shared);
   for (int i = 1; i < 5; ++i) {
     if (c.input(i).size() != channels)
       return Invalid("its input ", i, " must have ", channels, " elements");
   }
   const std::vector<double> scale = c.input(1).ToDoubles();
   const std::vector<double> bias = c.input(2).ToDoubles();
-  const std::vector<double> mean = c.input(3).ToDoubles();
-  const std::vector<double> variance = c.input(4).ToDoubles();
+  std::vector<double> mean = c.input(3).ToDoubles();
+  std::vector<double> variance = c.input(4).ToDoubles();
+  const double epsilon = c.op().Float("epsilon", 1e-5F);
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  RETURN_IF_ERROR(Dispatch(Floats(), x.dtype(), [&]<class T>() {
+    for (int64_t k = 0; training && k < channels; ++k) {
+      const Moments moments = ChannelMoments<T>(x, k, channels, plane, y);
+      mean[k] = moments.mean;
+      variance[k] = moments.variance;
+    }
+    c.pool().ParallelFor(x.size() / std::max<int64_t>(plane, 1), plane,
+                         [&](int64_t begin, int64_t end) {
+                           for (int64_t i = begin; i < end; ++i) {
+                             const int64_t k = i % channels;
+                             Standardize(x.data<T>() + i * plane, plane, mean[k],
+                                         scale[k] / std::sqrt(variance[k] + epsilon), bias[k],
+                                         y.mutable_data<T>() + i * plane);
+                           }
+                         });
+    return OkStatus();
+  }));
+  if (!training) return OkStatus();
+  RETURN_IF_ERROR(UpdateRunning(c, 1, c.input(3), mean));
+  return UpdateRunning(c, 2, c.input(4), variance);
+}
+
+Status InstanceNormalization(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  if (x.rank() < 2) return Invalid("its input must have a rank of 2 or more");
+  RETURN_IF_ERROR(CheckInput(c, 1, "scale", x.dtype(), {x.dim(1)}));
+  RETURN_IF_ERROR(CheckInput(c, 2, "B", x.dtype(), {x.dim(1)}));
   const double epsilon = c.op().Float("epsilon", 1e-5F);
   const int64_t plane = Product(x.shape(), 2);
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  if (y.size() == 0) return OkStatus();
   return Dispatch(Floats(), x.dtype(), [&]<class T>() {
-    c.pool().ParallelFor(Product(x.shape(), 0, 2), plane, [&](int64_t begin, int64_t end) {
+    c.pool().ParallelFor(x.size() / plane, 2 * plane, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        const int64_t channel = i % channels;
-        const double factor = scale[channel] / std::sqrt(variance[channel] + epsilon);
-        const auto gain = static_cast<T>(factor);
-        const auto shift = static_cast<T>(bias[channel] - mean[channel] * factor);
         const T* in = x.data<T>() + i * plane;
-        std::transform(in, in + plane, y.mutable_data<T>() + i * plane,
-                       [=](T v) { return v * gain + shift; });
+        T* out = y.mutable_data<T>() + i * plane;
+        const Moments moments = MomentsOf(in, plane, out);
+        const int64_t k = i % x.dim(1);
+        Standardize(in, plane, moments.mean,
+                    c.input(1).data<T>()[k] * moments.InverseDeviation(epsilon),
+                    c.input(2).data<T>()[k], out);
       }
     });
     return OkStatus();
   });
 }
 
+Status Lrn(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const int64_t size = c.op().Int("size", 0);
+  if (x.rank() < 2) return Invalid("its input must have a rank of 2 or more");
+  if (size < 1) return Invalid("size must be positive");
+  const int64_t plane = Product(x.shape(), 2);
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  if (y.size() == 0) return OkStatus();
+  return Dispatch(Floats(), x.dtype(), [&]<class T>() {
+    const T gain = c.op().Float("alpha", 1e-4F) / static_cast<T>(size);
+    const T power = -c.op().Float("beta", 0.75F);
+    const T bias = c.op().Float("bias", 1);
+    c.pool().ParallelFor(x.size() / plane, 20 * plane, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const T* in = x.data<T>() + i * plane;
+        T* out = y.mutable_data<T>() + i * plane;
+        const int64_t channel = i % x.dim(1);
+        const int64_t last = std::min(size / 2, x.dim(1) - 1 - channel);
+        std::fill_n(out, plane, 0);
+        for (int64_t k = -std::min((size - 1) / 2, channel); k <= last; ++k) {
+          for (int64_t j = 0; j < plane; ++j) out[j] += in[k * plane + j] * in[k * plane + j];
+        }
+        for (int64_t j = 0; j < plane; ++j) out[j] = in[j] * std::pow(bias + gain * out[j], power);
+      }
+    });
+    return OkStatus();
+  });
+}
+
+Status LpNormalization(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const int64_t p = c.op().Int("p", 2);
+  if (p != 1 && p != 2) return Invalid("p must be 1 or 2");
+  ASSIGN_OR_RETURN(const AxisMask mask, ResolveAxes({c.op().Int("axis", -1)}, x.rank()));
+  ASSIGN_OR_RETURN(const Lanes lanes, Lanes::Of(x, mask, c.pool()));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  return Dispatch(Floats(), x.dtype(), [&]<class T>() {
+    return lanes.Transform(y, 4, [&](int64_t i, void* out) {
+      double norm = 0;
+      for (const double value : lanes.lane<T>(i)) norm += p == 1 ? std::abs(value) : value * value;
+      if (p == 2) norm = std::sqrt(norm);
+      std::ranges::transform(lanes.lane<T>(i), static_cast<T*>(out),
+                             [=](T value) { return static_cast<T>(norm == 0 ? 0 : value / norm); });
+    });
+  });
+}
+
 constexpr Kernel kKernels[] = {
     {"BatchNormalization", 1, BatchNormalization},
+    {"InstanceNormalization", 1, InstanceNormalization},
+    {"LRN", 1, Lrn},
+    {"LpNormalization", 1, LpNormalization},
 };
 
 }  // namespace

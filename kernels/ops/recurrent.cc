@@ -1,81 +1,318 @@
-#include <cstring>
+// RNN, GRU and LSTM: one driver over directions and time, and a step function for each.
+#include <limits>
 
+#include "absl/algorithm/container.h"
 #include "kernels/gemm.h"
+#include "kernels/input_checks.h"
 #include "kernels/kernel.h"
-#include "kernels/simd/math.h"
+#include "kernels/named_activation.h"
 
 namespace tenon {
 namespace {
 
-// One step for one row. The gates are in ONNX's order: input, output, forget, cell.
-void StepLstm(float* gates, float* cell, float* hidden, int64_t size) {
-  simd::Sigmoid(gates, gates, 3 * size);
-  simd::Tanh(gates + 3 * size, gates + 3 * size, size);
-  for (int64_t j = 0; j < size; ++j)
-    cell[j] = gates[2 * size + j] * cell[j] + gates[j] * gates[3 * size + j];
-  simd::Tanh(cell, hidden, size);
-  for (int64_t j = 0; j < size; ++j) hidden[j] *= gates[size + j];
+enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kInitialHidden, kInitialCell, kPeepholes };
+
+// One direction, at one time.
+struct Pass {
+  // Fills `products` with `state` times a part of R, plus that part's bias.
+  void Recur(int part, const float* state) {
+    const int64_t columns = recurrence[part].columns();
+    const float* bias = recurrence_bias.data() + part * recurrence[0].columns();
+    for (int64_t row = 0; row < batch; ++row) std::copy_n(bias, columns, &products[row * columns]);
+    Multiply(Matrix::Of(state, batch, size), recurrence[part], products.data(), true, pool);
+  }
+
+  void Activate(int which, float* x, int64_t count) const {
+    for (int64_t j = 0; clip < std::numeric_limits<float>::infinity() && j < count; ++j)
+      x[j] = std::clamp(x[j], -clip, clip);
+    activations[which].Apply(x, count);
+  }
+
+  float* gates(int64_t row) const { return first_gates + row * gates_stride; }
+
+  const Op& op;
+  ThreadPool& pool;
+  int64_t batch;
+  int64_t size;
+  float clip;
+  const NamedActivation* activations;
+  const PackedRight* recurrence;
+  const float* peepholes;  // or null
+  std::vector<float> recurrence_bias;
+  std::vector<float> hidden;
+  std::vector<float> cell;
+  std::vector<float> products;
+
+  Ints rows;                     // those whose sequence reaches this time
+  float* first_gates = nullptr;  // X times W, plus its bias
+  int64_t gates_stride = 0;
+};
+
+void Add(const float* from, float* to, int64_t count) {
+  for (int64_t j = 0; j < count; ++j) to[j] += from[j];
 }
 
-StatusOr<Tensor> InitialState(KernelContext& c, int output, const Tensor& given,
-                              const Shape& shape) {
-  if (given && given.shape() != shape) return Invalid("an initial state must be ", ToString(shape));
-  ASSIGN_OR_RETURN(Tensor state, c.Output(output, DType::kFloat, shape));
-  if (given) {
-    std::copy_n(given.data(), given.byte_size(), state.mutable_data());
-  } else {
-    std::memset(state.mutable_data(), 0, state.byte_size());
+void StepRnn(Pass& p) {
+  p.Recur(0, p.hidden.data());
+  for (const int64_t row : p.rows) {
+    Add(&p.products[row * p.size], p.gates(row), p.size);
+    p.Activate(0, p.gates(row), p.size);
+    std::copy_n(p.gates(row), p.size, &p.hidden[row * p.size]);
   }
-  return state;
 }
 
-Status Lstm(KernelContext& c) {
-  const Op& op = c.op();
-  const Tensor& x = c.input(0);
-  const Tensor& bias = c.input(3);
-  if (x.dtype() != DType::kFloat || c.input(4) || c.input(7) || op.Has("activations") ||
-      op.Has("clip") || op.Flag("input_forget") || op.Flag("layout") ||
-      op.String("direction", "forward") != "forward") {
-    return Unsupported("only a plain forward LSTM of floats is supported");
+// The gates are update, reset and candidate. `cell` is scratch, for the hidden state after reset.
+void StepGru(Pass& p) {
+  const int64_t n = p.size;
+  const bool resets_after = p.op.Flag("linear_before_reset");
+  p.Recur(0, p.hidden.data());
+  for (const int64_t row : p.rows) {
+    float* gates = p.gates(row);
+    Add(&p.products[row * 2 * n], gates, 2 * n);
+    p.Activate(0, gates, 2 * n);
+    for (int64_t j = 0; j < n; ++j) p.cell[row * n + j] = gates[n + j] * p.hidden[row * n + j];
   }
-  if (x.rank() != 3 || c.input(2).rank() != 3) return Invalid("X and R must have rank 3");
-  const int64_t batch = x.dim(1);
-  const int64_t size = c.input(2).dim(2);
-  const int64_t width = 4 * size;
-  if (c.input(1).shape() != Shape{1, width, x.dim(2)} ||
-      c.input(2).shape() != Shape{1, width, size} ||
-      (bias && bias.shape() != Shape{1, 2 * width})) {
-    return Invalid("W, R and B do not fit a hidden size of ", size);
+  p.Recur(1, resets_after ? p.hidden.data() : p.cell.data());
+  for (const int64_t row : p.rows) {
+    const float* update = p.gates(row);
+    const float* reset = update + n;
+    float* candidate = p.gates(row) + 2 * n;
+    float* hidden = &p.hidden[row * n];
+    for (int64_t j = 0; j < n; ++j)
+      candidate[j] += p.products[row * n + j] * (resets_after ? reset[j] : 1);
+    p.Activate(1, candidate, n);
+    for (int64_t j = 0; j < n; ++j)
+      hidden[j] = (1 - update[j]) * candidate[j] + update[j] * hidden[j];
   }
-  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kFloat, {x.dim(0), 1, batch, size}));
-  ASSIGN_OR_RETURN(Tensor hidden, InitialState(c, 1, c.input(5), {1, batch, size}));
-  ASSIGN_OR_RETURN(Tensor cell, InitialState(c, 2, c.input(6), {1, batch, size}));
-  ASSIGN_OR_RETURN(Tensor all_gates, Tensor::Allocate(DType::kFloat, {x.dim(0), batch, width}));
-  const auto pack = [&](int i) {
-    return c.Derive<PackedRight>(i, [&] {
-      return PackedRight(
-          Matrix::Of(c.input(i).data<float>(), width, c.input(i).dim(2)).Transposed());
-    });
-  };
-  const auto recurrence = pack(2);
-  float* gates = all_gates.mutable_data<float>();
-  Multiply(Matrix::Of(x.data<float>(), x.dim(0) * batch, x.dim(2)), *pack(1), gates, false,
-           c.pool());
-  for (int64_t t = 0; t < x.dim(0); ++t) {
-    Multiply(Matrix::Of(hidden.data<float>(), batch, size), *recurrence, gates, true, c.pool());
-    for (int64_t row = 0; row < batch; ++row, gates += width) {
-      for (int64_t j = 0; bias && j < width; ++j)
-        gates[j] += bias.data<float>()[j] + bias.data<float>()[width + j];
-      StepLstm(gates, cell.mutable_data<float>() + row * size,
-               hidden.mutable_data<float>() + row * size, size);
+}
+
+// The gates are input, output, forget and candidate.
+void StepLstm(Pass& p) {
+  const int64_t n = p.size;
+  const bool coupled = p.op.Flag("input_forget");
+  p.Recur(0, p.hidden.data());
+  for (const int64_t row : p.rows) {
+    float* gates = p.gates(row);
+    float* cell = &p.cell[row * n];
+    float* hidden = &p.hidden[row * n];
+    const auto open = [&](int gate) {
+      float* values = gates + gate * n;
+      for (int64_t j = 0; p.peepholes && j < n; ++j)
+        values[j] += p.peepholes[gate * n + j] * cell[j];
+      p.Activate(0, values, n);
+      return values;
+    };
+    Add(&p.products[row * 4 * n], gates, 4 * n);
+    const float* input = open(0);
+    const float* forget = open(2);
+    p.Activate(1, gates + 3 * n, n);
+    for (int64_t j = 0; j < n; ++j)
+      cell[j] = (coupled ? 1 - input[j] : forget[j]) * cell[j] + input[j] * gates[3 * n + j];
+    const float* output = open(1);
+    std::copy_n(cell, n, hidden);
+    p.activations[2].Apply(hidden, n);
+    for (int64_t j = 0; j < n; ++j) hidden[j] *= output[j];
+  }
+}
+
+struct Cell {
+  void (*step)(Pass&);
+  Ints parts;  // how many gates each product with R covers
+  std::vector<std::string_view> activations;
+};
+
+// Those of each direction in turn.
+StatusOr<std::vector<NamedActivation>> Activations(const Op& op, const Cell& cell,
+                                                   int64_t directions) {
+  const size_t count = directions * cell.activations.size();
+  const auto* names = op.Find<std::vector<std::string>>("activations");
+  if (names && names->size() < count) return Invalid("it must list ", count, " activations");
+  absl::Span<const float> alphas;
+  absl::Span<const float> betas;
+  if (const auto* given = op.Find<std::vector<float>>("activation_alpha")) alphas = *given;
+  if (const auto* given = op.Find<std::vector<float>>("activation_beta")) betas = *given;
+  std::vector<NamedActivation> activations(count);
+  for (size_t i = 0; i < count; ++i) {
+    const std::string_view name =
+        names ? std::string_view((*names)[i]) : cell.activations[i % cell.activations.size()];
+    ASSIGN_OR_RETURN(activations[i], NamedActivation::Take(name, alphas, betas));
+  }
+  return activations;
+}
+
+class Driver {
+ public:
+  Driver(KernelContext& c, Cell cell)
+      : c_(c), cell_(std::move(cell)), batch_first_(c.op().Flag("layout")) {}
+
+  Status Run() {
+    RETURN_IF_ERROR(ReadSizes());
+    ASSIGN_OR_RETURN(activations_, Activations(c_.op(), cell_, directions_));
+    ASSIGN_OR_RETURN(y_, c_.Output(0, DType::kFloat,
+                                   batch_first_ ? Shape{batch_, steps_, directions_, size_}
+                                                : Shape{steps_, directions_, batch_, size_}));
+    ASSIGN_OR_RETURN(last_hidden_, c_.Output(1, DType::kFloat, StateShape()));
+    ASSIGN_OR_RETURN(last_cell_, c_.Output(2, DType::kFloat, StateShape()));
+    if (last_hidden_.size() == 0) return OkStatus();
+    ASSIGN_OR_RETURN(gates_, Tensor::Allocate(DType::kFloat, {steps_, batch_, width_}));
+    std::fill_n(y_.mutable_data<float>(), y_.size(), 0);
+    const auto weights = Pack(kW, {width_ / size_});
+    const auto recurrences = Pack(kR, cell_.parts);
+    for (int64_t d = 0; d < directions_; ++d) {
+      Project(d, (*weights)[d]);
+      RunDirection(d, &(*recurrences)[d * cell_.parts.size()]);
     }
-    std::copy_n(hidden.data<float>(), hidden.size(), y.mutable_data<float>() + t * hidden.size());
+    return OkStatus();
   }
-  return OkStatus();
+
+ private:
+  Shape StateShape() const {
+    return batch_first_ ? Shape{batch_, directions_, size_} : Shape{directions_, batch_, size_};
+  }
+  int64_t StateOffset(int64_t d, int64_t row) const {
+    return (batch_first_ ? row * directions_ + d : d * batch_ + row) * size_;
+  }
+  int64_t Length(int64_t row) const { return lengths_.empty() ? steps_ : lengths_[row]; }
+
+  Status ReadSizes() {
+    constexpr DType kFloat = DType::kFloat;
+    ASSIGN_OR_RETURN(const int direction, Choice(c_.op(), "direction", "forward",
+                                                 {"forward", "reverse", "bidirectional"}));
+    reverse_ = direction == 1;
+    directions_ = direction == 2 ? 2 : 1;
+    if (!(c_.op().Float("clip", 1) > 0)) return Invalid("clip must be positive");
+    RETURN_IF_ERROR(CheckInput(c_, kX, "X", kFloat, Shape(3, kAnySize)));
+    RETURN_IF_ERROR(CheckInput(c_, kR, "R", kFloat, Shape(3, kAnySize)));
+    const Tensor& x = c_.input(kX);
+    steps_ = x.dim(batch_first_ ? 1 : 0);
+    batch_ = x.dim(batch_first_ ? 0 : 1);
+    size_ = c_.input(kR).dim(2);
+    if (c_.op().Int("hidden_size", size_) != size_) return Invalid("hidden_size is not that of R");
+    width_ = absl::c_accumulate(cell_.parts, int64_t{0}) * size_;
+    RETURN_IF_ERROR(CheckInput(c_, kW, "W", kFloat, {directions_, width_, x.dim(2)}));
+    RETURN_IF_ERROR(CheckInput(c_, kR, "R", kFloat, {directions_, width_, size_}));
+    RETURN_IF_ERROR(CheckOptionalInput(c_, kBias, "B", kFloat, {directions_, 2 * width_}));
+    RETURN_IF_ERROR(CheckOptionalInput(c_, kLengths, "sequence_lens", DType::kInt32, {batch_}));
+    RETURN_IF_ERROR(CheckOptionalInput(c_, kInitialHidden, "initial_h", kFloat, StateShape()));
+    RETURN_IF_ERROR(CheckOptionalInput(c_, kInitialCell, "initial_c", kFloat, StateShape()));
+    RETURN_IF_ERROR(CheckOptionalInput(c_, kPeepholes, "P", kFloat, {directions_, 3 * size_}));
+    lengths_ = c_.input(kLengths).ToInts();
+    for (const int64_t length : lengths_) {
+      if (length < 0 || length > steps_)
+        return Invalid("sequence_lens has ", length, ", and X has ", steps_, " steps");
+    }
+    return OkStatus();
+  }
+
+  // W or R, transposed: each part of each direction.
+  std::shared_ptr<const std::vector<PackedRight>> Pack(Input i, const Ints& parts) {
+    return c_.Derive<std::vector<PackedRight>>(i, [&] {
+      const float* data = c_.input(i).data<float>();
+      const int64_t depth = c_.input(i).dim(2);
+      std::vector<PackedRight> packed;
+      for (int64_t d = 0; d < directions_; ++d) {
+        for (const int64_t gates : parts) {
+          packed.emplace_back(Matrix::Of(data, gates * size_, depth).Transposed());
+          data += gates * size_ * depth;
+        }
+      }
+      return packed;
+    });
+  }
+
+  // Half 0 of B goes with W, and half 1 with R.
+  std::vector<float> Bias(int64_t d, int half) const {
+    std::vector<float> bias(width_);
+    if (const Tensor& given = c_.input(kBias))
+      std::copy_n(given.data<float>() + (2 * d + half) * width_, width_, bias.begin());
+    return bias;
+  }
+
+  // The inputs' share of the gates, for all times at once.
+  void Project(int64_t d, const PackedRight& weights) {
+    const Tensor& x = c_.input(kX);
+    const std::vector<float> bias = Bias(d, 0);
+    auto* gates = gates_.mutable_data<float>();
+    for (int64_t i = 0; i < steps_ * batch_; ++i) absl::c_copy(bias, gates + i * width_);
+    Multiply(Matrix::Of(x.data<float>(), steps_ * batch_, x.dim(2)), weights, gates, true,
+             c_.pool());
+  }
+
+  // An empty sequence leaves zeros, not the initial state, as in onnxruntime.
+  std::vector<float> LoadState(Input i, int64_t d) const {
+    std::vector<float> state(batch_ * size_);
+    for (int64_t row = 0; c_.input(i) && row < batch_; ++row) {
+      if (Length(row) == 0) continue;
+      std::copy_n(c_.input(i).data<float>() + StateOffset(d, row), size_, &state[row * size_]);
+    }
+    return state;
+  }
+
+  void StoreState(const std::vector<float>& state, int64_t d, Tensor& to) const {
+    for (int64_t row = 0; row < batch_; ++row)
+      std::copy_n(&state[row * size_], size_, to.mutable_data<float>() + StateOffset(d, row));
+  }
+
+  void RunDirection(int64_t d, const PackedRight* recurrence) {
+    const Tensor& peepholes = c_.input(kPeepholes);
+    Pass pass{.op = c_.op(),
+              .pool = c_.pool(),
+              .batch = batch_,
+              .size = size_,
+              .clip = c_.op().Float("clip", std::numeric_limits<float>::infinity()),
+              .activations = &activations_[d * cell_.activations.size()],
+              .recurrence = recurrence,
+              .peepholes = peepholes ? peepholes.data<float>() + d * 3 * size_ : nullptr,
+              .recurrence_bias = Bias(d, 1),
+              .hidden = LoadState(kInitialHidden, d),
+              .cell = LoadState(kInitialCell, d),
+              .products = std::vector<float>(batch_ * width_),
+              .gates_stride = batch_first_ ? steps_ * width_ : width_};
+    for (int64_t step = 0; step < steps_; ++step) {
+      const int64_t t = reverse_ || d == 1 ? steps_ - 1 - step : step;
+      pass.first_gates = gates_.mutable_data<float>() + t * (batch_first_ ? 1 : batch_) * width_;
+      pass.rows.clear();
+      for (int64_t row = 0; row < batch_; ++row) {
+        if (t < Length(row)) pass.rows.push_back(row);
+      }
+      cell_.step(pass);
+      for (const int64_t row : pass.rows) {
+        const int64_t at = batch_first_ ? (row * steps_ + t) * directions_ + d
+                                        : (t * directions_ + d) * batch_ + row;
+        std::copy_n(&pass.hidden[row * size_], size_, y_.mutable_data<float>() + at * size_);
+      }
+    }
+    StoreState(pass.hidden, d, last_hidden_);
+    StoreState(pass.cell, d, last_cell_);
+  }
+
+  KernelContext& c_;
+  Cell cell_;
+  bool batch_first_;
+  bool reverse_ = false;
+  int64_t directions_ = 0;
+  int64_t steps_ = 0;
+  int64_t batch_ = 0;
+  int64_t size_ = 0;
+  int64_t width_ = 0;  // of all the gates
+  Ints lengths_;
+  std::vector<NamedActivation> activations_;
+  Tensor gates_;
+  Tensor y_;
+  Tensor last_hidden_;
+  Tensor last_cell_;
+};
+
+Status Rnn(KernelContext& c) { return Driver(c, {StepRnn, {1}, {"Tanh"}}).Run(); }
+Status Gru(KernelContext& c) { return Driver(c, {StepGru, {2, 1}, {"Sigmoid", "Tanh"}}).Run(); }
+Status Lstm(KernelContext& c) {
+  return Driver(c, {StepLstm, {4}, {"Sigmoid", "Tanh", "Tanh"}}).Run();
 }
 
 constexpr Kernel kKernels[] = {
+    {"GRU", 1, Gru},
     {"LSTM", 1, Lstm},
+    {"RNN", 1, Rnn},
 };
 
 }  // namespace

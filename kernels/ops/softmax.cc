@@ -46,7 +46,15 @@ Status Softmax(KernelContext& c) {
   });
 }
 
+Status Hardmax(KernelContext& c) {
+  return AlongAxis(c, []<class T>(absl::Span<const T> lane, T* out) {
+    std::fill_n(out, lane.size(), 0);
+    out[absl::c_max_element(lane) - lane.begin()] = 1;
+  });
+}
+
 constexpr Kernel kKernels[] = {
+    {"Hardmax", 1, Hardmax},
     {"LogSoftmax", 1, LogSoftmax},
     {"Softmax", 1, Softmax},
 };

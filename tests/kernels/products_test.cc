@@ -58,6 +58,27 @@ TEST_P(ProductsTest, MatMulAndGemmHandleEveryEdgeOfATile) {
   }
 }
 
+TEST_P(ProductsTest, ConvolutionsAgreeWithDoubles) {
+  EXPECT_EQ(RunNode("y = ConvTranspose <strides = [2]> (x, w)",
+                    {"double[1, 1, 2] {1, 10}", "double[1, 1, 3] {1, 2, 3}"}),
+            "double[1, 1, 5] {1, 2, 13, 20, 30}");
+  ExpectSameAsDoubles(
+      "y = ConvTranspose <group = 2, strides = [2, 3], pads = [1, 0, 0, 1]> (x, w, b)",
+      {Floats({2, 4, 20, 23}), Floats({4, 70, 3, 3}), Floats({140})});
+  ExpectSameAsDoubles("y = Conv <group = 2, dilations = [2]> (x, w)",
+                      {Floats({2, 4, 9}), Floats({6, 2, 3})});
+  ExpectSameAsDoubles("y = Conv <group = 3, strides = [2]> (x, w)",
+                      {Floats({2, 3, 9}), Floats({3, 1, 3})});
+}
+
+TEST_P(ProductsTest, FusedConvAddsBeforeItActivates) {
+  EXPECT_EQ(
+      RunNode("y = com.microsoft.FusedConv <activation = \"Clip\", activation_params = [0.0, 6.0]> "
+              "(x, w, \"\", z)",
+              {"float[1, 1, 3] {-1, 1, 3}", "float[1, 1, 1] {2}", "float[1, 1, 3] {1, 1, 1}"}),
+      "float[1, 1, 3] {0, 3, 6}");
+}
+
 struct Geometry {
   int64_t groups, stride, dilation, pad;
 };

@@ -14,6 +14,27 @@ TEST(WindowRuleTest, Conv) {
               testing::HasSubstr("channels of X and W differ"));
 }
 
+TEST(WindowRuleTest, ConvTranspose) {
+  const auto infer = [](std::string_view attributes) {
+    return InferY("float[N, 4, H] x, float[4, 3, 3] w",
+                  absl::StrCat("y = ConvTranspose <", attributes, "> (x, w)"));
+  };
+  EXPECT_EQ(infer("group = 2, strides = [2], pads = [1, 1], output_padding = [1]"),
+            "float[N, 6, 2 * H]");
+  EXPECT_EQ(infer("auto_pad = \"SAME_LOWER\", strides = [2]"), "float[N, 3, 2 * H]");
+  EXPECT_EQ(infer("output_shape = [9]"), "float[N, 3, 9]");
+}
+
+TEST(WindowRuleTest, ClaimsNothingWhereRuntimesDisagree) {
+  EXPECT_EQ(InferY("float[1, 1, 2] x", "y = MaxPool <kernel_shape = [3], strides = [2]> (x)"),
+            "float[1, 1, ?]");
+  EXPECT_EQ(
+      InferY(
+          "float[1, 1, H, W] x",
+          "y = MaxPool <kernel_shape = [2, 2], dilations = [1, 2], auto_pad = \"SAME_UPPER\"> (x)"),
+      "float[1, 1, H, ?]");
+}
+
 TEST(WindowRuleTest, CeilModeDropsAWindowThatStartsInThePadding) {
   const auto pool = [](std::string_view x) {
     return InferY(

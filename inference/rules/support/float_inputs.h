@@ -1,0 +1,13 @@
+// What a schema would check, for operators that have none.
+#pragma once
+
+#include "inference/rule.h"
+
+namespace tenon {
+
+// The one float type of these inputs, or kUnknown if none of them has a known type. Fails if a
+// required one is omitted.
+StatusOr<DType> FloatInputs(const Operands& c, absl::Span<const int> required,
+                            absl::Span<const int> optional = {});
+
+}  // namespace tenon

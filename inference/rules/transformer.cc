@@ -1,0 +1,130 @@
+// Attention and the other blocks of transformer models.
+#include "inference/rule.h"
+#include "inference/rules/support/common.h"
+#include "inference/rules/support/float_inputs.h"
+
+namespace tenon {
+namespace {
+
+StatusOr<int64_t> HeadCount(const Op& op, std::string_view name) {
+  if (op.Int(name, 0) < 1) return Invalid(name, " must be given, and positive");
+  return op.Int(name, 0);
+}
+
+// [batch, heads, length, head size], of an input that is so already or has its heads side by side.
+StatusOr<Dims> HeadsOf(RuleContext& c, int i, std::string_view attribute) {
+  if (c.input(i).rank() != 3) return c.ShapeOfRank(i, 4);
+  ASSIGN_OR_RETURN(const int64_t heads, HeadCount(c.op(), attribute));
+  const Dims& x = c.shape(i);
+  return Dims{x[0], heads, x[1], FloorDiv(x[2], heads)};
+}
+
+// The heads after those of the cache in input `past`, if there is one.
+Dims Present(RuleContext& c, int past, Dims heads) {
+  if (!c.Has(past)) return heads;
+  const Dims cache = c.ShapeOfRank(past, 4);
+  for (const int axis : {0, 1, 3})
+    heads[axis] = c.Merge(heads[axis], cache[axis], "the dims of the cache and the new entries");
+  heads[2] = cache[2] + heads[2];
+  return heads;
+}
+
+Status Attention(RuleContext& c) {
+  ASSIGN_OR_RETURN(const Dims q, HeadsOf(c, 0, "q_num_heads"));
+  ASSIGN_OR_RETURN(const Dims k, HeadsOf(c, 1, "kv_num_heads"));
+  ASSIGN_OR_RETURN(const Dims v, HeadsOf(c, 2, "kv_num_heads"));
+  const Dims keys = Present(c, 4, k);
+  const Dims values = Present(c, 5, v);
+  c.output(1).shape = keys;
+  c.output(2).shape = values;
+  c.output(3).shape = Dims{q[0], q[1], q[2], keys[2]};
+  return c.SetShape(c.input(0).rank() == 3 ? Dims{q[0], q[2], q[1] * values[3]}
+                                           : Dims{q[0], q[1], q[2], values[3]});
+}
+
+Status LinearAttention(RuleContext& c) {
+  ASSIGN_OR_RETURN(const int64_t q_heads, HeadCount(c.op(), "q_num_heads"));
+  ASSIGN_OR_RETURN(const int64_t kv_heads, HeadCount(c.op(), "kv_num_heads"));
+  const Dims q = c.ShapeOfRank(0, 3);
+  const Dim value_size = FloorDiv(c.ShapeOfRank(2, 3)[2], kv_heads);
+  c.output(1) = Fact::OfTensor(c.input(c.Has(3) ? 3 : 0).dtype,
+                               Dims{q[0], kv_heads, FloorDiv(q[2], q_heads), value_size});
+  return c.SetShape(Dims{q[0], q[1], value_size * q_heads});
+}
+
+// Projects its input to queries, keys and values itself.
+Status ProjectingAttention(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1}, {2, 4, 5}));
+  ASSIGN_OR_RETURN(const int64_t heads, HeadCount(c.op(), "num_heads"));
+  const Dims x = c.ShapeOfRank(0, 3);
+  const Dims w = c.ShapeOfRank(1, 2);
+  c.Merge(x[2], w[0], "the hidden sizes of input and weights");
+  const Ints sizes = c.op().IntList("qkv_hidden_sizes");
+  if (!sizes.empty() && sizes.size() != 3) return Invalid("qkv_hidden_sizes must have 3 elements");
+  const Dim hidden = sizes.empty() ? FloorDiv(w[1], 3) : Dim(sizes[2]);
+  Dim total = c.Has(4) ? c.ShapeOfRank(4, 5)[3] : 0;
+  if (!c.op().Flag("past_present_share_buffer")) total = total + x[1];
+  c.output(0) = Fact::OfTensor(dtype, Dims{x[0], x[1], hidden});
+  c.output(1) = Fact::OfTensor(dtype, Dims{2, x[0], heads, total, FloorDiv(hidden, heads)});
+  return OkStatus();
+}
+
+Status MultiHeadAttention(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0}, {1, 2, 3, 5, 6, 7}));
+  for (const int i : {0, 1, 2}) c.output(i) = Fact::OfTensor(dtype);
+  // Packed forms have rank 5: [batch, length, heads, 2 or 3, head size].
+  if (!c.Has(1) || !c.Has(2)) {
+    const Dims q = c.ShapeOfRank(0, c.Has(1) ? 3 : std::max(c.input(0).rank(), 3));
+    return c.SetShape(Dims{q[0], q[1], q.size() == 5 ? q[2] * q[4] : Dim::Unknown()});
+  }
+  ASSIGN_OR_RETURN(const Dims k, HeadsOf(c, 1, "num_heads"));
+  ASSIGN_OR_RETURN(const Dims v, HeadsOf(c, 2, "num_heads"));
+  // With past_sequence_length, the cache is a buffer that is filled in place.
+  if (!c.Has(8) && (c.input(1).rank() == 3 || !c.Has(6))) {
+    c.output(1).shape = Present(c, 6, k);
+    c.output(2).shape = Present(c, 7, v);
+  }
+  const Dims q = c.ShapeOfRank(0, 3);
+  return c.SetShape(Dims{q[0], q[1], c.input(2).rank() == 3 ? c.shape(2)[2] : v[1] * v[3]});
+}
+
+Status GroupQueryAttention(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0}, {1, 2}));
+  ASSIGN_OR_RETURN(const int64_t heads, HeadCount(c.op(), "num_heads"));
+  ASSIGN_OR_RETURN(const int64_t kv_heads, HeadCount(c.op(), "kv_num_heads"));
+  const Dims q = c.ShapeOfRank(0, 3);
+  // With no key, the query holds the heads of all three.
+  const Dim size = FloorDiv(q[2], c.Has(1) ? Dim(heads) : Dim(kv_heads) * 2 + heads);
+  c.output(0) = Fact::OfTensor(dtype, Dims{q[0], q[1], c.Has(1) ? q[2] : size * heads});
+  const Dims past = c.Has(3) ? c.ShapeOfRank(3, 4) : Dims{q[0], kv_heads, 0, size};
+  c.output(1) = c.output(2) =
+      Fact::OfTensor(c.Has(3) ? c.input(3).dtype : dtype,
+                     Dims{q[0], kv_heads, Max(past[2], c.input(6).Scalar()), past[3]});
+  return OkStatus();
+}
+
+Status LikeInput(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0}));
+  c.output(0) = Fact::OfTensor(dtype, c.input(0).shape);
+  return OkStatus();
+}
+
+constexpr Rule kRules[] = {
+    {"Attention", 23, Attention},
+    {"LinearAttention", 1, LinearAttention, Rule::kNothing},
+    {"RotaryEmbedding", 1, SameShape},
+    {"com.microsoft.Attention", 1, ProjectingAttention, Rule::kNothing},
+    {"com.microsoft.BiasGelu", 1, LikeInput, Rule::kNothing},
+    {"com.microsoft.FastGelu", 1, LikeInput, Rule::kNothing},
+    {"com.microsoft.Gelu", 1, LikeInput, Rule::kNothing},
+    {"com.microsoft.GroupQueryAttention", 1, GroupQueryAttention, Rule::kNothing},
+    {"com.microsoft.MultiHeadAttention", 1, MultiHeadAttention, Rule::kNothing},
+    {"com.microsoft.QuickGelu", 1, LikeInput, Rule::kNothing},
+    {"com.microsoft.RotaryEmbedding", 1, LikeInput, Rule::kNothing},
+};
+
+}  // namespace
+
+absl::Span<const Rule> TransformerRules() { return kRules; }
+
+}  // namespace tenon

@@ -1,0 +1,225 @@
+// Normalizations of rows, and the operators that fuse a sum into one. Their outputs take their
+// types from different inputs, so they convert for themselves.
+#include "graph/formulas/axes.h"
+#include "kernels/convert.h"
+#include "kernels/elementwise.h"
+#include "kernels/input_checks.h"
+#include "kernels/moments.h"
+
+namespace tenon {
+namespace {
+
+DType WorkingType(DType dtype) { return dtype == DType::kDouble ? dtype : DType::kFloat; }
+
+// Makes output `i` of `dtype` from a tensor of the type `working`, which `fill` writes.
+StatusOr<Tensor> Produce(KernelContext& c, int i, DType dtype, DType working, const Shape& shape,
+                         absl::FunctionRef<Status(Tensor&)> fill) {
+  ASSIGN_OR_RETURN(Tensor output, c.Output(i, dtype, shape));
+  ASSIGN_OR_RETURN(Tensor result, dtype == working ? output : Tensor::Allocate(working, shape));
+  RETURN_IF_ERROR(fill(result));
+  if (dtype != working) RETURN_IF_ERROR(ConvertInto(result, output));
+  return result;
+}
+
+// A scale or a bias, as one row for all of `x` if it can be, and otherwise stretched to `x`.
+StatusOr<Tensor> AsRows(const Tensor& given, const Tensor& x, int axis, ThreadPool& pool) {
+  if (!given) return given;
+  if (BroadcastShapes(given.shape(), x.shape()).value_or(Shape()) != x.shape())
+    return Invalid(ToString(given.shape()), " does not broadcast to ", ToString(x.shape()));
+  ASSIGN_OR_RETURN(const Tensor converted, Convert(given, x.dtype()));
+  const bool one_row = given.rank() <= x.rank() - axis;
+  const Shape shape(x.shape().begin() + (one_row ? axis : 0), x.shape().end());
+  if (shape == given.shape()) return converted;
+  ASSIGN_OR_RETURN(Tensor rows, Tensor::Allocate(x.dtype(), shape));
+  CopyBroadcast(converted, rows, pool);
+  return rows;
+}
+
+struct Normalization {
+  Tensor scale;
+  Tensor bias;
+  int axis;
+  double epsilon;
+  bool centred = true;
+  // Where each row's statistics go; -1 for nowhere.
+  int mean_output = -1;
+  int deviation_output = -1;
+  DType statistics_type = DType::kFloat;
+};
+
+template <class T>
+void NormalizeRow(const Normalization& n, const Tensor& x, int64_t at, int64_t length, Tensor& y,
+                  double& mean, double& inverse_deviation) {
+  const T* in = x.data<T>() + at;
+  T* out = y.mutable_data<T>() + at;
+  const Moments moments = MomentsOf(in, length, out, n.centred);
+  mean = moments.mean;
+  inverse_deviation = moments.InverseDeviation(n.epsilon);
+  if (length == 0) return;
+  const auto shift = static_cast<T>(mean);
+  const auto gain = static_cast<T>(inverse_deviation);
+  const T* scale = n.scale.data<T>() + at % n.scale.size();
+  for (int64_t j = 0; j < length; ++j) out[j] = (in[j] - shift) * gain * scale[j];
+  if (!n.bias) return;
+  const T* bias = n.bias.data<T>() + at % n.bias.size();
+  for (int64_t j = 0; j < length; ++j) out[j] += bias[j];
+}
+
+// Output 0, of `dtype`, and the statistics. `x` is of a working type.
+Status Normalize(KernelContext& c, const Tensor& x, DType dtype, Normalization n) {
+  ASSIGN_OR_RETURN(n.scale, AsRows(n.scale, x, n.axis, c.pool()));
+  ASSIGN_OR_RETURN(n.bias, AsRows(n.bias, x, n.axis, c.pool()));
+  Shape rows = x.shape();
+  std::fill(rows.begin() + n.axis, rows.end(), 1);
+  ASSIGN_OR_RETURN(Tensor means, Tensor::Allocate(DType::kDouble, rows));
+  ASSIGN_OR_RETURN(Tensor deviations, Tensor::Allocate(DType::kDouble, rows));
+  const int64_t length = Product(x.shape(), n.axis);
+  const auto row = x.dtype() == DType::kFloat ? NormalizeRow<float> : NormalizeRow<double>;
+  const auto fill = [&](Tensor& y) {
+    c.pool().ParallelFor(means.size(), 2 * length, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        row(n, x, i * length, length, y, means.mutable_data<double>()[i],
+            deviations.mutable_data<double>()[i]);
+      }
+    });
+    return OkStatus();
+  };
+  RETURN_IF_ERROR(Produce(c, 0, dtype, x.dtype(), x.shape(), fill).status());
+  for (const int i : {n.mean_output, n.deviation_output}) {
+    if (i < 0 || i >= c.num_outputs()) continue;
+    ASSIGN_OR_RETURN(Tensor statistic, c.Output(i, n.statistics_type, rows));
+    RETURN_IF_ERROR(ConvertInto(i == n.mean_output ? means : deviations, statistic));
+  }
+  return OkStatus();
+}
+
+Status CheckFloat(const KernelContext& c, int i, std::string_view name) {
+  return IsFloat(c.input(i).dtype()) ? OkStatus() : CheckType(c, i, name, DType::kFloat);
+}
+
+// With no centring, there is no bias and no mean, and Y has the type of the scale.
+template <bool kCentred>
+Status LayerNormalization(KernelContext& c) {
+  RETURN_IF_ERROR(RefuseOthers(c, 2 + kCentred, 2 + kCentred, {"axis", "epsilon", "stash_type"}));
+  RETURN_IF_ERROR(CheckFloat(c, 0, "X"));
+  RETURN_IF_ERROR(CheckFloat(c, 1, "scale"));
+  ASSIGN_OR_RETURN(const Tensor x, Convert(c.input(0), WorkingType(c.input(0).dtype())));
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", -1), x.rank()));
+  const DType stash = DTypeFromCode(c.op().Int("stash_type", 1));
+  if (!IsFloat(stash)) return Invalid("stash_type must be a float type");
+  return Normalize(c, x, c.input(kCentred ? 0 : 1).dtype(),
+                   {c.input(1), c.input(2), axis, c.op().Float("epsilon", 1e-5F), kCentred,
+                    kCentred ? 1 : -1, kCentred ? 2 : 1, stash});
+}
+
+// sum = a + b, where `a` has the type of the sum.
+Status AddInto(const Tensor& a, const Tensor& b, Tensor& sum, ThreadPool& pool) {
+  ASSIGN_OR_RETURN(const Tensor addend, Convert(b, sum.dtype()));
+  return Dispatch(Floats(), sum.dtype(), [&]<class T>() {
+    Zip<T, T, T>(a, addend, sum, pool, std::plus<>());
+    return OkStatus();
+  });
+}
+
+// Normalizes input + skip + bias. With no centring there is no beta.
+template <bool kCentred>
+Status SkipLayerNormalization(KernelContext& c) {
+  constexpr int kBias = kCentred ? 4 : 3;
+  RETURN_IF_ERROR(RefuseOthers(c, kBias + 1, 4, {"epsilon"}));
+  RETURN_IF_ERROR(CheckFloat(c, 0, "input"));
+  const DType dtype = c.input(0).dtype();
+  ASSIGN_OR_RETURN(const Tensor x, Convert(c.input(0), WorkingType(dtype)));
+  if (x.rank() == 0) return Invalid("its input is a scalar");
+  RETURN_IF_ERROR(CheckType(c, 1, "skip", dtype));
+  if (BroadcastShapes(c.input(1).shape(), x.shape()).value_or(Shape()) != x.shape())
+    return Invalid("skip does not broadcast to ", ToString(x.shape()));
+  RETURN_IF_ERROR(CheckInput(c, 2, "gamma", dtype, {x.dim(-1)}));
+  RETURN_IF_ERROR(CheckOptionalInput(c, kBias, "bias", dtype, {x.dim(-1)}));
+  RETURN_IF_ERROR(CheckOptionalInput(c, 3, "beta", dtype, {x.dim(-1)}));
+  const auto add = [&](Tensor& sum) {
+    RETURN_IF_ERROR(AddInto(x, c.input(1), sum, c.pool()));
+    return c.input(kBias) ? AddInto(sum, c.input(kBias), sum, c.pool()) : OkStatus();
+  };
+  ASSIGN_OR_RETURN(const Tensor sum, Produce(c, 3, dtype, x.dtype(), x.shape(), add));
+  return Normalize(c, sum, dtype,
+                   {c.input(2), kCentred ? c.input(3) : Tensor(), x.rank() - 1,
+                    c.op().Float("epsilon", 1e-12F), kCentred, 1, 2});
+}
+
+// Adds row ids[i] of `table` to row i of `sum`. The ids repeat if there are too few.
+Status AddEmbeddings(const Tensor& table, const Ints& ids, std::string_view name, Tensor& sum) {
+  const int64_t length = sum.dim(-1);
+  for (int64_t i = 0; i < sum.dim(0) * sum.dim(1); ++i) {
+    const int64_t id = ids[i % ids.size()];
+    if (id < 0 || id >= table.dim(0))
+      return Invalid("the ", name, " ", id, " is outside a table of ", table.dim(0), " rows");
+    const Tensor row(table.dtype(), {length},
+                     table.data() + id * (table.byte_size() / table.dim(0)), nullptr);
+    ASSIGN_OR_RETURN(const Tensor floats, Convert(row, DType::kFloat));
+    float* out = sum.mutable_data<float>() + i * length;
+    std::transform(out, out + length, floats.data<float>(), out, std::plus<>());
+  }
+  return OkStatus();
+}
+
+Status CheckEmbeddingInputs(const KernelContext& c) {
+  RETURN_IF_ERROR(RefuseOthers(c, 9, 3, {"epsilon", "mask_index_type"}));
+  RETURN_IF_ERROR(CheckInput(c, 0, "input_ids", DType::kInt32, {kAnySize, kAnySize}));
+  RETURN_IF_ERROR(CheckFloat(c, 2, "word_embedding"));
+  const Shape& ids = c.input(0).shape();
+  const DType dtype = c.input(2).dtype();
+  if (dtype == DType::kDouble) return Unsupported("its kernel does not take double");
+  RETURN_IF_ERROR(CheckInput(c, 2, "word_embedding", dtype, {kAnySize, kAnySize}));
+  const int64_t hidden = c.input(2).dim(1);
+  RETURN_IF_ERROR(CheckInput(c, 3, "position_embedding", dtype, {kAnySize, hidden}));
+  if (c.input(1) || c.input(4)) {
+    RETURN_IF_ERROR(CheckInput(c, 1, "segment_ids", DType::kInt32, ids));
+    RETURN_IF_ERROR(CheckInput(c, 4, "segment_embedding", dtype, {kAnySize, hidden}));
+  }
+  RETURN_IF_ERROR(CheckInput(c, 5, "gamma", dtype, {hidden}));
+  RETURN_IF_ERROR(CheckInput(c, 6, "beta", dtype, {hidden}));
+  RETURN_IF_ERROR(CheckOptionalInput(c, 7, "mask", DType::kInt32, ids));
+  if (c.input(8).shape() == Shape{1, ids[1]}) return CheckType(c, 8, "position_ids", DType::kInt32);
+  return CheckOptionalInput(c, 8, "position_ids", DType::kInt32, ids);
+}
+
+Status EmbedLayerNormalization(KernelContext& c) {
+  RETURN_IF_ERROR(CheckEmbeddingInputs(c));
+  const int64_t batch = c.input(0).dim(0);
+  const int64_t length = c.input(0).dim(1);
+  const Tensor& words = c.input(2);
+  const auto embed = [&](Tensor& sum) {
+    Ints positions = c.input(8).ToInts();
+    for (int64_t i = 0; !c.input(8) && batch > 0 && i < length; ++i) positions.push_back(i);
+    std::fill_n(sum.mutable_data<float>(), sum.size(), 0);
+    RETURN_IF_ERROR(AddEmbeddings(words, c.input(0).ToInts(), "word", sum));
+    RETURN_IF_ERROR(AddEmbeddings(c.input(3), positions, "position", sum));
+    return c.input(1) ? AddEmbeddings(c.input(4), c.input(1).ToInts(), "segment", sum) : OkStatus();
+  };
+  ASSIGN_OR_RETURN(const Tensor sum, Produce(c, 2, words.dtype(), DType::kFloat,
+                                             {batch, length, words.dim(1)}, embed));
+  ASSIGN_OR_RETURN(Tensor counts, c.Output(1, DType::kInt32, {batch}));
+  const auto* mask = c.input(7).data<int32_t>();
+  for (int64_t b = 0; b < batch; ++b) {
+    counts.mutable_data<int32_t>()[b] =
+        mask ? static_cast<int32_t>(std::count(mask + b * length, mask + (b + 1) * length, 1)) : 0;
+  }
+  return Normalize(c, sum, words.dtype(),
+                   {c.input(5), c.input(6), 2, c.op().Float("epsilon", 1e-12F)});
+}
+
+constexpr Kernel kKernels[] = {
+    {"LayerNormalization", 1, LayerNormalization<true>, Kernel::kRaw},
+    {"RMSNormalization", 1, LayerNormalization<false>, Kernel::kRaw},
+    {"SimplifiedLayerNormalization", 1, LayerNormalization<false>, Kernel::kRaw},
+    {"com.microsoft.EmbedLayerNormalization", 1, EmbedLayerNormalization, Kernel::kRaw},
+    {"com.microsoft.SkipLayerNormalization", 1, SkipLayerNormalization<true>, Kernel::kRaw},
+    {"com.microsoft.SkipSimplifiedLayerNormalization", 1, SkipLayerNormalization<false>,
+     Kernel::kRaw},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> LayerNormalizationKernels() { return kKernels; }
+
+}  // namespace tenon

@@ -1,0 +1,76 @@
+#include "tests/support/operator_cases.h"
+#include "tests/support/running.h"
+
+namespace tenon::test {
+namespace {
+
+using testing::HasSubstr;
+
+// With queries of 0, attention is the mean of the values that a token may see.
+TEST(AttentionKernelTest, MasksAndCaches) {
+  constexpr std::string_view kInput = "float[1, 2, 1] {2, 4}";
+  constexpr std::string_view kWeights = "float[1, 3] {0, 0, 1}";
+  EXPECT_EQ(RunNode("y = com.microsoft.Attention <num_heads = 1> (x, w, \"\", m)",
+                    {kInput, kWeights, "int32[1] {1}"}),
+            "float[1, 2, 1] {2, 2}");
+  EXPECT_EQ(
+      RunNode(
+          "y, now = com.microsoft.Attention <num_heads = 1, unidirectional = 1> (x, w, \"\", m, p)",
+          {kInput, kWeights, "int32[1, 3] {1, 0, 1}", "float[2, 1, 1, 1, 1] {7, 8}"}),
+      "float[1, 2, 1] {8, 6}; float[2, 1, 1, 3, 1] {7, 0, 0, 8, 2, 4}");
+}
+
+TEST(AttentionKernelTest, ScoresAreScaledAndBiased) {
+  const Tensor y = Must(RunNodeOn(
+      "y = com.microsoft.MultiHeadAttention <num_heads = 1, scale = 0.5> (q, k, v, \"\", \"\", b)",
+      {ParseTensor("float[1, 1, 1] {2}"), ParseTensor("float[1, 2, 1] {0, 3}"),
+       ParseTensor("float[1, 2, 1] {0, 1}"), ParseTensor("float[1, 1, 1, 2] {2, 0}")}))[0];
+  EXPECT_TRUE(IsClose(y, ParseTensor("float[1, 1, 1] {0.7310586}")));
+}
+
+TEST(AttentionKernelTest, GroupQueryFillsItsBuffer) {
+  const auto run = [](std::string_view last) {
+    return RunNode(
+        "y, keys, values = com.microsoft.GroupQueryAttention <num_heads = 2, kv_num_heads = 1> (q, "
+        "k, v, pk, pv, n, t)",
+        {"float[1, 1, 2] {0, 0}", "float[1, 1, 1] {5}", "float[1, 1, 1] {4}",
+         "float[1, 1, 3, 1] {1, 9, 9}", "float[1, 1, 3, 1] {2, 9, 9}", last, "int32 {2}"});
+  };
+  EXPECT_EQ(run("int32[1] {1}"),
+            "float[1, 1, 2] {3, 3}; float[1, 1, 3, 1] {1, 5, 0}; float[1, 1, 3, 1] {2, 4, 0}");
+  EXPECT_THAT(run("int32[1] {5}"), HasSubstr("seqlens_k has 5"));
+}
+
+TEST(AttentionKernelTest, RotaryPairsHalvesOrNeighbours) {
+  const auto run = [](std::string_view interleaved, std::string_view position) {
+    return RunNode(
+        absl::StrCat("y = com.microsoft.RotaryEmbedding <interleaved = ", interleaved,
+                     "> (x, p, c, s)"),
+        {"float[1, 1, 4] {1, 2, 3, 4}", position, "float[1, 2] {0, 0}", "float[1, 2] {1, 1}"});
+  };
+  EXPECT_EQ(run("0", "int64[1] {0}"), "float[1, 1, 4] {-3, -4, 1, 2}");
+  EXPECT_EQ(run("1", "int64[1, 1] {0}"), "float[1, 1, 4] {-2, 1, -4, 3}");
+  EXPECT_THAT(run("0", "int64[1] {1}"), HasSubstr("the position 1 is outside"));
+}
+
+TEST(AttentionKernelTest, RefusesWhatItWouldIgnore) {
+  const std::vector<std::string_view> inputs = {"float[1, 1, 1] {1}", "float[1, 3] {1, 1, 1}"};
+  EXPECT_THAT(RunNode("y = com.microsoft.Attention <num_heads = 1, do_rotary = 1> (x, w)", inputs),
+              HasSubstr("do_rotary is not supported"));
+  EXPECT_THAT(RunNode("y = com.microsoft.Attention <num_heads = 1, window = 1> (x, w)", inputs),
+              HasSubstr("'window' is not supported"));
+  EXPECT_THAT(RunNode("y = com.microsoft.Gelu (x, w)", inputs),
+              HasSubstr("input 1 is not supported"));
+}
+
+TEST(AttentionKernelTest, GeluVariants) {
+  const auto run = [](std::string_view type) {
+    return Must(RunNodeOn(absl::StrCat("y = com.microsoft.", type, " (x, b)"),
+                          {ParseTensor("float[2, 1] {0, -2}"), ParseTensor("float[1] {1}")}))[0];
+  };
+  EXPECT_TRUE(IsClose(run("BiasGelu"), ParseTensor("float[2, 1] {0.8413447, -0.1586553}")));
+  EXPECT_TRUE(IsClose(run("FastGelu"), ParseTensor("float[2, 1] {0.841192, -0.158808}")));
+}
+
+}  // namespace
+}  // namespace tenon::test
