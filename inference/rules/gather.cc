@@ -1,6 +1,7 @@
 #include "graph/formulas/gather.h"
 
 #include "inference/rule.h"
+#include "inference/rules/support/common.h"
 
 namespace tenon {
 namespace {
@@ -25,9 +26,53 @@ Status GatherNd(RuleContext& c) {
   return c.SetShape(shape);
 }
 
+// The rank that the inputs share, or -1.
+int SharedRank(const RuleContext& c, int num_inputs) {
+  int rank = -1;
+  for (int i = 0; i < num_inputs; ++i) rank = std::max(rank, c.input(i).rank());
+  return rank;
+}
+
+Status GatherElements(RuleContext& c) {
+  const int rank = SharedRank(c, 2);
+  if (rank < 0) return OkStatus();
+  RETURN_IF_ERROR(ResolveAxis(c.op().Int("axis", 0), rank).status());
+  c.ShapeOfRank(0, rank);
+  return c.SetShape(c.ShapeOfRank(1, rank));
+}
+
+Status ScatterElements(RuleContext& c) {
+  const int rank = SharedRank(c, 3);
+  if (rank < 0) return OkStatus();
+  RETURN_IF_ERROR(ResolveAxis(c.op().Int("axis", 0), rank).status());
+  const Dims indices = c.ShapeOfRank(1, rank);
+  const Dims updates = c.ShapeOfRank(2, rank);
+  for (int i = 0; i < rank; ++i) c.Merge(indices[i], updates[i], "the dims of indices and updates");
+  return c.SetShape(c.ShapeOfRank(0, rank));
+}
+
+Status TensorScatter(RuleContext& c) {
+  const int rank = SharedRank(c, 2);
+  if (rank < 0) return OkStatus();
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", -2), rank));
+  Dims shape = c.ShapeOfRank(0, rank);
+  const Dims update = c.ShapeOfRank(1, rank);
+  for (int i = 0; i < rank; ++i) {
+    if (i != axis) shape[i] = c.Merge(shape[i], update[i], "the dims beside the axis");
+  }
+  c.Require({update[axis], Condition::kAtMost, shape[axis]}, "the cache is too short");
+  return c.SetShape(shape);
+}
+
 constexpr Rule kRules[] = {
     {"Gather", 1, Gather, Rule::kFirstRank, 0b1},
+    {"GatherElements", 1, GatherElements, Rule::kNothing, 0b1},
     {"GatherND", 1, GatherNd, Rule::kFirstRank, 0b1},
+    {"ReverseSequence", 1, SameShape, Rule::kFirstRank, 0b1},
+    {"Scatter", 1, ScatterElements, Rule::kNothing, 0b101},
+    {"ScatterElements", 1, ScatterElements, Rule::kNothing, 0b101},
+    {"ScatterND", 1, SameShape, Rule::kFirstRank, 0b101},
+    {"TensorScatter", 1, TensorScatter, Rule::kNothing, 0b11},
 };
 
 }  // namespace

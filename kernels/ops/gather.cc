@@ -1,8 +1,7 @@
 #include "graph/formulas/gather.h"
 
-#include <cstring>
-
 #include "graph/formulas/slice.h"
+#include "kernels/indexing.h"
 #include "kernels/kernel.h"
 
 namespace tenon {
@@ -17,15 +16,7 @@ Status Gather(KernelContext& c) {
   }
   ASSIGN_OR_RETURN(Tensor y,
                    c.Output(0, x.dtype(), GatherDims(x.shape(), c.input(1).shape(), axis)));
-  if (y.size() == 0) return OkStatus();
-  const int64_t bytes = Product(x.shape(), axis + 1) * BitWidth(x.dtype()) / 8;
-  const int64_t count = std::ssize(indices);
-  c.pool().ParallelFor(y.byte_size() / bytes, bytes / 8 + 10, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t row = i / count * x.dim(axis) + indices[i % count];
-      std::memcpy(y.mutable_data() + i * bytes, x.data() + row * bytes, bytes);
-    }
-  });
+  CopySlices(x, axis, indices, y, c.pool());
   return OkStatus();
 }
 
@@ -40,24 +31,56 @@ Status GatherNd(KernelContext& c) {
     return Invalid("its inputs differ in their batch axes");
   }
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), shape));
-  const int64_t bytes = Product(x.shape(), batch + depth) * BitWidth(x.dtype()) / 8;
-  const int64_t tuples = Product(indices.shape(), 0, indices.rank() - 1);
-  const int64_t per_batch = Product(indices.shape(), batch, indices.rank() - 1);
-  const int64_t* next = indices.data<int64_t>();
-  for (int64_t i = 0; i < tuples; ++i) {
-    int64_t row = i / per_batch;
-    for (int64_t axis = batch; axis < batch + depth; ++axis) {
-      ASSIGN_OR_RETURN(const int64_t index, ResolveIndex(*next++, x.shape()[axis]));
-      row = row * x.shape()[axis] + index;
-    }
-    std::copy_n(x.data() + row * bytes, bytes, y.mutable_data() + i * bytes);
+  if (y.size() == 0) return OkStatus();
+  ASSIGN_OR_RETURN(const Ints positions, TuplePositions(x.shape(), indices, batch));
+  CopyBlocks(x, positions, y, c.pool());
+  return OkStatus();
+}
+
+Status GatherElements(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", 0), x.rank()));
+  ASSIGN_OR_RETURN(const Ints positions, ElementPositions(x.shape(), c.input(1), axis));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), c.input(1).shape()));
+  CopyBlocks(x, positions, y, c.pool());
+  return OkStatus();
+}
+
+Status ReverseSequence(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const int64_t time = c.op().Int("time_axis", 0);
+  const int64_t batch = c.op().Int("batch_axis", 1);
+  if (x.rank() < 2 || (time != 0 && time != 1) || batch != 1 - time) {
+    return Invalid("its time and batch axes must be the first two of its input");
   }
+  const Ints lengths = c.input(1).ToInts();
+  if (lengths.size() != x.shape()[batch]) {
+    return Invalid("it has ", lengths.size(), " lengths for a batch of ", x.shape()[batch]);
+  }
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  if (y.size() == 0) return OkStatus();
+  const int64_t steps = x.shape()[time];
+  const int64_t strides[] = {x.dim(1), 1};
+  Ints positions(x.dim(0) * x.dim(1));
+  for (int64_t b = 0; b < lengths.size(); ++b) {
+    if (lengths[b] < 0 || lengths[b] > steps) {
+      return Invalid("the length ", lengths[b], " is out of range for ", steps, " steps");
+    }
+    for (int64_t t = 0; t < steps; ++t) {
+      const int64_t source = t < lengths[b] ? lengths[b] - 1 - t : t;
+      positions[b * strides[batch] + t * strides[time]] =
+          b * strides[batch] + source * strides[time];
+    }
+  }
+  CopyBlocks(x, positions, y, c.pool());
   return OkStatus();
 }
 
 constexpr Kernel kKernels[] = {
     {"Gather", 1, Gather, Kernel::kMoves},
+    {"GatherElements", 1, GatherElements, Kernel::kMoves},
     {"GatherND", 1, GatherNd, Kernel::kMoves},
+    {"ReverseSequence", 1, ReverseSequence, Kernel::kMoves},
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
-#include <cmath>
-
+#include "graph/formulas/axes.h"
+#include "graph/formulas/range.h"
+#include "kernels/convert.h"
 #include "kernels/dispatch.h"
 #include "kernels/kernel.h"
 #include "kernels/strided.h"
@@ -21,18 +22,6 @@ Status ConstantOfShape(KernelContext& c) {
   return OkStatus();
 }
 
-template <class T>
-double RangeLength(T start, T limit, T delta) {
-  if constexpr (std::is_integral_v<T>) {
-    const __int128 span = (static_cast<__int128>(limit) - start) * (delta > 0 ? 1 : -1);
-    const __int128 step = delta > 0 ? delta : -static_cast<__int128>(delta);
-    const __int128 length = (span + step - 1) / step;
-    return static_cast<double>(length);
-  } else {
-    return std::ceil(static_cast<double>(limit - start) / delta);
-  }
-}
-
 Status Range(KernelContext& c) {
   for (int i = 0; i < 3; ++i) {
     if (c.input(i).size() != 1) return Invalid("its input ", i, " is not a scalar");
@@ -40,18 +29,57 @@ Status Range(KernelContext& c) {
   return Dispatch(Signed(), c.input(0).dtype(), [&]<class T>() -> Status {
     const T start = *c.input(0).data<T>();
     const T delta = *c.input(2).data<T>();
-    if (delta == 0) return Invalid("its delta is 0");
-    const double length = std::max(RangeLength(start, *c.input(1).data<T>(), delta), 0.0);
-    if (!(length < 0x1p52)) return Invalid("the range has too many elements");
-    ASSIGN_OR_RETURN(Tensor y, c.Output(0, kDTypeOf<T>, {static_cast<int64_t>(length)}));
+    ASSIGN_OR_RETURN(const int64_t length, RangeLength(start, *c.input(1).data<T>(), delta));
+    ASSIGN_OR_RETURN(Tensor y, c.Output(0, kDTypeOf<T>, {length}));
     for (int64_t i = 0; i < y.size(); ++i)
       y.mutable_data<T>()[i] = start + static_cast<T>(i) * delta;
     return OkStatus();
   });
 }
 
+Status EyeLike(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  if (x.rank() != 2) return Invalid("its input is not a matrix");
+  const DType dtype = c.op().Has("dtype") ? DTypeFromCode(c.op().Int("dtype", 0)) : x.dtype();
+  ASSIGN_OR_RETURN(Tensor eye, Tensor::Allocate(DType::kBool, x.shape()));
+  std::fill_n(eye.mutable_data<bool>(), eye.size(), false);
+  const int64_t k = std::clamp(c.op().Int("k", 0), -x.dim(0), x.dim(1));
+  for (int64_t row = std::max<int64_t>(-k, 0); row < std::min(x.dim(0), x.dim(1) - k); ++row) {
+    eye.mutable_data<bool>()[row * x.dim(1) + row + k] = true;
+  }
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, dtype, x.shape()));
+  return ConvertInto(eye, y);
+}
+
+Status OneHot(KernelContext& c) {
+  const Tensor& values = c.input(2);
+  if (c.input(1).size() != 1) return Invalid("its depth is not one number");
+  if (values.size() != 2) return Invalid("its values are ", ToString(values), ", not two elements");
+  ASSIGN_OR_RETURN(const Tensor indices, Convert(c.input(0), DType::kInt64));
+  ASSIGN_OR_RETURN(const Tensor given, Convert(c.input(1), DType::kInt64));
+  const int64_t depth = *given.data<int64_t>();
+  if (depth < 0) return Invalid("its depth is ", depth);
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", -1), indices.rank() + 1));
+  Shape shape = indices.shape();
+  shape.insert(shape.begin() + axis, depth);
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, values.dtype(), shape));
+  CopyBroadcast(values.Reshaped({}), y, c.pool());
+  const int64_t inner = Product(shape, axis + 1);
+  const int64_t width = BitWidth(y.dtype()) / 8;
+  for (int64_t i = 0; i < indices.size(); ++i) {
+    int64_t index = indices.data<int64_t>()[i];
+    if (index < 0 && c.op().opset() >= 11) index += depth;
+    if (index < 0 || index >= depth) continue;
+    const int64_t at = (i / inner * depth + index) * inner + i % inner;
+    std::copy_n(values.data() + width, width, y.mutable_data() + at * width);
+  }
+  return OkStatus();
+}
+
 constexpr Kernel kKernels[] = {
     {"ConstantOfShape", 1, ConstantOfShape, Kernel::kRaw},
+    {"EyeLike", 1, EyeLike, Kernel::kRaw},
+    {"OneHot", 1, OneHot, Kernel::kMoves},
     {"Range", 1, Range},
 };
 

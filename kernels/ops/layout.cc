@@ -1,3 +1,5 @@
+#include "graph/formulas/layout.h"
+
 #include "graph/formulas/axes.h"
 #include "graph/formulas/slice.h"
 #include "kernels/kernel.h"
@@ -74,10 +76,89 @@ Status Split(KernelContext& c) {
   return OkStatus();
 }
 
+Status Tile(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const Ints repeats = c.input(1).ToInts();
+  ASSIGN_OR_RETURN(const Shape shape, TiledDims(x.shape(), repeats));
+  // An axis of copies goes before each axis of the input, which is broadcast along it.
+  Shape from;
+  Shape to;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    from.insert(from.end(), {1, x.dim(axis)});
+    to.insert(to.end(), {repeats[axis], x.dim(axis)});
+  }
+  RETURN_IF_ERROR(ByteSize(x.dtype(), to).status());
+  ASSIGN_OR_RETURN(const Tensor y, c.Output(0, x.dtype(), shape));
+  Tensor copies = y.Reshaped(to);
+  CopyBroadcast(x.Reshaped(from), copies, c.pool());
+  return OkStatus();
+}
+
+// The output, of `shape`, is a transposition of the input with its axes cut into `parts`.
+Status Regroup(KernelContext& c, const Shape& parts, const Ints& perm, const Shape& shape) {
+  ASSIGN_OR_RETURN(const Tensor y, c.Output(0, c.input(0).dtype(), shape));
+  Tensor moved = y.Reshaped(Permute(parts, perm));
+  CopyTransposed(c.input(0).Reshaped(parts), perm, moved, c.pool());
+  return OkStatus();
+}
+
+Status DepthToSpace(KernelContext& c) {
+  const Shape& x = c.input(0).shape();
+  ASSIGN_OR_RETURN(const int64_t block, BlockSize(c.op()));
+  if (x.size() != 4 || x[1] % (block * block) != 0) {
+    return Invalid("its input must have rank 4, and channels in multiples of ", block * block);
+  }
+  const Shape y = DepthToSpaceDims(x, block);
+  const std::string_view mode = c.op().String("mode", "DCR");
+  if (mode == "DCR")
+    return Regroup(c, {x[0], block, block, y[1], x[2], x[3]}, {0, 3, 4, 1, 5, 2}, y);
+  if (mode == "CRD")
+    return Regroup(c, {x[0], y[1], block, block, x[2], x[3]}, {0, 1, 4, 2, 5, 3}, y);
+  return Invalid("the mode '", mode, "' is unknown");
+}
+
+Status SpaceToDepth(KernelContext& c) {
+  const Shape& x = c.input(0).shape();
+  ASSIGN_OR_RETURN(const int64_t block, BlockSize(c.op()));
+  if (x.size() != 4 || x[2] % block != 0 || x[3] % block != 0) {
+    return Invalid("its input must have rank 4, and a height and width in multiples of ", block);
+  }
+  const Shape y = SpaceToDepthDims(x, block);
+  return Regroup(c, {x[0], x[1], y[2], block, y[3], block}, {0, 3, 5, 1, 2, 4}, y);
+}
+
+Status Trilu(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  if (x.rank() < 2) return Invalid("its input is not a matrix");
+  const Ints given = c.input(1) ? c.input(1).ToInts() : Ints{0};
+  if (given.size() != 1) return Invalid("its k is not a scalar");
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  if (y.size() == 0) return OkStatus();
+  const bool upper = c.op().Flag("upper", true);
+  const int64_t columns = x.dim(-1);
+  const int64_t k = std::clamp(given[0], -x.dim(-2), columns);
+  const int64_t width = BitWidth(x.dtype()) / 8;
+  std::fill_n(y.mutable_data(), y.byte_size(), std::byte{0});
+  for (int64_t row = 0; row < x.size() / columns; ++row) {
+    const int64_t diagonal = row % x.dim(-2) + k;
+    const int64_t begin = upper ? std::clamp<int64_t>(diagonal, 0, columns) : 0;
+    const int64_t end = upper ? columns : std::clamp<int64_t>(diagonal + 1, 0, columns);
+    const int64_t at = (row * columns + begin) * width;
+    std::copy_n(x.data() + at, (end - begin) * width, y.mutable_data() + at);
+  }
+  return OkStatus();
+}
+
 constexpr Kernel kKernels[] = {
-    {"Concat", 1, Concat, Kernel::kMoves},       {"Expand", 1, Expand, Kernel::kMoves},
-    {"Slice", 1, Slice, Kernel::kMoves},         {"Split", 1, Split, Kernel::kMoves},
+    {"Concat", 1, Concat, Kernel::kMoves},
+    {"DepthToSpace", 1, DepthToSpace, Kernel::kMoves},
+    {"Expand", 1, Expand, Kernel::kMoves},
+    {"Slice", 1, Slice, Kernel::kMoves},
+    {"SpaceToDepth", 1, SpaceToDepth, Kernel::kMoves},
+    {"Split", 1, Split, Kernel::kMoves},
+    {"Tile", 1, Tile, Kernel::kMoves},
     {"Transpose", 1, Transpose, Kernel::kMoves},
+    {"Trilu", 1, Trilu, Kernel::kMoves},
 };
 
 }  // namespace

@@ -42,5 +42,37 @@ TEST(LayoutKernelTest, RefusesWhatWouldReadOutOfBounds) {
               HasSubstr("cannot be joined"));
 }
 
+TEST(LayoutKernelTest, TilesAndRegroups) {
+  EXPECT_EQ(RunNode("y = Tile (x, r)", {"int32[2, 1] {1, 2}", "int64[2] {2, 2}"}),
+            "int32[4, 2] {1, 1, 2, 2, 1, 1, 2, 2}");
+  EXPECT_EQ(RunNode("y = Tile (x, r)", {kMatrix, "int64[2] {0, 2}"}), "int32[0, 6] {}");
+  EXPECT_THAT(RunNode("y = Tile (x, r)", {kMatrix, "int64[1] {2}"}),
+              HasSubstr("1 repeats for 2 axes"));
+  EXPECT_THAT(
+      RunNode("y = Tile (x, r)", {"int32[4] {1, 2, 3, 4}", "int64[1] {4611686018427387904}"}),
+      HasSubstr("too many elements"));
+  EXPECT_EQ(RunNode("y = DepthToSpace <blocksize = 2> (x)",
+                    {"int32[1, 4, 1, 2] {1, 2, 3, 4, 5, 6, 7, 8}"}),
+            "int32[1, 1, 2, 4] {1, 3, 2, 4, 5, 7, 6, 8}");
+  EXPECT_THAT(RunNode("y = SpaceToDepth <blocksize = 2> (x)", {"int32[1, 1, 1, 2] {1, 2}"}),
+              HasSubstr("in multiples of 2"));
+  EXPECT_EQ(RunNode("y = Trilu <upper = 0> (x, k)", {kMatrix, "int64 {9223372036854775807}"}),
+            "int32[2, 3] {1, 2, 3, 4, 5, 6}");
+  EXPECT_EQ(RunNode("y = Trilu (x)", {R"(string[2, 1] {"a", "b"})"}), "string[2, 1] {a, }");
+}
+
+TEST(LayoutKernelTest, Generates) {
+  EXPECT_EQ(RunNode("y = OneHot (i, d, v)", {"int64[2] {-1, 2}", "float {2.5}", "int32[2] {0, 7}"}),
+            "int32[2, 2] {0, 7, 0, 0}");
+  EXPECT_EQ(RunNode("y = OneHot (i, d, v)", {"int64[1] {-1}", "int64 {2}", "int32[2] {0, 7}"}, 9),
+            "int32[1, 2] {0, 0}");
+  EXPECT_THAT(RunNode("y = OneHot (i, d, v)", {"int64[1] {0}", "int64 {2}", "int32[1] {0}"}),
+              HasSubstr("not two elements"));
+  EXPECT_EQ(RunNode("y = EyeLike <k = -1, dtype = 1> (x)", {kMatrix}),
+            "float[2, 3] {0, 0, 0, 1, 0, 0}");
+  EXPECT_THAT(RunNode("y = Range (a, b, d)", {"float {0}", "float {nan}", "float {1}"}),
+              HasSubstr("not a number"));
+}
+
 }  // namespace
 }  // namespace tenon::test

@@ -1,0 +1,130 @@
+#include <cstring>
+
+#include "graph/formulas/gather.h"
+#include "kernels/dispatch.h"
+#include "kernels/indexing.h"
+#include "kernels/kernel.h"
+
+namespace tenon {
+namespace {
+
+enum class Reduction : uint8_t { kNone, kAdd, kMul, kMax, kMin };
+
+StatusOr<Reduction> ReductionOf(const Op& op) {
+  const std::string_view name = op.String("reduction", "none");
+  if (name == "none") return Reduction::kNone;
+  if (name == "add") return Reduction::kAdd;
+  if (name == "mul") return Reduction::kMul;
+  if (name == "max") return Reduction::kMax;
+  if (name == "min") return Reduction::kMin;
+  return Invalid("the reduction '", name, "' is unknown");
+}
+
+template <class T>
+T Reduced(Reduction reduction, T old, T update) {
+  if (reduction == Reduction::kAdd) return static_cast<T>(old + update);
+  if (reduction == Reduction::kMul) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return old && update;
+    } else {
+      return static_cast<T>(old * update);
+    }
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(update)) return update;
+  }
+  return reduction == Reduction::kMax ? std::max(old, update) : std::min(old, update);
+}
+
+// The output is the first input, with the equal blocks of `updates` put at `positions`, in order.
+Status Update(KernelContext& c, const Ints& positions, const Tensor& updates) {
+  const Tensor& x = c.input(0);
+  ASSIGN_OR_RETURN(const Reduction reduction, ReductionOf(c.op()));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  std::copy_n(x.data(), x.byte_size(), y.mutable_data());
+  if (updates.size() == 0) return OkStatus();
+  if (reduction == Reduction::kNone) {
+    const int64_t bytes = updates.byte_size() / std::ssize(positions);
+    for (int64_t i = 0; i < positions.size(); ++i) {
+      std::memcpy(y.mutable_data() + positions[i] * bytes, updates.data() + i * bytes, bytes);
+    }
+    return OkStatus();
+  }
+  const int64_t block = updates.size() / std::ssize(positions);
+  return Dispatch(With<Numbers, bool>(), x.dtype(), [&]<class T>() {
+    const T* next = updates.data<T>();
+    for (const int64_t position : positions) {
+      T* out = y.mutable_data<T>() + position * block;
+      for (int64_t i = 0; i < block; ++i) out[i] = Reduced(reduction, out[i], *next++);
+    }
+    return OkStatus();
+  });
+}
+
+Status CheckUpdates(const Tensor& updates, const Shape& shape) {
+  if (updates.shape() == shape) return OkStatus();
+  return Invalid("its updates have shape ", ToString(updates.shape()), ", not ", ToString(shape));
+}
+
+Status ScatterElements(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", 0), x.rank()));
+  RETURN_IF_ERROR(CheckUpdates(c.input(2), c.input(1).shape()));
+  ASSIGN_OR_RETURN(const Ints positions, ElementPositions(x.shape(), c.input(1), axis));
+  return Update(c, positions, c.input(2));
+}
+
+Status ScatterNd(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  const Tensor& indices = c.input(1);
+  if (indices.rank() == 0) return Invalid("its indices are a scalar");
+  ASSIGN_OR_RETURN(const Shape shape, GatherNdDims(x.shape(), indices.shape(), 0, indices.dim(-1)));
+  RETURN_IF_ERROR(CheckUpdates(c.input(2), shape));
+  ASSIGN_OR_RETURN(const Ints positions, TuplePositions(x.shape(), indices, 0));
+  return Update(c, positions, c.input(2));
+}
+
+Status TensorScatter(KernelContext& c) {
+  const Tensor& cache = c.input(0);
+  const Tensor& update = c.input(1);
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", -2), cache.rank()));
+  if (axis == 0) return Invalid("its axis is the batch axis");
+  const std::string_view mode = c.op().String("mode", "linear");
+  const bool wraps = mode == "circular";
+  if (!wraps && mode != "linear") return Invalid("the mode '", mode, "' is unknown");
+  const int64_t room = cache.dim(axis);
+  Shape shape = cache.shape();
+  if (update.rank() == cache.rank()) shape[axis] = std::min(update.dim(axis), room);
+  RETURN_IF_ERROR(CheckUpdates(update, shape));
+  if (update.size() == 0) return Update(c, {}, update);
+
+  const Ints starts = c.input(2) ? c.input(2).ToInts() : Ints(shape[0], 0);
+  if (starts.size() != shape[0]) {
+    return Invalid("it has ", starts.size(), " write indices for a batch of ", shape[0]);
+  }
+  const int64_t length = shape[axis];
+  const int64_t per_sample = Product(shape, 1, axis);
+  Ints positions;
+  for (int64_t row = 0; row < shape[0] * per_sample; ++row) {
+    const int64_t start = starts[row / per_sample];
+    if (start < 0 || (!wraps && start > room - length)) {
+      return Invalid(length, " entries from ", start, " do not fit a cache of ", room);
+    }
+    for (int64_t i = 0; i < length; ++i)
+      positions.push_back(row * room + (start % room + i) % room);
+  }
+  return Update(c, positions, update);
+}
+
+constexpr Kernel kKernels[] = {
+    {"Scatter", 1, ScatterElements, Kernel::kMoves},
+    {"ScatterElements", 1, ScatterElements},
+    {"ScatterND", 1, ScatterNd},
+    {"TensorScatter", 1, TensorScatter, Kernel::kMoves},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> ScatterKernels() { return kKernels; }
+
+}  // namespace tenon
