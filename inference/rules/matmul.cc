@@ -1,3 +1,4 @@
+#include "graph/formulas/einsum.h"
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
 
@@ -31,7 +32,38 @@ Status Gemm(RuleContext& c) {
   return c.SetShape(shape);
 }
 
+Status Einsum(RuleContext& c) {
+  Ints ranks;
+  for (int i = 0; i < c.num_inputs(); ++i) ranks.push_back(c.input(i).rank());
+  ASSIGN_OR_RETURN(const Equation equation, ParseEquation(c.op().String("equation", ""), ranks));
+  Dims sizes(equation.num_labels, 1);
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    const Ints& labels = equation.inputs[i];
+    const Dims x = c.ShapeOfRank(i, static_cast<int>(labels.size()));
+    // Labels broadcast between inputs, but not within one.
+    Dims own(equation.num_labels, 1);
+    for (size_t axis = 0; axis < x.size(); ++axis) {
+      const bool repeats = std::count(labels.begin(), labels.begin() + axis, labels[axis]) > 0;
+      Dim& size = own[labels[axis]];
+      size = repeats ? c.Merge(size, x[axis], "the dims of a diagonal") : x[axis];
+    }
+    sizes = c.Broadcast(sizes, own);
+  }
+  Dims shape;
+  for (const int64_t label : equation.output) shape.push_back(sizes[label]);
+  return c.SetShape(shape);
+}
+
+Status Det(RuleContext& c) {
+  const Dims& x = c.shape(0);
+  if (x.size() < 2) return Invalid("its input is not a matrix");
+  c.Merge(x[x.size() - 2], x.back(), "the sides of a square matrix");
+  return c.SetShape(Dims(x.begin(), x.end() - 2));
+}
+
 constexpr Rule kRules[] = {
+    {"Det", 1, Det},
+    {"Einsum", 1, Einsum, Rule::kNothing},
     {"Gemm", 1, Gemm, Rule::kNothing},
     {"MatMul", 1, MatMul},
 };

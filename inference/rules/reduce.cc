@@ -1,10 +1,22 @@
-#include <numeric>
-
 #include "graph/formulas/axes.h"
 #include "inference/rule.h"
+#include "inference/rules/support/common.h"
+#include "inference/rules/support/elements.h"
 
 namespace tenon {
 namespace {
+
+// What holds whichever axes are reduced.
+Status ReduceUnknownAxes(RuleContext& c, bool keep) {
+  Dims shape = c.shape(0);
+  if (keep) {
+    for (Dim& dim : shape) dim = dim == 1 ? dim : Dim::Unknown();
+    return c.SetShape(shape);
+  }
+  // Several axes might repeat each other.
+  const bool drops_one = !shape.empty() && c.input(1).Elements().value_or(Dims()).size() == 1;
+  return drops_one ? c.SetShape(Dims(shape.size() - 1)) : OkStatus();
+}
 
 Status Reduce(RuleContext& c) {
   const bool keep = c.op().Flag("keepdims", true);
@@ -13,20 +25,46 @@ Status Reduce(RuleContext& c) {
     const bool to_scalar = axes && axes->empty() && !keep && !c.op().Flag("noop_with_empty_axes");
     return to_scalar ? c.SetShape(Dims()) : OkStatus();
   }
-  if (!axes) return keep ? c.SetShape(Dims(c.shape(0).size())) : OkStatus();
+  if (!axes) return ReduceUnknownAxes(c, keep);
   ASSIGN_OR_RETURN(const AxisMask mask, ReducedAxes(c.op(), *axes, c.input(0).rank()));
   return c.SetShape(CollapseAxes(c.shape(0), mask, keep));
 }
 
-// Also follows a reduction of sizes to one number.
-template <Dim (*kCombine)(const Dim&, const Dim&)>
+using Combiner = Dim (*)(const Dim&, const Dim&);
+
+// Combines the elements of a small tensor along the masked axes.
+Dims ReduceElements(const Dims& x, const Shape& shape, const AxisMask& mask, Combiner combine) {
+  Dims reduced;
+  for (int64_t i = 0; i < x.size(); ++i) {
+    int64_t at = 0;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (!mask[axis]) at = at * shape[axis] + i / Product(shape, axis + 1) % shape[axis];
+    }
+    if (at == reduced.size()) {
+      reduced.push_back(x[i]);
+    } else {
+      reduced[at] = combine(reduced[at], x[i]);
+    }
+  }
+  return reduced;
+}
+
+// Also follows a reduction of sizes.
+template <Combiner kCombine>
 Status ReduceSizes(RuleContext& c) {
   RETURN_IF_ERROR(Reduce(c));
-  const std::vector<Dim>& x = c.input(0).contents;
-  if (!x.empty() && c.input(0).dtype == DType::kInt64 && c.output(0).shape &&
-      Product(*c.output(0).shape) == 1) {
-    c.output(0).contents = {std::accumulate(x.begin() + 1, x.end(), x[0], kCombine)};
-  }
+  const Fact& x = c.input(0);
+  const std::optional<Ints> axes = c.IntsParam("axes", 1);
+  const std::optional<Shape> shape = x.StaticShape();
+  if (x.contents.empty() || !axes || !shape) return OkStatus();
+  const Dims reduced =
+      ReduceElements(*x.Elements(), *shape, *ReducedAxes(c.op(), *axes, x.rank()), kCombine);
+  // With no operands to broadcast, MapContents only drops the values that the type may not hold.
+  RuleContext values(Operands(c.op(), {}), 1);
+  values.output(0) = c.output(0);
+  const Dim* next = reduced.begin();
+  MapContents(values, [&](absl::Span<const Fraction>) { return AsFraction(*next++); });
+  c.output(0) = values.output(0);
   return OkStatus();
 }
 
@@ -45,14 +83,43 @@ Status GlobalPool(RuleContext& c) {
   return c.SetShape(shape);
 }
 
+// The scores are [N, C, d...] and the labels [N, d...]. A second output is like the scores.
+Status Loss(RuleContext& c) {
+  c.output(1).shape = c.input(0).shape;
+  std::optional<Dims> each = c.input(1).shape;
+  if (c.input(0).shape) {
+    Dims scores = c.shape(0);
+    if (scores.size() < 2) return Invalid("its scores have no class axis");
+    scores.erase(scores.begin() + 1);
+    each = c.ShapeOfRank(1, c.input(0).rank() - 1);
+    for (size_t i = 0; i < scores.size(); ++i) {
+      (*each)[i] = c.Merge(scores[i], (*each)[i], "the dims of scores and labels");
+    }
+  }
+  c.output(0).shape = c.op().String("reduction", "mean") == "none" ? each : Dims();
+  return OkStatus();
+}
+
 constexpr Rule kRules[] = {
     {"ArgMax", 1, ArgExtreme},
+    {"ArgMin", 1, ArgExtreme},
+    {"CumProd", 1, SameShape},
+    {"CumSum", 1, SameShape},
     {"GlobalAveragePool", 1, GlobalPool},
+    {"GlobalLpPool", 1, GlobalPool},
+    {"GlobalMaxPool", 1, GlobalPool},
+    {"NegativeLogLikelihoodLoss", 1, Loss, Rule::kNothing},
+    {"ReduceL1", 1, Reduce, Rule::kNothing},
+    {"ReduceL2", 1, Reduce, Rule::kNothing},
+    {"ReduceLogSum", 1, Reduce, Rule::kNothing},
+    {"ReduceLogSumExp", 1, Reduce, Rule::kNothing},
     {"ReduceMax", 1, ReduceSizes<Max>, Rule::kNothing},
     {"ReduceMean", 1, Reduce, Rule::kNothing},
     {"ReduceMin", 1, ReduceSizes<Min>, Rule::kNothing},
     {"ReduceProd", 1, ReduceSizes<Times>, Rule::kNothing},
     {"ReduceSum", 1, ReduceSizes<Plus>, Rule::kNothing},
+    {"ReduceSumSquare", 1, Reduce, Rule::kNothing},
+    {"SoftmaxCrossEntropyLoss", 1, Loss, Rule::kNothing},
 };
 
 }  // namespace

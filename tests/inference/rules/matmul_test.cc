@@ -3,6 +3,8 @@
 namespace tenon::test {
 namespace {
 
+using testing::HasSubstr;
+
 TEST(MatMulRuleTest, Shapes) {
   EXPECT_EQ(InferY("float[B, 1, N, 4] a, float[3, 4, M] b", "y = MatMul (a, b)"),
             "float[B, 3, N, M]");
@@ -12,6 +14,19 @@ TEST(MatMulRuleTest, Shapes) {
   EXPECT_EQ(InferY("float[4, N] a, float[M, 4] b, float[M] c",
                    "y = Gemm <transA = 1, transB = 1> (a, b, c)"),
             "float[N, M]");
+}
+
+TEST(MatMulRuleTest, Einsum) {
+  EXPECT_EQ(InferY("float[1, T, 3] a, float[N, 3, S] b",
+                   R"(y = Einsum <equation = "...td, ...ds -> ...ts"> (a, b))"),
+            "float[N, T, S]");
+  EXPECT_EQ(InferY("float[T, 3] a, float[3, S] b", R"(y = Einsum <equation = "td,ds"> (a, b))"),
+            "float[S, T]");
+  EXPECT_EQ(InferY("float[] a, float[3, S] b", R"(y = Einsum <equation = "td,ds->tds"> (a, b))"),
+            "float[?, 3, S]");
+  EXPECT_EQ(InferY("float[] a", R"(y = Einsum <equation = "...i->..."> (a))"), "float[...]");
+  EXPECT_THAT(InferY("float[2] a, float[3] b", R"(y = Einsum <equation = "i,i"> (a, b))"),
+              HasSubstr("do not broadcast: 2 and 3"));
 }
 
 }  // namespace
