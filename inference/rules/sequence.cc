@@ -1,12 +1,37 @@
 #include "graph/formulas/axes.h"
 #include "graph/formulas/slice.h"
 #include "inference/rule.h"
+#include "inference/rules/support/common.h"
 
 namespace tenon {
 namespace {
 
 // The most items whose shapes are followed one by one.
 constexpr int64_t kMaxItems = 256;
+
+// The sequence of exactly these items.
+Fact SequenceOf(DType dtype, std::vector<Dims> items) {
+  Fact sequence{.kind = Kind::kSequence, .dtype = dtype, .length = std::ssize(items)};
+  if (!items.empty()) sequence.shape = items[0];
+  for (const Dims& item : items) sequence.shape = JoinShapes(sequence.shape, item);
+  if (items.size() <= kMaxItems) sequence.items = std::move(items);
+  return sequence;
+}
+
+// A sequence whose items are not told apart.
+Fact SequenceOf(DType dtype, std::optional<Dims> shape, const Dim& length) {
+  return {.kind = Kind::kSequence, .dtype = dtype, .shape = std::move(shape), .length = length};
+}
+
+// The shape of each item, if there are few enough and all are ranked.
+std::optional<std::vector<Dims>> ItemsOf(const Fact& sequence) {
+  const Dim& length = sequence.length;
+  if (!sequence.items.empty() || length == 0) return sequence.items;
+  if (!sequence.shape || !length.is_constant() || length.offset() < 0 ||
+      length.offset() > kMaxItems)
+    return std::nullopt;
+  return std::vector<Dims>(length.offset(), *sequence.shape);
+}
 
 Status SplitToSequence(RuleContext& c) {
   Fact& sequence = c.output(0);
@@ -35,12 +60,14 @@ Status SplitToSequence(RuleContext& c) {
     sequence.length = c.shape(1)[0];
     if (sequence.length.upper() <= kMaxItems) sizes = c.input(1).Elements().value_or(Dims());
   }
+  if (sizes.empty()) return c.SetShape(shape);
+  std::vector<Dims> items;
   for (const Dim& size : sizes) {
     shape[axis] = size;
-    sequence.shape = sequence.items.empty() ? shape : JoinShapes(sequence.shape, shape);
-    sequence.items.push_back(shape);
+    items.push_back(shape);
   }
-  return sizes.empty() ? c.SetShape(shape) : OkStatus();
+  sequence = SequenceOf(sequence.dtype, std::move(items));
+  return OkStatus();
 }
 
 Status SequenceAt(RuleContext& c) {
@@ -53,8 +80,131 @@ Status SequenceAt(RuleContext& c) {
   return c.SetShape(sequence.items[index]);
 }
 
+Status SequenceEmpty(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, DTypeAttribute(c.op(), "dtype", DType::kFloat));
+  c.output(0) = SequenceOf(dtype, {});
+  return OkStatus();
+}
+
+Status SequenceConstruct(RuleContext& c) {
+  DType dtype = DType::kUnknown;
+  std::vector<Dims> items;
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    if (dtype == DType::kUnknown) dtype = c.input(i).dtype;
+    if (c.input(i).shape) items.push_back(c.shape(i));
+  }
+  c.output(0) = items.size() == c.num_inputs() ? SequenceOf(dtype, std::move(items))
+                                               : SequenceOf(dtype, std::nullopt, c.num_inputs());
+  return OkStatus();
+}
+
+Status SequenceInsert(RuleContext& c) {
+  const Fact& sequence = c.input(0);
+  const Fact& item = c.input(1);
+  const DType dtype = sequence.dtype == DType::kUnknown ? item.dtype : sequence.dtype;
+  if (item.dtype != dtype && item.dtype != DType::kUnknown) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("a sequence of ", dtype, " cannot hold ", ToString(item)));
+  }
+  const Dim position = c.Has(2) ? c.input(2).Scalar() : sequence.length;
+  std::optional<std::vector<Dims>> items = ItemsOf(sequence);
+  if (!items || !item.shape || !position.is_constant()) {
+    c.output(0) = SequenceOf(
+        dtype, sequence.length == 0 ? item.shape : JoinShapes(sequence.shape, item.shape),
+        sequence.length + 1);
+    return OkStatus();
+  }
+  int64_t index = position.offset();
+  if (index != std::ssize(*items)) {
+    ASSIGN_OR_RETURN(index, ResolveIndex(index, std::ssize(*items)));
+  }
+  items->insert(items->begin() + index, *item.shape);
+  c.output(0) = SequenceOf(dtype, *std::move(items));
+  return OkStatus();
+}
+
+Status SequenceErase(RuleContext& c) {
+  const Fact& sequence = c.input(0);
+  c.Require({1, Condition::kAtMost, sequence.length}, "the sequence is too short");
+  const Dim position = c.Has(1) ? c.input(1).Scalar() : -1;
+  std::optional<std::vector<Dims>> items = ItemsOf(sequence);
+  if (!items || !position.is_constant()) {
+    c.output(0) = SequenceOf(sequence.dtype, sequence.shape, sequence.length - 1);
+    return OkStatus();
+  }
+  ASSIGN_OR_RETURN(const int64_t index, ResolveIndex(position.offset(), std::ssize(*items)));
+  items->erase(items->begin() + index);
+  c.output(0) = SequenceOf(sequence.dtype, *std::move(items));
+  return OkStatus();
+}
+
+Status SequenceLength(RuleContext& c) {
+  if (c.input(0).length.is_known()) c.output(0).contents = {c.input(0).length};
+  return c.SetShape(Dims());
+}
+
+Status ConcatFromSequence(RuleContext& c) {
+  const Fact& sequence = c.input(0);
+  c.output(0) = Fact::OfTensor(sequence.dtype);
+  if (!sequence.shape) return OkStatus();
+  const bool stacks = c.op().Flag("new_axis");
+  ASSIGN_OR_RETURN(const int axis,
+                   ResolveAxis(c.op().Int("axis", 0), sequence.rank() + (stacks ? 1 : 0)));
+  Dims shape = *sequence.shape;
+  if (!stacks) shape[axis] = sequence.items.empty() ? shape[axis] * sequence.length : 0;
+  for (const Dims& item : sequence.items) {
+    if (item.size() != shape.size()) return Invalid("its items differ in rank");
+    for (int k = 0; k < shape.size(); ++k) {
+      shape[k] = k == axis && !stacks ? shape[k] + item[k]
+                                      : c.Merge(shape[k], item[k], "the dims of the items");
+    }
+  }
+  if (stacks) shape.insert(shape.begin() + axis, sequence.length);
+  return c.SetShape(shape);
+}
+
+Status Optional(RuleContext& c) {
+  Fact& optional = c.output(0);
+  if (c.Has(0)) {
+    optional = c.input(0);
+    optional.constant = nullptr;
+  } else if (const auto* type = c.op().Find<Type>("type")) {
+    optional = Fact::OfType(*type, [](const TypeDim&, int) { return Dim::Unknown(); });
+  } else {
+    return Invalid("it has neither an input nor a type");
+  }
+  optional.presence = c.Has(0) ? Presence::kPresent : Presence::kAbsent;
+  return OkStatus();
+}
+
+Status OptionalHasElement(RuleContext& c) {
+  const Fact& x = c.input(0);
+  if (!c.Has(0) || x.presence == Presence::kAbsent) {
+    c.output(0).contents = {0};
+  } else if (x.kind != Kind::kUnknown && x.presence != Presence::kMaybe) {
+    c.output(0).contents = {1};
+  }
+  return c.SetShape(Dims());
+}
+
+Status OptionalGetElement(RuleContext& c) {
+  if (c.input(0).presence == Presence::kAbsent) return Invalid("its optional is empty");
+  c.output(0) = c.input(0);
+  c.output(0).presence = Presence::kNotOptional;
+  return OkStatus();
+}
+
 constexpr Rule kRules[] = {
+    {"ConcatFromSequence", 1, ConcatFromSequence, Rule::kNothing},
+    {"Optional", 1, Optional, Rule::kNothing},
+    {"OptionalGetElement", 1, OptionalGetElement, Rule::kNothing},
+    {"OptionalHasElement", 1, OptionalHasElement, Rule::kNothing},
     {"SequenceAt", 1, SequenceAt, Rule::kNothing},
+    {"SequenceConstruct", 1, SequenceConstruct, Rule::kNothing},
+    {"SequenceEmpty", 1, SequenceEmpty, Rule::kNothing},
+    {"SequenceErase", 1, SequenceErase, Rule::kNothing},
+    {"SequenceInsert", 1, SequenceInsert, Rule::kNothing},
+    {"SequenceLength", 1, SequenceLength, Rule::kNothing},
     {"SplitToSequence", 1, SplitToSequence, Rule::kNothing},
 };
 

@@ -30,15 +30,106 @@ Status SplitToSequence(KernelContext& c) {
   return c.SetOutput(0, std::move(sequence));
 }
 
+StatusOr<const Sequence*> SequenceInput(const KernelContext& c) {
+  if (const auto* sequence = std::get_if<Sequence>(&c.datum(0))) return sequence;
+  return Invalid("its input is not a sequence");
+}
+
+// The item that input `i` names, counting from the back if it is negative. By default, the last.
+StatusOr<int64_t> Position(const KernelContext& c, int i, const Sequence& sequence) {
+  const Ints given = c.input(i) ? c.input(i).ToInts() : Ints{-1};
+  if (given.size() != 1) return Invalid("its position is not a scalar");
+  return ResolveIndex(given[0], std::ssize(sequence.items));
+}
+
+Status CheckItem(const Sequence& sequence, const Tensor& item) {
+  if (item.dtype() == sequence.dtype) return OkStatus();
+  return Invalid("a sequence of ", sequence.dtype, " cannot hold ", ToString(item));
+}
+
+Status SequenceEmpty(KernelContext& c) {
+  return c.SetOutput(0, Sequence{DTypeFromCode(c.op().Int("dtype", 1))});
+}
+
+Status SequenceConstruct(KernelContext& c) {
+  Sequence sequence{c.input(0).dtype()};
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    RETURN_IF_ERROR(CheckItem(sequence, c.input(i)));
+    sequence.items.push_back(c.input(i));
+  }
+  return c.SetOutput(0, std::move(sequence));
+}
+
 Status SequenceAt(KernelContext& c) {
-  const std::vector<Tensor>& items = std::get<Sequence>(c.datum(0)).items;
-  if (c.input(1).size() != 1) return Invalid("its position is not a scalar");
-  ASSIGN_OR_RETURN(const int64_t index, ResolveIndex(c.input(1).ToInts()[0], std::ssize(items)));
-  return c.SetOutput(0, items[index]);
+  ASSIGN_OR_RETURN(const Sequence* sequence, SequenceInput(c));
+  ASSIGN_OR_RETURN(const int64_t index, Position(c, 1, *sequence));
+  return c.SetOutput(0, sequence->items[index]);
+}
+
+Status SequenceInsert(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Sequence* sequence, SequenceInput(c));
+  RETURN_IF_ERROR(CheckItem(*sequence, c.input(1)));
+  int64_t index = std::ssize(sequence->items);
+  if (c.input(2) && c.input(2).ToInts() != Ints{index}) {
+    ASSIGN_OR_RETURN(index, Position(c, 2, *sequence));
+  }
+  Sequence longer = *sequence;
+  longer.items.insert(longer.items.begin() + index, c.input(1));
+  return c.SetOutput(0, std::move(longer));
+}
+
+Status SequenceErase(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Sequence* sequence, SequenceInput(c));
+  ASSIGN_OR_RETURN(const int64_t index, Position(c, 1, *sequence));
+  Sequence shorter = *sequence;
+  shorter.items.erase(shorter.items.begin() + index);
+  return c.SetOutput(0, std::move(shorter));
+}
+
+Status SequenceLength(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Sequence* sequence, SequenceInput(c));
+  return c.SetOutput(0, Tensor::Scalar<int64_t>(std::ssize(sequence->items)));
+}
+
+Status ConcatFromSequence(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Sequence* sequence, SequenceInput(c));
+  const std::vector<Tensor>& items = sequence->items;
+  if (items.empty()) return Invalid("its sequence is empty");
+  if (c.op().Flag("new_axis")) {
+    ASSIGN_OR_RETURN(Tensor stack, Stack(items, c.op().Int("axis", 0), c.pool()));
+    return c.SetOutput(0, std::move(stack));
+  }
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", 0), items[0].rank()));
+  ASSIGN_OR_RETURN(const Shape shape, JoinedShape(items, axis));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, items[0].dtype(), shape));
+  CopyJoined(items, axis, y, c.pool());
+  return OkStatus();
+}
+
+bool HasElement(const KernelContext& c) {
+  return !std::holds_alternative<std::monostate>(c.datum(0));
+}
+
+Status Optional(KernelContext& c) { return c.SetOutput(0, c.datum(0)); }
+Status OptionalHasElement(KernelContext& c) {
+  return c.SetOutput(0, Tensor::Scalar(HasElement(c)));
+}
+
+Status OptionalGetElement(KernelContext& c) {
+  return HasElement(c) ? c.SetOutput(0, c.datum(0)) : Invalid("its optional is empty");
 }
 
 constexpr Kernel kKernels[] = {
+    {"ConcatFromSequence", 1, ConcatFromSequence, Kernel::kRaw},
+    {"Optional", 1, Optional, Kernel::kRaw},
+    {"OptionalGetElement", 1, OptionalGetElement, Kernel::kRaw},
+    {"OptionalHasElement", 1, OptionalHasElement, Kernel::kRaw},
     {"SequenceAt", 1, SequenceAt, Kernel::kRaw},
+    {"SequenceConstruct", 1, SequenceConstruct, Kernel::kRaw},
+    {"SequenceEmpty", 1, SequenceEmpty, Kernel::kRaw},
+    {"SequenceErase", 1, SequenceErase, Kernel::kRaw},
+    {"SequenceInsert", 1, SequenceInsert, Kernel::kRaw},
+    {"SequenceLength", 1, SequenceLength, Kernel::kRaw},
     {"SplitToSequence", 1, SplitToSequence, Kernel::kRaw},
 };
 
