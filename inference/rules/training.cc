@@ -1,0 +1,27 @@
+#include "graph/formulas/training.h"
+
+#include "inference/rule.h"
+
+namespace tenon {
+namespace {
+
+Status Optimizer(RuleContext& c) {
+  ASSIGN_OR_RETURN(const int count, CountOptimized(c.op(), c.num_inputs(), c.num_outputs()));
+  for (int i = 0; i < c.num_outputs(); ++i) {
+    const Fact& old = c.input(UpdatedInput(i, count));
+    c.output(i) = Fact::OfTensor(old.dtype, old.shape);
+  }
+  return OkStatus();
+}
+
+constexpr Rule kRules[] = {
+    {"ai.onnx.preview.training.Adagrad", 1, Optimizer, Rule::kNothing},
+    {"ai.onnx.preview.training.Adam", 1, Optimizer, Rule::kNothing},
+    {"ai.onnx.preview.training.Momentum", 1, Optimizer, Rule::kNothing},
+};
+
+}  // namespace
+
+absl::Span<const Rule> TrainingRules() { return kRules; }
+
+}  // namespace tenon

@@ -1,0 +1,159 @@
+#include "graph/formulas/signal.h"
+
+#include <cmath>
+
+#include "kernels/convert.h"
+#include "kernels/fourier.h"
+#include "kernels/kernel.h"
+
+namespace tenon {
+namespace {
+
+// Numbers that lie `step` doubles apart, each of one or two parts.
+struct Samples {
+  Complex Read(const Tensor& x, int64_t i) const {
+    const double* at = x.data<double>() + first + i * step;
+    return {at[0], parts == 2 ? at[1] : 0};
+  }
+  void Write(Tensor& y, int64_t i, Complex value) const {
+    double* at = y.mutable_data<double>() + first + i * step;
+    at[0] = value.real();
+    if (parts == 2) at[1] = value.imag();
+  }
+
+  int64_t first;
+  int64_t step;
+  int64_t parts;
+};
+
+// Signal `i` of those that run along `axis`.
+Samples SignalAt(const Shape& shape, int axis, int64_t i) {
+  const int64_t step = Product(shape, axis + 1);
+  const int64_t start = i * shape.back();
+  return {start / step * step * shape[axis] + start % step, step, shape.back()};
+}
+
+StatusOr<Tensor> SignalInput(const KernelContext& c) {
+  const Tensor& x = c.input(0);
+  if (x.rank() < 2 || (x.dim(-1) != 1 && x.dim(-1) != 2)) {
+    return Invalid("its input must be a signal whose last axis has size 1 or 2");
+  }
+  return Convert(x, DType::kDouble);
+}
+
+// Input `i`, or else `fallback`.
+StatusOr<int64_t> PositiveInput(const KernelContext& c, int i, std::string_view name,
+                                int64_t fallback = 0) {
+  const Ints given = c.input(i) ? c.input(i).ToInts() : Ints{fallback};
+  if (given.size() != 1 || given[0] < 1)
+    return Invalid("its ", name, " must be one positive number");
+  return given[0];
+}
+
+// Fills the output along `axis` with transforms. `read` gives a sample of the signal for each.
+Status TransformSignals(KernelContext& c, const Shape& shape, int axis, int64_t length,
+                        absl::FunctionRef<Complex(int64_t signal, int64_t sample)> read) {
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, c.input(0).dtype(), shape));
+  if (y.size() == 0) return OkStatus();
+  ASSIGN_OR_RETURN(Tensor wide, Tensor::Allocate(DType::kDouble, shape));
+  const bool inverse = c.op().Flag("inverse");
+  const double scale = inverse ? 1 / static_cast<double>(length) : 1;
+  const Fourier fourier(length, inverse);
+  c.pool().ParallelFor(y.size() / shape[axis] / shape.back(), length * 100,
+                       [&](int64_t begin, int64_t end) {
+                         std::vector<Complex> samples(length);
+                         std::vector<Complex> bins(length);
+                         for (int64_t i = begin; i < end; ++i) {
+                           for (int64_t k = 0; k < length; ++k) samples[k] = read(i, k);
+                           fourier.Transform(samples.data(), bins.data());
+                           const Samples out = SignalAt(shape, axis, i);
+                           for (int64_t k = 0; k < shape[axis]; ++k)
+                             out.Write(wide, k, bins[k] * scale);
+                         }
+                       });
+  return ConvertInto(wide, y);
+}
+
+Status Dft(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Tensor x, SignalInput(c));
+  ASSIGN_OR_RETURN(const int axis, DftAxis(c.op(), c.Param("axis", 2).ToInts(), x.rank()));
+  ASSIGN_OR_RETURN(const int64_t length,
+                   PositiveInput(c, 1, "length", DefaultDftLength(c.op(), x.dim(axis))));
+  const bool is_half = GivesRealSignal(c.op());
+  return TransformSignals(
+      c, DftDims(c.op(), x.shape(), axis, length), axis, length, [&](int64_t i, int64_t k) {
+        // The upper half of a real signal's spectrum mirrors the lower.
+        const bool mirrors = is_half && k > length / 2;
+        const int64_t at = mirrors ? length - k : k;
+        const Complex value = at < x.dim(axis) ? SignalAt(x.shape(), axis, i).Read(x, at) : 0;
+        return mirrors ? std::conj(value) : value;
+      });
+}
+
+Status Stft(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Tensor x, SignalInput(c));
+  if (x.rank() != 3) return Invalid("its signal must have rank 3");
+  const std::vector<double> window = c.input(2).ToDoubles();
+  ASSIGN_OR_RETURN(const int64_t step, PositiveInput(c, 1, "frame step"));
+  ASSIGN_OR_RETURN(const int64_t frame,
+                   PositiveInput(c, 3, "frame length", c.input(2) ? std::ssize(window) : x.dim(1)));
+  if (c.input(2) && window.size() != frame) {
+    return Invalid("its window has ", window.size(), " weights for frames of ", frame);
+  }
+  if (frame > x.dim(1)) return Invalid("a frame of ", frame, " is longer than the signal");
+  const Shape shape = StftDims(c.op(), x.shape(), frame, step);
+  return TransformSignals(c, shape, 2, frame, [&](int64_t i, int64_t k) {
+    const Samples samples{(i / shape[1] * x.dim(1) + i % shape[1] * step) * x.dim(2), x.dim(2),
+                          x.dim(2)};
+    return samples.Read(x, k) * (window.empty() ? 1 : window[k]);
+  });
+}
+
+double Mel(double hertz) { return 2595 * std::log10(1 + hertz / 700); }
+double Hertz(double mel) { return 700 * (std::pow(10, mel / 2595) - 1); }
+
+// Each band is a triangle over three corners, which are evenly spaced in mels and rounded to bins.
+Status MelWeightMatrix(KernelContext& c) {
+  ASSIGN_OR_RETURN(const int64_t bands, PositiveInput(c, 0, "number of bands"));
+  ASSIGN_OR_RETURN(const int64_t length, PositiveInput(c, 1, "DFT length"));
+  ASSIGN_OR_RETURN(const int64_t rate, PositiveInput(c, 2, "sample rate"));
+  if (c.input(3).size() != 1 || c.input(4).size() != 1) return Invalid("its edges are not scalars");
+  const double low = Mel(c.input(3).ToDoubles()[0]);
+  const double spacing = (Mel(c.input(4).ToDoubles()[0]) - low) / static_cast<double>(bands + 2);
+  ASSIGN_OR_RETURN(Tensor weights, Tensor::Allocate(DType::kDouble, {UniqueBins(length), bands}));
+  Ints corners;
+  for (int64_t i = 0; i < bands + 2; ++i) {
+    const double hertz = Hertz(low + spacing * static_cast<double>(i));
+    const double bin =
+        std::floor(static_cast<double>(length + 1) * hertz / static_cast<double>(rate));
+    if (!(bin >= 0 && bin < static_cast<double>(weights.dim(0)))) {
+      return Invalid("its edges must lie between 0 and half the sample rate");
+    }
+    corners.push_back(static_cast<int64_t>(bin));
+  }
+  auto* out = weights.mutable_data<double>();
+  std::fill_n(out, weights.size(), 0);
+  for (int64_t band = 0; band < bands; ++band) {
+    const int64_t peak = corners[band + 1];
+    out[peak * bands + band] = 1;
+    for (int64_t bin = corners[band] + 1; bin < corners[band + 2]; ++bin) {
+      const int64_t foot = corners[bin <= peak ? band : band + 2];
+      out[bin * bands + band] = static_cast<double>(bin - foot) / static_cast<double>(peak - foot);
+    }
+  }
+  ASSIGN_OR_RETURN(Tensor y,
+                   c.Output(0, DTypeFromCode(c.op().Int("output_datatype", 1)), weights.shape()));
+  return ConvertInto(weights, y);
+}
+
+constexpr Kernel kKernels[] = {
+    {"DFT", 1, Dft},
+    {"MelWeightMatrix", 1, MelWeightMatrix},
+    {"STFT", 1, Stft},
+};
+
+}  // namespace
+
+absl::Span<const Kernel> SignalKernels() { return kKernels; }
+
+}  // namespace tenon
