@@ -4,11 +4,25 @@ namespace tenon {
 
 // Each has a file of its name in this folder. They are declared here, not in a header, so that a
 // new one does not recompile the others.
+Transformer BroadcastElimination();
+Transformer CastLikeResolution();
+Transformer CommonSubexpressionElimination();
 Transformer ConstantFolding();
+Transformer ConstantSharing();
 Transformer DeadCodeElimination();
+Transformer EmptyPartElimination();
+Transformer ExpandTargetFolding();
+Transformer FunctionInlining();
 Transformer IdentityElimination();
+Transformer IfInlining();
+Transformer NeutralOperandElimination();
+Transformer NoOpElimination();
+Transformer ReshapeTargetFolding();
+Transformer SequenceResolution();
+Transformer SizeSharing();
+Transformer SizeSimplification();
 Transformer SliceElimination();
-
+Transformer UnusedOutputElimination();
 std::vector<Pass> FusionPasses();
 
 namespace {
@@ -17,10 +31,29 @@ std::vector<Pass> MakePasses() {
   std::vector<Pass> passes = {
       // First, so that no other transformer spends time, or the growth budget, on dead code.
       {Level::kBasic, DeadCodeElimination()},
+      // Early, since no other transformer looks into a function, or should into an untaken branch.
+      {Level::kBasic, FunctionInlining()},
+      {Level::kBasic, IfInlining()},
       // Before folding, which would make a second copy of a weight that only passes through.
       {Level::kBasic, IdentityElimination()},
+      {Level::kBasic, NoOpElimination()},
       {Level::kBasic, SliceElimination()},
       {Level::kBasic, ConstantFolding()},
+      {Level::kBasic, CastLikeResolution()},
+      {Level::kBasic, EmptyPartElimination()},
+      {Level::kBasic, SequenceResolution()},
+      {Level::kBasic, NeutralOperandElimination()},
+      {Level::kBasic, UnusedOutputElimination()},
+      // Before any size is shared, so that one which is not needed at all gains no other reader.
+      {Level::kBasic, ReshapeTargetFolding()},
+      {Level::kBasic, ExpandTargetFolding()},
+      {Level::kBasic, BroadcastElimination()},
+      {Level::kBasic, SizeSharing()},
+      // Nodes are twins only once they read the same constants.
+      {Level::kBasic, ConstantSharing()},
+      {Level::kBasic, CommonSubexpressionElimination()},
+      // Last, since what it saves depends on who else reads a size.
+      {Level::kBasic, SizeSimplification()},
   };
   for (Pass& pass : FusionPasses()) passes.push_back(std::move(pass));
   return passes;

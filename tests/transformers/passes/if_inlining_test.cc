@@ -1,0 +1,59 @@
+#include "tests/support/transformer_fixture.h"
+
+namespace tenon::test {
+namespace {
+
+class IfInliningTest : public TransformerTest {
+ protected:
+  IfInliningTest() : TransformerTest({"IfInlining"}) {}
+};
+
+TEST_F(IfInliningTest, TakesTheBranchThatTheShapeDecides) {
+  ExpectRewrite(R"(
+    g (float[N, 5] x) => (y) <int64[1] one = {1}> {
+      width = Shape <start = 1> (x)
+      single = Equal (width, one)
+      [choice] y = If (single) <
+        then_branch = yes () => (p) { p = Neg (x) },
+        else_branch = no () => (q) { [wave] t = Sin (x) q = Abs (t) }>
+    })",
+                R"(
+    g (float[N, 5] x) => (y) <int64[1] one = {1}> {
+      width = Shape <start = 1> (x)
+      single = Equal (width, one)
+      t = Sin (x)
+      y = Abs (t)
+    })");
+}
+
+TEST_F(IfInliningTest, TakesTheOnlyBranchThatCanSucceed) {
+  ExpectRewrite(R"(
+    g (bool c, float[N, 5] x) => (y) <int64[1] one = {1}> {
+      y = If (c) <then_branch = yes () => (p) { p = Squeeze (x, one) }, else_branch = no () => (q) { q = Neg (x) }>
+    })",
+                "g (bool c, float[N, 5] x) => (y) { y = Neg (x) }");
+}
+
+TEST_F(IfInliningTest, CarriesAlongAnIfThatHasAFailingBranch) {
+  ExpectRewrite(R"(
+    g (bool c, float[N, 5] x) => (y) <bool yes = {1}, int64[1] one = {1}> {
+      y = If (yes) <
+        then_branch = a () => (r) {
+          r = If (c) <then_branch = b () => (p) { p = Squeeze (x, one) }, else_branch = d () => (q) { q = Neg (x) }>
+        },
+        else_branch = e () => (x) {}>
+    })",
+                "g (bool c, float[N, 5] x) => (y) { y = Neg (x) }");
+}
+
+TEST_F(IfInliningTest, KeepsAChoiceThatDependsOnTheInputs) {
+  ExpectUnchanged(R"(
+    g (float[N] x) => (y) <int64[1] one = {1}> {
+      n = Shape (x)
+      single = Equal (n, one)
+      y = If (single) <then_branch = yes () => (p) { p = Neg (x) }, else_branch = no () => (q) { q = Sin (x) }>
+    })");
+}
+
+}  // namespace
+}  // namespace tenon::test

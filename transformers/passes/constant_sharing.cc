@@ -1,0 +1,44 @@
+// Makes nodes read one copy of constants that are equal in every bit.
+#include "absl/hash/hash.h"
+#include "transformers/rewriter.h"
+
+namespace tenon {
+namespace {
+
+// A large weight is hashed by samples, and read in full only if another has the same ones.
+constexpr int64_t kSamples = 8;
+constexpr int64_t kSampleBytes = 256;
+
+size_t Hash(const Tensor& tensor) {
+  size_t hash = absl::HashOf(tensor.dtype(), tensor.shape());
+  if (tensor.dtype() == DType::kString) {
+    return absl::HashOf(hash, tensor.values<std::string_view>().subspan(0, kSamples));
+  }
+  const std::string_view bytes(tensor.data<char>(), tensor.byte_size());
+  const size_t stride = std::max(kSampleBytes, tensor.byte_size() / kSamples);
+  for (size_t at = 0; at < bytes.size(); at += stride)
+    hash = absl::HashOf(hash, bytes.substr(at, kSampleBytes));
+  return hash;
+}
+
+Outcome Share(const Node& node, Rewriter& rewriter) {
+  Outcome outcome = Decline("it reads no copy of another constant");
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    const Value* input = node.input(i);
+    if (!input || !input->is_constant() || !input->tensor()->has_data()) continue;
+    const Tensor& tensor = *input->tensor();
+    const Value* first = rewriter.index().File(Hash(tensor), *input, [&](const Value& other) {
+      return other.is_constant() && *other.tensor() == tensor;
+    });
+    if (first) outcome = rewriter.SetInput(node, i, first);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Transformer ConstantSharing() {
+  return {"ConstantSharing", "Keeps one copy of equal constants and weights", {}, Share};
+}
+
+}  // namespace tenon

@@ -1,0 +1,36 @@
+// Concat(a, empty, b) -> Concat(a, b)
+#include "graph/formulas/axes.h"
+#include "transformers/passes/support/prediction.h"
+
+namespace tenon {
+namespace {
+
+Outcome Eliminate(const Node& concat, Rewriter& rewriter) {
+  std::vector<const Value*> parts;
+  Operands::Inputs facts;
+  const int rank = rewriter.fact(concat.output(0)).rank();
+  if (rank < 1) return Decline("the rank is not known");
+  const StatusOr<int> axis = ResolveAxis(concat.op().Int("axis", 0), rank);
+  if (!axis.ok()) return Decline("its axis is out of range");
+  for (const Value* part : concat.inputs()) {
+    const Fact& fact = rewriter.fact(part);
+    if (fact.rank() == rank && (*fact.shape)[*axis] == 0) continue;
+    parts.push_back(part);
+    facts.push_back(&fact);
+  }
+  if (parts.empty() || parts.size() == concat.num_inputs())
+    return Decline("no part is known to be empty, or all are");
+  if (!SaysAsMuch(Predict(concat.op(), facts, rewriter), concat.output(0), rewriter))
+    return Decline("less would be known of its output");
+  return rewriter.Replace(
+      concat.output(0),
+      parts.size() == 1 ? parts[0] : rewriter.Make("Concat", parts, concat.op().attributes()));
+}
+
+}  // namespace
+
+Transformer EmptyPartElimination() {
+  return {"EmptyPartElimination", "Drops the empty inputs of a Concat", {"Concat"}, Eliminate};
+}
+
+}  // namespace tenon

@@ -1,0 +1,95 @@
+// Frees a Reshape from its computed target, where the facts say what the output's shape is.
+//
+//   x: [N, T, 384]   Reshape(x, Concat(N, T, -1, 32))  ->  Reshape(x, [0, 0, 12, 32])
+//   x: [H, W]        Reshape(x, Concat(1, H, W))       ->  Unsqueeze(x, [0])
+#include "absl/algorithm/container.h"
+#include "transformers/passes/support/parameters.h"
+#include "transformers/passes/support/prediction.h"
+#include "transformers/passes/support/pruning.h"
+
+namespace tenon {
+namespace {
+
+// A target of numbers, 0 for "as in the input" and at most one -1 for "what is left".
+std::optional<Ints> ConstantTarget(const Operands& reshape, const Dims& y) {
+  const Dims x = reshape.input(0).shape.value_or(Dims());
+  const Dims old_target = reshape.input(1).Elements().value_or(Dims(y.size()));
+  const bool had_rest = absl::c_linear_search(old_target, Dim(-1));
+  Ints target;
+  bool others_may_be_zero = false;
+  for (size_t i = 0; i < y.size(); ++i) {
+    if (y[i].is_constant() && y[i] != 0) {
+      target.push_back(y[i].offset());
+    } else if (i < x.size() && SurelyEqual(y[i], x[i])) {
+      target.push_back(0);
+      // A run in which a dim beside -1 is 0 has failed all along.
+      others_may_be_zero |= y[i].lower() < 1 && (!had_rest || old_target[i] == -1);
+    } else {
+      target.push_back(-1);
+    }
+  }
+  if (absl::c_count(target, -1) > (others_may_be_zero ? 0 : 1)) return std::nullopt;
+  return target;
+}
+
+const Value* WithConstantTarget(const Node& reshape, const Dims& y, Rewriter& rewriter) {
+  const std::optional<Ints> target = ConstantTarget(rewriter.operands(reshape), y);
+  if (!target) return nullptr;
+  Attributes attributes;
+  if (reshape.op().Has("allowzero")) attributes.push_back({"allowzero", int64_t{0}});
+  const Tensor tensor = Tensor::Vector<int64_t>(*target);
+  const Fact fact = Fact::OfConstant(std::make_shared<const Tensor>(tensor));
+  const Fact predicted = Predict(Op("", "Reshape", rewriter.opset(), attributes),
+                                 {&rewriter.fact(reshape.input(0)), &fact}, rewriter);
+  if (!SaysAsMuch(predicted, reshape.output(0), rewriter)) return nullptr;
+  return rewriter.Make("Reshape", {reshape.input(0), rewriter.Constant(tensor)}, attributes);
+}
+
+// The axes of `longer` that are 1 and without which it is `shorter`. Empty if there are no such.
+Ints ExtraUnitAxes(const Dims& longer, const Dims& shorter) {
+  Ints axes;
+  for (size_t i = 0; i < longer.size(); ++i) {
+    const size_t matched = i - axes.size();
+    if (matched < shorter.size() && SurelyEqual(longer[i], shorter[matched])) continue;
+    if (longer[i] != 1) return {};
+    axes.push_back(static_cast<int64_t>(i));
+  }
+  return axes.size() + shorter.size() == longer.size() ? axes : Ints();
+}
+
+const Value* WithoutTarget(const Node& reshape, const Dims& y, Rewriter& rewriter) {
+  const Value* x = reshape.input(0);
+  const Fact& fact = rewriter.fact(x);
+  if (!fact.shape) return nullptr;
+  if (const Ints axes = ExtraUnitAxes(y, *fact.shape); !axes.empty())
+    return MakeWithList("Unsqueeze", x, "axes", axes, rewriter).output(0);
+  if (const Ints axes = ExtraUnitAxes(*fact.shape, y); !axes.empty())
+    return MakeWithList("Squeeze", x, "axes", axes, rewriter).output(0);
+  for (int64_t axis = 1; y.size() == 2 && axis < fact.rank(); ++axis) {
+    const Op flatten("", "Flatten", rewriter.opset(), {{"axis", axis}});
+    if (SurelyAlike(Predict(flatten, {&fact}, rewriter), rewriter.fact(reshape.output(0))))
+      return rewriter.Make("Flatten", {x}, flatten.attributes());
+  }
+  return nullptr;
+}
+
+Outcome Fold(const Node& reshape, Rewriter& rewriter) {
+  if (reshape.input(1)->is_constant()) return Decline("its target is constant");
+  const std::optional<Dims>& y = rewriter.fact(reshape.output(0)).shape;
+  if (!y) return Decline("the rank is not known");
+  const Value* folded = WithConstantTarget(reshape, *y, rewriter);
+  if (!folded) folded = WithoutTarget(reshape, *y, rewriter);
+  if (!folded) return Decline("no constant target gives its shape for every input");
+  return ReplaceAndPrune(reshape.output(0), folded, rewriter);
+}
+
+}  // namespace
+
+Transformer ReshapeTargetFolding() {
+  return {"ReshapeTargetFolding",
+          "Gives a Reshape a constant target with 0 and -1 in place of a computed one",
+          {"Reshape"},
+          Fold};
+}
+
+}  // namespace tenon

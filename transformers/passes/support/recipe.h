@@ -1,0 +1,38 @@
+// Ways to compute a tensor of sizes from values that a graph has already.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "transformers/rewriter.h"
+
+namespace tenon {
+
+// A small tree of nodes that have not been made.
+struct Recipe {
+  enum Step : uint8_t {
+    kExisting,   // `value`
+    kConstant,   // the vector `numbers`
+    kShape,      // the dims of `value`, from numbers[0] up to numbers[1]
+    kUnsqueeze,  // the scalar `value` as a vector
+    kGather,     // the elements of parts[0] at `numbers`, laid out in `shape`
+    kConcat,     // `parts` in a row
+  };
+
+  int CountNodes() const;
+  // Appends the existing values that it reads.
+  void ListIngredients(std::vector<const Value*>& values) const;
+  const Value* Make(Rewriter& rewriter) const;
+
+  Step step;
+  const Value* value = nullptr;
+  Ints numbers;
+  Shape shape;
+  std::vector<Recipe> parts;
+};
+
+// Recipes for `wanted`, a tensor of int64 that holds sizes, from the filed values that `reader` may
+// read. The plainer ones come first.
+std::vector<Recipe> FindRecipes(const Fact& wanted, const Node& reader, Rewriter& rewriter);
+
+}  // namespace tenon
