@@ -57,7 +57,7 @@ Outcome ReplaceByConstants(const Node& node, std::vector<Tensor> tensors, Rewrit
 
 Outcome Fold(const Node& node, Rewriter& rewriter) {
   if (!node.is_used()) return Decline("it is dead");
-  if (node.Is("DequantizeLinear")) return Decline("it keeps a weight quantized");
+  if (node.op().type() == "DequantizeLinear") return Decline("it keeps a weight quantized");
   if (auto known = ValuesOf(node.outputs(), rewriter);
       known && TotalBytes(*known) <= kMaxExpandedBytes) {
     return ReplaceByConstants(node, *std::move(known), rewriter);

@@ -1,6 +1,6 @@
 // Replaces an If by the one branch that a successful run can take.
 #include "absl/algorithm/container.h"
-#include "transformers/rewriter.h"
+#include "transformers/passes/support/rehearsal.h"
 
 namespace tenon {
 namespace {
@@ -10,20 +10,37 @@ bool CanSucceed(const Graph& branch, const Rewriter& rewriter) {
                          [&](const Value* result) { return rewriter.fact(result).is_never(); });
 }
 
+// Exporters write "squeeze if the dim is 1" as an If whose branches differ in rank. Often what
+// follows can work with only one of the two.
+bool HidesARank(const Node& node, const Rewriter& rewriter) {
+  return absl::c_any_of(node.outputs(), [&](const Value* output) {
+    return output->is_used() && !rewriter.fact(output).shape;
+  });
+}
+
+const Graph* OnlyBranch(const Node& node, const Rewriter& rewriter) {
+  const Dim condition = rewriter.fact(node.input(0)).Scalar();
+  const Graph* yes = node.subgraph("then_branch");
+  const Graph* no = node.subgraph("else_branch");
+  const bool may_be_true = condition.MayBe(1) && CanSucceed(*yes, rewriter);
+  const bool may_be_false = condition.MayBe(0) && CanSucceed(*no, rewriter);
+  if (may_be_true != may_be_false) return may_be_true ? yes : no;
+  if (!may_be_true || !HidesARank(node, rewriter)) return nullptr;
+  const Prospect if_true = Rehearse(*yes, rewriter);
+  const Prospect if_false = Rehearse(*no, rewriter);
+  if (if_true == Prospect::kClear && if_false == Prospect::kDoomed) return yes;
+  return if_false == Prospect::kClear && if_true == Prospect::kDoomed ? no : nullptr;
+}
+
 Outcome Inline(const Node& node, Rewriter& rewriter) {
   if (!node.is_used()) return Decline("it is dead");
-  const Dim condition = rewriter.fact(node.input(0)).Scalar();
-  const Graph& yes = *node.subgraph("then_branch");
-  const Graph& no = *node.subgraph("else_branch");
-  const bool may_be_true = condition.MayBe(1) && CanSucceed(yes, rewriter);
-  const bool may_be_false = condition.MayBe(0) && CanSucceed(no, rewriter);
-  if (may_be_true == may_be_false) return Decline("either branch may be taken");
-  const Graph& taken = may_be_true ? yes : no;
+  const Graph* taken = OnlyBranch(node, rewriter);
+  if (!taken) return Decline("either branch may be taken");
   for (const Value* output : node.outputs()) {
-    if (rewriter.fact(taken.result(output->index())).dtype != rewriter.fact(output).dtype)
+    if (rewriter.fact(taken->result(output->index())).dtype != rewriter.fact(output).dtype)
       return Decline("only the If declares the type of an output");
   }
-  return rewriter.Inline(taken);
+  return rewriter.Inline(*taken);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ Transformer ExpandTargetFolding();
 Transformer FunctionInlining();
 Transformer IdentityElimination();
 Transformer IfInlining();
+Transformer NegationElimination();
 Transformer NeutralOperandElimination();
 Transformer NoOpElimination();
 Transformer ReshapeTargetFolding();
@@ -42,6 +43,7 @@ std::vector<Pass> MakePasses() {
       {Level::kBasic, CastLikeResolution()},
       {Level::kBasic, EmptyPartElimination()},
       {Level::kBasic, SequenceResolution()},
+      {Level::kBasic, NegationElimination()},
       {Level::kBasic, NeutralOperandElimination()},
       {Level::kBasic, UnusedOutputElimination()},
       // Before any size is shared, so that one which is not needed at all gains no other reader.

@@ -8,6 +8,16 @@ class IfInliningTest : public TransformerTest {
   IfInliningTest() : TransformerTest({"IfInlining"}) {}
 };
 
+std::string SqueezingThen(std::string_view nodes) {
+  return absl::StrCat(R"(
+    g (float[N, 2, T] x) => (y) <int64[1] one = {1}, int64[1] last = {-1}> {
+      length = Shape <start = 2> (x)
+      single = Equal (length, one)
+      t = If (single) <then_branch = yes () => (p) { p = Squeeze (x, last) }, else_branch = no () => (x) {}>
+    )",
+                      nodes, "}");
+}
+
 TEST_F(IfInliningTest, TakesTheBranchThatTheShapeDecides) {
   ExpectRewrite(R"(
     g (float[N, 5] x) => (y) <int64[1] one = {1}> {
@@ -44,6 +54,22 @@ TEST_F(IfInliningTest, CarriesAlongAnIfThatHasAFailingBranch) {
         else_branch = e () => (x) {}>
     })",
                 "g (bool c, float[N, 5] x) => (y) { y = Neg (x) }");
+}
+
+TEST_F(IfInliningTest, TakesTheOnlyBranchThatWhatFollowsCanWorkWith) {
+  ExpectRewrite(SqueezingThen("y = Gemm <transB = 1> (t, t)"), R"(
+    g (float[N, 2, T] x) => (y) <int64[1] one = {1}, int64[1] last = {-1}> {
+      length = Shape <start = 2> (x)
+      single = Equal (length, one)
+      t = Squeeze (x, last)
+      y = Gemm <transB = 1> (t, t)
+    })");
+}
+
+TEST_F(IfInliningTest, KeepsBranchesOfTwoRanksThatBothWork) {
+  ExpectUnchanged(SqueezingThen("y = Neg (t)"));
+  ExpectUnchanged(SqueezingThen(R"(
+    y = If (single) <then_branch = a () => (m) { m = Gemm <transB = 1> (t, t) }, else_branch = b () => (t) {}>)"));
 }
 
 TEST_F(IfInliningTest, KeepsAChoiceThatDependsOnTheInputs) {

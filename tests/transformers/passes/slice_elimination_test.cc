@@ -28,6 +28,10 @@ TEST_F(SliceEliminationTest, RemovesASliceUpToTheComputedLength) {
       "g (float[N] x) => (y) { n = Shape (x) y = Neg (x) }");
 }
 
+TEST_F(SliceEliminationTest, NeedsNoRankToSeeASliceFromStartToEnd) {
+  ExpectRewrite(Slicing("", 0, INT64_MAX, 1), kNegation);
+}
+
 TEST_F(SliceEliminationTest, ReadsTheAttributesOfOldOpsets) {
   ExpectRewrite("g (float[3] x) => (y) { t = Slice <starts = [0], ends = [3]> (x) y = Neg (t) }",
                 kNegation, 9);
