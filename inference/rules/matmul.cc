@@ -1,14 +1,14 @@
+#include "graph/formulas/matmul.h"
+
 #include "graph/formulas/einsum.h"
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
+#include "inference/rules/support/float_inputs.h"
 
 namespace tenon {
 namespace {
 
-Status MatMul(RuleContext& c) {
-  if (!c.input(1).shape) return OkStatus();
-  const Dims& a = c.shape(0);
-  const Dims& b = c.shape(1);
+Status ProductShape(RuleContext& c, const Dims& a, const Dims& b) {
   if (a.empty() || b.empty()) return Invalid("an input is a scalar");
   // A vector is a row on the left and a column on the right, and adds no axis to the result.
   c.Merge(a.back(), b[b.size() > 1 ? b.size() - 2 : 0], "the inner dims");
@@ -21,6 +21,31 @@ Status MatMul(RuleContext& c) {
   return c.SetShape(shape);
 }
 
+Status MatMul(RuleContext& c) {
+  return c.input(1).shape ? ProductShape(c, c.shape(0), c.shape(1)) : OkStatus();
+}
+
+// An input of FusedMatMul, as MatMul would take it.
+StatusOr<Dims> Rearranged(const Dims& x, bool moves_batch, bool flips) {
+  Dims dims = x;
+  if (moves_batch) {
+    ASSIGN_OR_RETURN(const Ints perm, BatchFirstPermutation(static_cast<int>(x.size())));
+    for (size_t i = 0; i < x.size(); ++i) dims[i] = x[perm[i]];
+  }
+  if (flips && x.size() > 1) std::swap(dims[x.size() - 2], dims.back());
+  return dims;
+}
+
+Status FusedMatMul(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1}));
+  c.output(0) = Fact::OfTensor(dtype);
+  if (!c.input(0).shape || !c.input(1).shape) return OkStatus();
+  const Op& op = c.op();
+  ASSIGN_OR_RETURN(const Dims a, Rearranged(c.shape(0), op.Flag("transBatchA"), op.Flag("transA")));
+  ASSIGN_OR_RETURN(const Dims b, Rearranged(c.shape(1), op.Flag("transBatchB"), op.Flag("transB")));
+  return ProductShape(c, a, b);
+}
+
 Status Gemm(RuleContext& c) {
   Dims a = c.ShapeOfRank(0, 2);
   Dims b = c.ShapeOfRank(1, 2);
@@ -30,6 +55,12 @@ Status Gemm(RuleContext& c) {
   const Dims shape = {a[0], b[1]};
   if (c.input(2).shape) RequireStretches(c, c.shape(2), shape);
   return c.SetShape(shape);
+}
+
+Status FusedGemm(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1}, {2}));
+  c.output(0) = Fact::OfTensor(dtype);
+  return Gemm(c);
 }
 
 Status Einsum(RuleContext& c) {
@@ -66,6 +97,8 @@ constexpr Rule kRules[] = {
     {"Einsum", 1, Einsum, Rule::kNothing},
     {"Gemm", 1, Gemm, Rule::kNothing},
     {"MatMul", 1, MatMul},
+    {"com.microsoft.FusedGemm", 1, FusedGemm, Rule::kNothing},
+    {"com.microsoft.FusedMatMul", 1, FusedMatMul, Rule::kNothing},
 };
 
 }  // namespace

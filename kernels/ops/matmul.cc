@@ -1,9 +1,13 @@
+#include "graph/formulas/matmul.h"
+
 #include "graph/formulas/axes.h"
 #include "kernels/convert.h"
 #include "kernels/dispatch.h"
 #include "kernels/elementwise.h"
+#include "kernels/input_checks.h"
 #include "kernels/kernel.h"
 #include "kernels/matrices.h"
+#include "kernels/named_activation.h"
 
 namespace tenon {
 namespace {
@@ -53,13 +57,8 @@ StatusOr<Tensor> MultiplyTensors(KernelContext& c, const Tensor& left, const Ten
 
 Status MatMul(KernelContext& c) { return MultiplyTensors(c, c.input(0), c.input(1)).status(); }
 
-Status Gemm(KernelContext& c) {
-  if (c.input(0).rank() != 2 || c.input(1).rank() != 2) return Invalid("A and B must be matrices");
-  ASSIGN_OR_RETURN(Tensor y, MultiplyTensors(c, c.input(0), c.input(1)));
-  const Tensor& bias = c.input(2);
-  if (BroadcastShapes(bias.shape(), y.shape()).value_or(Shape()) != y.shape()) {
-    return Invalid("C does not broadcast to ", ToString(y.shape()));
-  }
+// y = alpha * y + beta * bias, where the bias may be omitted.
+Status ScaleAndAdd(KernelContext& c, const Tensor& bias, Tensor& y) {
   const float alpha = c.op().Float("alpha", 1);
   const float beta = c.op().Float("beta", 1);
   const bool adds = bias && beta != 0;
@@ -71,6 +70,54 @@ Status Gemm(KernelContext& c) {
     });
     return OkStatus();
   });
+}
+
+StatusOr<Tensor> GeneralProduct(KernelContext& c) {
+  if (c.input(0).rank() != 2 || c.input(1).rank() != 2) return Invalid("A and B must be matrices");
+  ASSIGN_OR_RETURN(Tensor y, MultiplyTensors(c, c.input(0), c.input(1)));
+  if (BroadcastShapes(c.input(2).shape(), y.shape()).value_or(Shape()) != y.shape()) {
+    return Invalid("C does not broadcast to ", ToString(y.shape()));
+  }
+  RETURN_IF_ERROR(ScaleAndAdd(c, c.input(2), y));
+  return y;
+}
+
+Status Gemm(KernelContext& c) { return GeneralProduct(c).status(); }
+
+Status FusedGemm(KernelContext& c) {
+  RETURN_IF_ERROR(CheckType(c, 0, "A", DType::kFloat));
+  RETURN_IF_ERROR(CheckType(c, 1, "B", DType::kFloat));
+  if (c.input(2)) RETURN_IF_ERROR(CheckType(c, 2, "C", DType::kFloat));
+  const auto parameter = [&](std::string_view name) {
+    const auto* given = c.op().Find<float>(name);
+    return absl::MakeConstSpan(given, given ? 1 : 0);
+  };
+  absl::Span<const float> alpha = parameter("activation_alpha");
+  absl::Span<const float> beta = parameter("activation_beta");
+  NamedActivation activation;
+  if (c.op().Has("activation")) {
+    ASSIGN_OR_RETURN(activation,
+                     NamedActivation::Take(c.op().String("activation", ""), alpha, beta));
+  }
+  ASSIGN_OR_RETURN(Tensor y, GeneralProduct(c));
+  activation.Apply(y.mutable_data<float>(), y.size());
+  return OkStatus();
+}
+
+StatusOr<Tensor> BatchFirst(const Tensor& x, bool moves, ThreadPool& pool) {
+  if (!moves) return x;
+  ASSIGN_OR_RETURN(const Ints perm, BatchFirstPermutation(x.rank()));
+  return Transposed(x, perm, pool);
+}
+
+Status FusedMatMul(KernelContext& c) {
+  const DType dtype = c.input(0).dtype() == DType::kDouble ? DType::kDouble : DType::kFloat;
+  RETURN_IF_ERROR(CheckType(c, 0, "A", dtype));
+  RETURN_IF_ERROR(CheckType(c, 1, "B", dtype));
+  ASSIGN_OR_RETURN(const Tensor a, BatchFirst(c.input(0), c.op().Flag("transBatchA"), c.pool()));
+  ASSIGN_OR_RETURN(const Tensor b, BatchFirst(c.input(1), c.op().Flag("transBatchB"), c.pool()));
+  ASSIGN_OR_RETURN(Tensor y, MultiplyTensors(c, a, b));
+  return ScaleAndAdd(c, Tensor(), y);
 }
 
 // By elimination with partial pivoting, which overwrites the matrix.
@@ -109,6 +156,8 @@ constexpr Kernel kKernels[] = {
     {"Det", 1, Det},
     {"Gemm", 1, Gemm},
     {"MatMul", 1, MatMul},
+    {"com.microsoft.FusedGemm", 1, FusedGemm},
+    {"com.microsoft.FusedMatMul", 1, FusedMatMul},
 };
 
 }  // namespace

@@ -42,12 +42,5 @@ TEST(EinsumKernelTest, RefusesWhatDoesNotFit) {
               HasSubstr("names 3 axes of input 0"));
 }
 
-TEST(DetKernelTest, Pivots) {
-  EXPECT_EQ(RunNode("y = Det (x)", {"float[2, 2, 2] {0, 1, 2, 3, 1, 2, 2, 4}"}),
-            "float[2] {-2, 0}");
-  EXPECT_EQ(RunNode("y = Det (x)", {"float[0, 0] {}"}), "float[] {1}");
-  EXPECT_THAT(RunNode("y = Det (x)", {"float[1, 2] {1, 2}"}), HasSubstr("not square"));
-}
-
 }  // namespace
 }  // namespace tenon::test

@@ -29,5 +29,20 @@ TEST(MatMulRuleTest, Einsum) {
               HasSubstr("do not broadcast: 2 and 3"));
 }
 
+TEST(MatMulRuleTest, FusedProducts) {
+  EXPECT_EQ(
+      InferY("float[K, A, B, M] a, float[A, B, N, K] b",
+             "y = com.microsoft.FusedMatMul <transBatchA = 1, transA = 1, transB = 1> (a, b)"),
+      "float[A, B, M, N]");
+  EXPECT_EQ(InferY("float[3] a, float[N, 3] b",
+                   "y = com.microsoft.FusedMatMul <transA = 1, transB = 1> (a, b)"),
+            "float[N]");
+  EXPECT_EQ(InferY("float[M, 3] a, float[N, 3] b",
+                   R"(y = com.microsoft.FusedGemm <transB = 1, activation = "Relu"> (a, b))"),
+            "float[M, N]");
+  EXPECT_THAT(InferY("float[2, 2] a", "y = com.microsoft.FusedMatMul <transBatchB = 1> (a, a)"),
+              HasSubstr("no batch axes to move"));
+}
+
 }  // namespace
 }  // namespace tenon::test
