@@ -5,6 +5,7 @@
 
 #include "graph/formulas/axes.h"
 #include "graph/formulas/quantization.h"
+#include "graph/formulas/window.h"
 #include "kernels/convert.h"
 #include "kernels/kernel.h"
 #include "kernels/strided.h"
@@ -52,12 +53,16 @@ StatusOr<Grid> GridOfNode(const KernelContext& c) {
   return Grid{std::move(scale), std::move(zero)};
 }
 
-// x / scale, rounded to the type that the attribute `precision` names, if there is one.
+// The type that x / scale is rounded to: a 16-bit float if the node asks for one, or else float.
+DType Precision(const KernelContext& c) {
+  const int64_t code = c.op().Int("precision", 0);
+  const DType asked = code == 0 ? c.input(1).dtype() : DTypeFromCode(code);
+  return IsFloat(asked) && BitWidth(asked) == 16 ? asked : DType::kFloat;
+}
+
 StatusOr<Tensor> Quotient(const KernelContext& c, const Tensor& x, const Tensor& scale) {
   ASSIGN_OR_RETURN(Tensor quotient, RunPlain(Op("", "Div", kLastOpset), {x, scale}, c.pool()));
-  const DType precision = DTypeFromCode(c.op().Int("precision", 0));
-  if (precision == DType::kUnknown) return quotient;
-  ASSIGN_OR_RETURN(quotient, Convert(quotient, precision));
+  ASSIGN_OR_RETURN(quotient, Convert(quotient, Precision(c)));
   return Convert(quotient, DType::kFloat);
 }
 
@@ -70,7 +75,7 @@ Status QuantizeLinear(KernelContext& c) {
   }
   ASSIGN_OR_RETURN(Tensor x, Convert(c.input(0), DType::kFloat));
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, dtype, x.shape()));
-  if (!IsFloat(dtype) && !c.op().Has("precision")) return QuantizeInto(x, grid, y, c.pool());
+  if (!IsFloat(dtype) && Precision(c) == DType::kFloat) return QuantizeInto(x, grid, y, c.pool());
   ASSIGN_OR_RETURN(x, Quotient(c, x, grid.scale));
   if (!IsFloat(dtype) || !IsTiny(dtype)) return QuantizeInto(x, {.zero = grid.zero}, y, c.pool());
   if (zero) {
@@ -122,14 +127,42 @@ Status Softmax(KernelContext& c) {
   return RunUnary(c, Op("", "Softmax", opset, {{"axis", c.op().Int("axis", -1)}}));
 }
 
+// Unlike AveragePool, count_include_pad counts the taps that ceil_mode puts past the padding too.
+// So the padding is made to reach the end of the last window.
+StatusOr<Op> PoolingOp(const Op& op, const Shape& x) {
+  const Ints kernel = op.IntList("kernel_shape");
+  if (!op.Flag("count_include_pad") || !op.Flag("ceil_mode") || kernel.size() + 2 != x.size()) {
+    return PlainOp(op);
+  }
+  ASSIGN_OR_RETURN(const Window window, ResolveWindow(op, kernel));
+  Ints strides;
+  Ints pads(2 * window.size());
+  for (size_t i = 0; i < window.size(); ++i) {
+    const int64_t reach = (window[i].OutputSize(x[i + 2]) - 1) * window[i].stride + kernel[i];
+    strides.push_back(window[i].stride);
+    pads[i] = window[i].Padded(x[i + 2]).pad_begin;
+    pads[i + window.size()] = Max(reach - pads[i] - x[i + 2], 0);
+  }
+  return Op("", "AveragePool", kLastOpset,
+            {{"kernel_shape", kernel},
+             {"strides", strides},
+             {"pads", pads},
+             {"count_include_pad", int64_t{1}}});
+}
+
 Status Pool(KernelContext& c) {
-  if (!c.op().Flag("channels_last") || c.input(0).rank() < 3) return Unary(c);
   ASSIGN_OR_RETURN(Tensor x, Real(c, 0));
+  const bool channels_last = c.op().Flag("channels_last") && x.rank() > 2;
   Ints axes(x.rank());
   std::iota(axes.begin(), axes.end(), 0);
-  ASSIGN_OR_RETURN(x, Transposed(x, ChannelsFirst(axes), c.pool()));
-  ASSIGN_OR_RETURN(Tensor y, RunPlain(PlainOp(c.op()), {x}, c.pool()));
-  ASSIGN_OR_RETURN(y, Transposed(y, ChannelsLast(axes), c.pool()));
+  if (channels_last) {
+    ASSIGN_OR_RETURN(x, Transposed(x, ChannelsFirst(axes), c.pool()));
+  }
+  ASSIGN_OR_RETURN(const Op op, PoolingOp(c.op(), x.shape()));
+  ASSIGN_OR_RETURN(Tensor y, RunPlain(op, {x}, c.pool()));
+  if (channels_last) {
+    ASSIGN_OR_RETURN(y, Transposed(y, ChannelsLast(axes), c.pool()));
+  }
   return OutputQuantized(c, y, 3, c.input(0).dtype());
 }
 

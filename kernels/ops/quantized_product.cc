@@ -200,10 +200,11 @@ Status MatMulNBits(KernelContext& c) {
   if (a.rank() == 0 || a.dim(-1) != m.rows) {
     return Invalid("the last dim of ", ToString(a), " is not K, which is ", m.rows);
   }
-  ASSIGN_OR_RETURN(const auto b, DeriveWith<PackedRight>(c, 1, {c.input(2), c.input(3), c.input(4)},
-                                                         [&] { return DequantizeBlocks(c, m); }));
   Shape shape = a.shape();
   shape.back() = m.columns;
+  if (std::ranges::count(shape, 0) > 0) return c.Output(0, c.input(0).dtype(), shape).status();
+  ASSIGN_OR_RETURN(const auto b, DeriveWith<PackedRight>(c, 1, {c.input(2), c.input(3), c.input(4)},
+                                                         [&] { return DequantizeBlocks(c, m); }));
   ASSIGN_OR_RETURN(Tensor y, Tensor::Allocate(DType::kFloat, shape));
   Multiply(Matrix::Of(a.data<float>(), Product(shape, 0, shape.size() - 1), m.rows), *b,
            y.mutable_data<float>(), false, c.pool());

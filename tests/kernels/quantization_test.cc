@@ -19,6 +19,33 @@ TEST(QuantizationKernelTest, RoundsHalvesToEvenAndSaturates) {
             "int4[3] {-8, 3, 7}");
 }
 
+TEST(QuantizationKernelTest, DividesInTheTypeOfTheScale) {
+  // The scale is 1, and the nearest float16 to 2049 is 2048.
+  const std::vector<std::string_view> inputs = {"float {2049}", "float16 {15360}", "int16 {0}"};
+  EXPECT_EQ(RunNode("y = QuantizeLinear (x, s, z)", inputs, 23), "int16[] {2048}");
+  EXPECT_EQ(RunNode("y = QuantizeLinear <precision = 1> (x, s, z)", inputs, 23), "int16[] {2049}");
+}
+
+TEST(QuantizationKernelTest, PoolsWithChannelsLast) {
+  const std::vector<std::string_view> inputs = {"uint8[1, 2, 2] {1, 10, 3, 30}", "float {1}",
+                                                "uint8 {0}", "float {2}", "uint8 {0}"};
+  EXPECT_EQ(
+      RunNode("y = com.microsoft.QLinearGlobalAveragePool <channels_last = 1> (x, sx, zx, sy, zy)",
+              inputs),
+      "uint8[1, 1, 2] {1, 10}");
+  EXPECT_EQ(RunNode("y = com.microsoft.QLinearAveragePool <channels_last = 1, kernel_shape = [2]> "
+                    "(x, sx, zx, sy, zy)",
+                    inputs),
+            "uint8[1, 1, 2] {1, 10}");
+}
+
+TEST(QuantizationKernelTest, APoolMayCountTapsPastThePadding) {
+  EXPECT_EQ(RunNode(R"(y = com.microsoft.QLinearAveragePool <kernel_shape = [2], strides = [2],
+                         ceil_mode = 1, count_include_pad = 1> (x, sx, zx, sy))",
+                    {"uint8[1, 1, 3] {8, 8, 8}", "float {1}", "uint8 {0}", "float {1}"}),
+            "uint8[1, 1, 2] {8, 4}");
+}
+
 TEST(QuantizationKernelTest, ScalesLieAlongAnAxisOrInBlocks) {
   const std::string_view x = "int8[2, 3] {1, 1, 1, 2, 2, 2}";
   EXPECT_EQ(RunNode("y = DequantizeLinear <axis = 0> (x, s)", {x, "float[2] {1, 10}"}),
@@ -49,6 +76,7 @@ TEST(QuantizationKernelTest, LongSumsAreExact) {
   EXPECT_EQ(run("y = MatMulInteger (a, b)", {1, 3001}, {3001, 1}, 3001), Ints{3001 * kSquare});
   EXPECT_EQ(run("y = ConvInteger <group = 2> (a, b)", {1, 602, 3}, {2, 301, 3}, 1806),
             Ints(2, 903 * kSquare));
+  EXPECT_EQ(run("y = ConvInteger (a, b)", {1, 1, 3001}, {1, 1, 3001}, 3001), Ints{3001 * kSquare});
 }
 
 TEST(QuantizationKernelTest, ZeroPointsMayVaryByRowAndColumn) {
