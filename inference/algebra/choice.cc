@@ -79,7 +79,22 @@ Dim Broadcast(const Dim& a, const Dim& b) {
 }
 
 Dim IfNegative(const Dim& x, const Dim& negative, const Dim& otherwise) {
-  return x.lower() >= 0 ? otherwise : x.upper() < 0 ? negative : Dim::Unknown();
+  if (x.lower() >= 0) return otherwise;
+  if (x.upper() < 0) return negative;
+  if (!x.is_exact()) return Dim::Unknown();
+  Dim gap = negative - otherwise;
+  // As in x[-n:], where the two agree at n = 0.
+  if (x.upper() == 0 && ExactQuotient(gap, x).is_known()) return negative;
+  // As in x[:n - 1], where only the least n makes it negative.
+  if (const Atom* atom = LoneAtom(x);
+      atom && atom->kind == Atom::Kind::kSymbol && x.lower() == -1) {
+    gap = Substitute(gap, [&](const Symbol& symbol) {
+      return (&symbol == &atom->symbol ? Dim(atom->lower) : atom->pool->Make(symbol)) *
+             symbol.scale;
+    });
+    if (otherwise == x && gap == 1) return Max(x, 0);
+  }
+  return otherwise + Min(Max(-x, 0), 1) * gap;
 }
 
 Dim Simpler(const Dim& a, const Dim& b) {

@@ -24,6 +24,32 @@ std::optional<Term> DivideTerm(const Term& a, const Term& b) {
   return quotient;
 }
 
+Dim Add(const Dim& a, const Dim& b) {
+  if (!a.is_known() || !b.is_known()) return Dim::Unknown();
+  Terms terms = TermsOf(a);
+  for (Term& term : TermsOf(b)) terms.push_back(std::move(term));
+  return Sum(std::move(terms));
+}
+
+// y - y // 2 is (y + 1) // 2, which is how `y + y % 2` comes to be seen as even. Here y is x // m.
+Dim JoinHalves(const Dim& sum) {
+  if (sum.is_constant() || sum.polynomial()->terms.size() < 2) return sum;
+  const std::vector<Term>& terms = sum.polynomial()->terms;
+  for (const Term& half : terms) {
+    const int64_t divisor = half.factors.size() == 1 ? half.factors[0]->divisor() : 0;
+    if (divisor == 0 || divisor % 2 != 0) continue;
+    const Dim& x = half.factors[0]->operands[0];
+    const Dim whole = FloorDiv(x, divisor / 2) * -half.coefficient;
+    const auto is_in_sum = [&](const Term& term) { return absl::c_linear_search(terms, term); };
+    if (whole.is_constant() || !whole.is_known() ||
+        !absl::c_all_of(whole.polynomial()->terms, is_in_sum))
+      continue;
+    return Add(sum, -Add(whole, Sum({half}))) -
+           FloorDiv(x + divisor / 2, divisor) * half.coefficient;
+  }
+  return sum;
+}
+
 }  // namespace
 
 bool Dim::is_exact() const { return is_known() && !MakeupOf(*this).opaque; }
@@ -107,9 +133,7 @@ Dim operator+(const Dim& a, const Dim& b) {
   }
   if (a.is_constant()) return {b.polynomial(), offset};
   if (b.is_constant()) return {a.polynomial(), offset};
-  Terms terms = TermsOf(a);
-  for (Term& term : TermsOf(b)) terms.push_back(std::move(term));
-  return Sum(std::move(terms));
+  return JoinHalves(Add(a, b));
 }
 
 Dim operator-(const Dim& a) { return a * -1; }

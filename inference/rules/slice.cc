@@ -57,6 +57,8 @@ StatusOr<std::vector<AxisRange<Dim>>> ResolveSlice(const Operands& slice) {
   for (size_t i = 0; i < sliced.size(); ++i) {
     const auto [axis, step] = sliced[i];
     ranges[axis] = SliceAxis(x[axis], (*starts)[i], (*ends)[i], step);
+    // A size is never negative, even where its expression cannot be proved not to be.
+    if (ranges[axis].length == Max(x[axis], 0)) ranges[axis].length = x[axis];
   }
   return ranges;
 }

@@ -35,6 +35,7 @@ TEST_F(DimTest, ReadsAsAPersonWouldWriteIt) {
   EXPECT_EQ(ToString(halved), "(n + 31) // 32");
   EXPECT_EQ(ToString(n_ + Mod(7 - Mod(n_, 7), 7)), "7 * ((n + 6) // 7)");
   EXPECT_EQ(ToString(Mod(n_, 32)), "n % 32");
+  EXPECT_EQ(ToString(FloorDiv(n_, 4) + Mod(FloorDiv(n_, 4), 2)), "2 * ((n + 4) // 8)");
   EXPECT_EQ(ToString(4 - n_), "4 - n");
   EXPECT_EQ(ToString(-FloorDiv(n_, 2)), "-(n // 2)");
   EXPECT_EQ(ToString(Make(2, "batch size")), "batch size");
@@ -98,6 +99,8 @@ constexpr Operation kOperations[] = {
        return b == 0 ? Maybe() : static_cast<int64_t>(std::floor(1.0L * a / b));
      }},
     {Mod, [](int64_t a, int64_t b) { return b == 0 ? Maybe() : (a % b + b) % b; }},
+    {[](const Dim& a, const Dim& b) { return IfNegative(a, Max(a + b, 0), a); },
+     [](int64_t a, int64_t b) -> Maybe { return a < 0 ? std::max<int64_t>(a + b, 0) : a; }},
     {TruncDiv, [](int64_t a, int64_t b) { return b == 0 ? Maybe() : a / b; }},
     {Broadcast,
      [](int64_t a, int64_t b) {

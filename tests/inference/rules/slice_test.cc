@@ -25,6 +25,13 @@ TEST(SliceRuleTest, Slice) {
             "int64[2] {B, C}");
 }
 
+TEST(SliceRuleTest, ComputedBoundsMayChangeSign) {
+  constexpr std::string_view kInputs = "float[N] x, int64[1] zero = {0}, int64[1] one = {1}";
+  EXPECT_EQ(InferY(kInputs, "n = Shape (x) m = Neg (n) y = Slice (x, m, n)"), "float[N]");
+  EXPECT_EQ(InferY(kInputs, "n = Shape (x) m = Sub (n, one) y = Slice (x, zero, m)"),
+            "float[max(N - 1, 0)]");
+}
+
 TEST(SliceRuleTest, Split) {
   EXPECT_EQ(InferY("float[T] x", "a, b, y = Split <num_outputs = 3> (x)"),
             "float[T - 2 * ((T + 2) // 3)]");
