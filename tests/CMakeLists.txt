@@ -23,3 +23,10 @@ foreach(file IN LISTS scripts)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TENON=$<TARGET_FILE:tenon>)
 endforeach()
+
+# ONNX's node tests ship with its Python package.
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; print(u.find_spec('onnx').submodule_search_locations[0])"
+  OUTPUT_VARIABLE onnx_package OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set_tests_properties(runtime/conformance PROPERTIES
+  ENVIRONMENT ONNX_NODE_TESTS=${onnx_package}/backend/test/data/node)

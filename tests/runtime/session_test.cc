@@ -112,6 +112,47 @@ TEST(SessionTest, AnErrorGivesThePathAndLeavesTheSessionUsable) {
             "float[] {5}");
 }
 
+TEST(SessionTest, GivesASubsetOfTheOutputsWithoutRunningTheRest) {
+  const auto session = Open(
+      "g (float[N] x, int64 i) => (fails, y) { t = Neg (x) fails = Gather (t, i) y = Abs (t) }");
+  const std::vector<NamedDatum> inputs = {{"x", ParseTensor("float[1] {2}")},
+                                          {"i", Tensor::Scalar<int64_t>(9)}};
+  const auto outputs = Must(session->Run(inputs, {.outputs = {"y"}}));
+  ASSERT_EQ(outputs.size(), 1);
+  EXPECT_EQ(Spell(std::get<Tensor>(outputs[0].datum)), "float[1] {2}");
+  EXPECT_THAT(session->Run(inputs), FailsWith("out of range"));
+  EXPECT_THAT(session->Run(inputs, {.outputs = {"z"}}), FailsWith("there is no output 'z'"));
+}
+
+TEST(SessionTest, AnEndlessRunCanBeCancelled) {
+  const auto session = Open(R"(
+    g (float x) => (y) { y = Loop ("", "", x) <body = b (int64 i, bool go, v) => (go, next) { next = Neg (v) }> })");
+  const std::stop_source source;
+  int nodes = 0;
+  const auto stop_at_the_tenth = [&](const Node&, RunOptions::Time, RunOptions::Time) {
+    if (++nodes == 10) std::stop_source(source).request_stop();
+  };
+  EXPECT_TRUE(
+      absl::IsCancelled(session
+                            ->Run({{"x", Tensor::Scalar(1.0F)}},
+                                  {.stop = source.get_token(), .on_node = stop_at_the_tenth})
+                            .status()));
+  EXPECT_EQ(nodes, 10);
+}
+
+TEST(SessionTest, PadsTheShortEntriesOfOpset8sScan) {
+  const auto session = Must(Session::Create(Parse(R"(
+    g (int64[2] lengths, float[2] start, float[2, T] x) => (total, sums) {
+      total, sums = Scan (lengths, start, x) <num_scan_inputs = 1, body = b (sum, item) => (next, next) { next = Add (sum, item) }>
+    })",
+                                                  8),
+                                            CheckedOptions(Level::kAll)));
+  EXPECT_EQ(Must(RunOn(*session, {{"lengths", "int64[2] {2, 1}"},
+                                  {"start", "float[2] {0, 0}"},
+                                  {"x", "float[2, 2] {1, 2, 4, 8}"}})),
+            "float[2] {3, 4}; float[2, 2] {1, 3, 4, 0}");
+}
+
 TEST(SessionTest, ListsEveryOperatorThatHasNoKernel) {
   EXPECT_THAT(Session::Create(Parse("g (float[2] x) => (y) { t = acme.One (x) y = acme.Two (t) }")),
               FailsWith("no kernel for acme.One (opset 1), acme.Two (opset 1)"));

@@ -1,0 +1,156 @@
+#include <cstdlib>
+
+#include "graph/editor.h"
+#include "kernels/convert.h"
+#include "runtime/input_binding.h"
+#include "runtime/kernel_evaluator.h"
+#include "runtime/shape_check.h"
+#include "tests/support/running.h"
+
+namespace tenon::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The node tests that tenon does not pass, by the start of their names. docs/operators.md says why.
+constexpr std::string_view kLeftOut[] = {
+    "test_image_decoder_",
+};
+
+struct NodeTest {
+  std::unique_ptr<Model> Load() const { return Must(ReadModel(folder / "model.onnx")); }
+
+  fs::path folder;
+  std::vector<NamedDatum> inputs;
+  std::vector<Datum> outputs;
+};
+
+NodeTest ReadNodeTest(const fs::path& folder) {
+  NodeTest test{folder};
+  const auto model = test.Load();
+  const auto read = [&](std::string_view kind, size_t i, const Type& type) {
+    return Must(ReadDatum(folder / "test_data_set_0" / absl::StrCat(kind, "_", i, ".pb"), type))
+        .datum;
+  };
+  for (const Value* input : model->graph().inputs()) {
+    test.inputs.push_back(
+        {input->name(), read("input", input->index(), input->declaration()->type)});
+  }
+  for (const Declaration& output : model->graph().notes().outputs)
+    test.outputs.push_back(read("output", test.outputs.size(), output.type));
+  return test;
+}
+
+// Calls `check` for each test, and reports what it returns or throws.
+void ForEachNodeTest(const std::function<Status(const NodeTest&)>& check,
+                     absl::Span<const std::string_view> left_out = {}) {
+  const char* root = std::getenv("ONNX_NODE_TESTS");
+  ASSERT_NE(root, nullptr)
+      << "ONNX_NODE_TESTS must name backend/test/data/node in the onnx package";
+  std::vector<fs::path> folders(fs::directory_iterator(root), {});
+  std::ranges::sort(folders);
+  ASSERT_EQ(folders.size(), 1765);
+  for (const fs::path& folder : folders) {
+    const std::string name = folder.filename().string();
+    Status status;
+    try {
+      status = check(ReadNodeTest(folder));
+    } catch (const std::runtime_error& error) {
+      status = Invalid(error.what());
+    }
+    const bool excused = std::ranges::any_of(
+        left_out, [&](std::string_view start) { return name.starts_with(start); });
+    if (status.ok() == excused)
+      ADD_FAILURE() << name << ": "
+                    << (excused ? "it passes, and is listed as left out" : status.message());
+  }
+}
+
+// With the tolerances of ONNX's own test runner, which are for each element.
+Status Compare(const Tensor& actual, const Tensor& expected) {
+  if (actual == expected) return OkStatus();
+  if (ToString(actual) != ToString(expected))
+    return Invalid("got ", ToString(actual), " for ", ToString(expected));
+  if (expected.dtype() == DType::kString) return Invalid("got other strings");
+  const double relative = expected.dtype() == DType::kBfloat16 ? 0x1p-6 : 1e-3;
+  const std::vector<double> got = Must(Convert(actual, DType::kDouble)).ToDoubles();
+  const std::vector<double> want = Must(Convert(expected, DType::kDouble)).ToDoubles();
+  for (size_t i = 0; i < want.size(); ++i) {
+    const bool same = got[i] == want[i] || (std::isnan(got[i]) && std::isnan(want[i]));
+    const bool near =
+        std::isfinite(want[i]) && std::abs(got[i] - want[i]) <= 1e-6 + relative * std::abs(want[i]);
+    if (!same && !near) return Invalid("got ", got[i], " for ", want[i], " at element ", i);
+  }
+  return OkStatus();
+}
+
+std::vector<Tensor> Flatten(const Datum& datum) {
+  if (const auto* tensor = std::get_if<Tensor>(&datum)) return {*tensor};
+  return std::holds_alternative<Sequence>(datum) ? std::get<Sequence>(datum).items
+                                                 : std::vector<Tensor>();
+}
+
+TEST(ConformanceTest, GivesTheExpectedOutputs) {
+  ForEachNodeTest(
+      [](const NodeTest& test) -> Status {
+        const auto outputs =
+            Must(Must(Session::Create(test.Load(), CheckedOptions(Level::kAll)))->Run(test.inputs));
+        for (size_t i = 0; i < outputs.size(); ++i) {
+          const std::vector<Tensor> got = Flatten(outputs[i].datum);
+          const std::vector<Tensor> want = Flatten(test.outputs[i]);
+          if (got.size() != want.size())
+            return Invalid("got ", got.size(), " tensors for ", want.size());
+          for (size_t k = 0; k < got.size(); ++k) RETURN_IF_ERROR(Compare(got[k], want[k]));
+        }
+        return OkStatus();
+      },
+      kLeftOut);
+}
+
+// Holds the facts of the outputs, which never rest on their declared shapes, against the expected
+// ones. With `symbolic`, each input dim is a symbol. With `frozen`, small inputs are constants.
+Status CheckClaims(const NodeTest& test, bool symbolic, bool frozen) {
+  const auto model = test.Load();
+  Editor editor(*model, Editor::Journal::kOff);
+  std::vector<NamedDatum> inputs;
+  for (const NamedDatum& input : test.inputs) {
+    const Value& value = *model->graph().inputs()[inputs.size()];
+    const auto* tensor = std::get_if<Tensor>(&input.datum);
+    Declaration declaration = *value.declaration();
+    if (frozen && tensor && !declaration.type.optional && tensor->rank() <= 1 &&
+        tensor->size() <= 8) {
+      editor.SetDefault(value, *tensor);
+      editor.Freeze(value);
+      continue;
+    }
+    if (symbolic && declaration.type.shape) std::ranges::fill(*declaration.type.shape, TypeDim());
+    editor.Declare(value, declaration);
+    inputs.push_back(input);
+  }
+  const auto inference = Must(InferShapes(*model, KernelEvaluator(), {.not_empty = false}));
+  BoundInputs bound = Must(BindInputs(inputs, model->graph(), inference->constraints()));
+  for (int i = 0; i < model->graph().num_results(); ++i) {
+    const Value& result = *model->graph().result(i);
+    Fact fact = inference->fact(&result);
+    // The expected floats come from other code, which rounds in its own way.
+    if (IsFloat(fact.dtype)) fact.contents.clear();
+    RETURN_IF_ERROR(CheckAgainstFact(test.outputs[i], result, fact, bound.sizes));
+  }
+  return OkStatus();
+}
+
+TEST(ConformanceTest, ClaimsNoFalseShape) {
+  ForEachNodeTest([](const NodeTest& test) {
+    for (const bool symbolic : {false, true}) {
+      for (const bool frozen : {false, true}) {
+        RETURN_IF_ERROR(
+            Within(absl::StrCat(symbolic ? "symbolic" : "static", frozen ? ", frozen" : ""),
+                   CheckClaims(test, symbolic, frozen)));
+      }
+    }
+    return OkStatus();
+  });
+}
+
+}  // namespace
+}  // namespace tenon::test
