@@ -55,8 +55,18 @@ StatusOr<onnx::GraphProto> BindFunction(const onnx::FunctionProto& function, con
       binding.omitted.insert(function.input(i));
     }
   }
-  for (int i = 0; i < call.num_outputs(); ++i) graph.add_output()->set_name(function.output(i));
   *graph.mutable_node() = function.node();
+  for (const Value* output : call.outputs()) {
+    std::string name = function.output(output->index());
+    // A body that was built for this call does not make what the call omits.
+    if (output->is_omitted()) {
+      name = absl::StrCat("omitted output ", output->index());
+      onnx::NodeProto& placeholder = *graph.add_node();
+      PutOp(Op("", "Constant", kLastOpset, {{"value_int", int64_t{0}}}), placeholder);
+      placeholder.add_output(name);
+    }
+    graph.add_output()->set_name(name);
+  }
   *graph.mutable_value_info() = function.value_info();
   Bind(graph, binding);
   return graph;

@@ -100,6 +100,7 @@ std::vector<const RootCause*> RootCauses::All() const {
 
 std::vector<const RootCause*> RootCauses::Of(const Value& value) const {
   std::vector<const RootCause*> causes;
+  if (inference_.fact(&value).is_exact()) return causes;
   for (const int id : OfValues({&value})) causes.push_back(&causes_[id]);
   return causes;
 }
