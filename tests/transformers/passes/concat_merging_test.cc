@@ -1,0 +1,31 @@
+#include "tests/support/transformer_fixture.h"
+
+namespace tenon::test {
+namespace {
+
+class ConcatMergingTest : public TransformerTest {
+ protected:
+  ConcatMergingTest() : TransformerTest({"ConcatMerging", "DeadCodeElimination"}) {}
+};
+
+TEST_F(ConcatMergingTest, FlattensATreeInOrder) {
+  ExpectRewrite(R"(
+    g (float[N, 1] a, float[N, 2] b, float[N, 3] c) => (y) {
+      p = Concat <axis = -1> (a, b) q = Concat <axis = 1> (c, p) y = Concat <axis = 1> (q, b)
+    })",
+                "g (float[N, 1] a, float[N, 2] b, float[N, 3] c) => (y) { y = Concat <axis = 1> "
+                "(c, a, b, b) }");
+}
+
+TEST_F(ConcatMergingTest, KeepsAnotherAxis) {
+  ExpectUnchanged(R"(
+    g (float[1, 2] a, float[2, 2] b) => (y) { p = Concat <axis = 0> (a, a) y = Concat <axis = 1> (p, b) })");
+}
+
+TEST_F(ConcatMergingTest, KeepsAConcatThatIsReadTwice) {
+  ExpectUnchanged(
+      "g (float[N] a) => (y) { p = Concat <axis = 0> (a, a) y = Concat <axis = 0> (p, p) }");
+}
+
+}  // namespace
+}  // namespace tenon::test

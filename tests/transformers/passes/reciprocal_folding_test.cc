@@ -1,0 +1,26 @@
+#include "tests/support/transformer_fixture.h"
+
+namespace tenon::test {
+namespace {
+
+class ReciprocalFoldingTest : public TransformerTest {
+ protected:
+  ReciprocalFoldingTest() : TransformerTest({"ReciprocalFolding", "DeadCodeElimination"}) {}
+};
+
+TEST_F(ReciprocalFoldingTest, DividesByARoot) {
+  ExpectRewrite(
+      "g (float[N] x, float[N] v) => (y) { d = Sqrt (v) r = Reciprocal (d) y = Mul (r, x) }",
+      "g (float[N] x, float[N] v) => (y) { d = Sqrt (v) y = Div (x, d) }");
+}
+
+TEST_F(ReciprocalFoldingTest, KeepsPlainArithmetic) {
+  ExpectUnchanged("g (float[N] x, float[N] v) => (y) { r = Reciprocal (v) y = Mul (r, x) }");
+}
+
+TEST_F(ReciprocalFoldingTest, KeepsAReciprocalThatIsShared) {
+  ExpectUnchanged("g (float[N] x) => (r, y) { d = Sqrt (x) r = Reciprocal (d) y = Mul (r, x) }");
+}
+
+}  // namespace
+}  // namespace tenon::test

@@ -1,0 +1,60 @@
+#include "tests/support/transformer_fixture.h"
+
+namespace tenon::test {
+namespace {
+
+class TransposeMergingTest : public TransformerTest {
+ protected:
+  TransposeMergingTest() : TransformerTest({"TransposeMerging", "DeadCodeElimination"}) {}
+};
+
+TEST_F(TransposeMergingTest, ComposesPermutations) {
+  ExpectRewrite(R"(
+    g (float[A, B, C] x) => (y) {
+      t = Transpose <perm = [1, 0, 2]> (x) y = Transpose <perm = [0, 2, 1]> (t)
+    })",
+                "g (float[A, B, C] x) => (y) { y = Transpose <perm = [1, 2, 0]> (x) }");
+}
+
+TEST_F(TransposeMergingTest, CancelsAcrossElementwiseOperators) {
+  ExpectRewrite(R"(
+    g (float[N, 2, T] x) => (y) <float[2] c = {1, 2}, float top = {3}> {
+      t = Transpose <perm = [0, 2, 1]> (x) u = Add (t, c) v = Clip (u, "", top)
+      y = Transpose <perm = [0, 2, 1]> (v)
+    })",
+                R"(
+    g (float[N, 2, T] x) => (y) <float[1, 2, 1] c = {1, 2}, float top = {3}> {
+      u = Add (x, c) y = Clip (u, "", top)
+    })");
+}
+
+TEST_F(TransposeMergingTest, MovesToAnotherOperandWhenThatSavesOne) {
+  ExpectRewrite(
+      "g (float[A, B] x, float[B, A] z) => (y) { t = Transpose (x) u = Sub (t, z) y = Transpose "
+      "(u) }",
+      "g (float[A, B] x, float[B, A] z) => (y) { t = Transpose <perm = [1, 0]> (z) y = Sub (x, t) "
+      "}");
+}
+
+TEST_F(TransposeMergingTest, KeepsAnOperandOfLowerRankWhereItIs) {
+  ExpectUnchanged(
+      "g (float[2, 2] x, float[2] z) => (y) { t = Transpose (x) u = Add (t, z) y = Transpose (u) "
+      "}");
+}
+
+TEST_F(TransposeMergingTest, KeepsAMiddleValueThatIsNeeded) {
+  ExpectUnchanged(
+      "g (float[A, B] x) => (u, y) { t = Transpose (x) u = Relu (t) y = Transpose (u) }");
+}
+
+TEST_F(TransposeMergingTest, DoesNotCrossAnOperatorWithAnAxis) {
+  ExpectUnchanged(
+      "g (float[2, 2] x) => (y) { t = Transpose (x) u = Softmax (t) y = Transpose (u) }");
+}
+
+TEST_F(TransposeMergingTest, DoesNotMoveForNothing) {
+  ExpectUnchanged("g (float[A, B] x) => (y) { u = Relu (x) y = Transpose (u) }");
+}
+
+}  // namespace
+}  // namespace tenon::test

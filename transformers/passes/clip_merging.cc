@@ -1,0 +1,46 @@
+// Clip(Relu(x)), Relu(Clip(x)) and Clip(Clip(x)) -> Clip(x); Relu(Relu(x)) -> Relu(x).
+#include <cmath>
+
+#include "transformers/passes/support/nodes.h"
+
+namespace tenon {
+namespace {
+
+// An infinite bound is left out.
+const Value* MakeClip(const Value* x, DType dtype, const Interval& interval, Rewriter& rewriter) {
+  std::vector<const Value*> inputs = {x};
+  Attributes attributes;
+  for (const auto& [name, bound] : {std::pair("min", interval.low), {"max", interval.high}}) {
+    if (rewriter.opset() >= 11) {
+      inputs.push_back(std::isinf(bound) ? nullptr
+                                         : rewriter.Constant(FiniteTensor(dtype, {}, {bound})));
+    } else if (!std::isinf(bound)) {
+      attributes.push_back({name, static_cast<float>(bound)});
+    }
+  }
+  while (!inputs.back()) inputs.pop_back();
+  return rewriter.Make("Clip", inputs, std::move(attributes));
+}
+
+Outcome Merge(const Node& outer, Rewriter& rewriter) {
+  const Node* inner = SoleProducer(outer.input(0));
+  if (inner && inner->Is("Relu") && outer.Is("Relu"))
+    return rewriter.Replace(outer.output(0), inner->output(0));
+  const std::optional<Interval> first = inner ? IntervalOf(*inner) : std::nullopt;
+  const std::optional<Interval> second = IntervalOf(outer);
+  if (!first || !second) return Decline("it does not follow another with constant bounds");
+  const DType dtype = rewriter.fact(outer.output(0)).dtype;
+  if (!IsFloatOrDouble(dtype)) return Decline("it is not of floats or doubles");
+  const Interval both = {std::clamp(first->low, second->low, second->high),
+                         std::clamp(first->high, second->low, second->high)};
+  if (both.low == both.high && std::isinf(both.low)) return Decline("its result is infinite");
+  return rewriter.Replace(outer.output(0), MakeClip(inner->input(0), dtype, both, rewriter));
+}
+
+}  // namespace
+
+Transformer ClipMerging() {
+  return {"ClipMerging", "Merges a Relu or a Clip of another", {"Clip", "Relu"}, Merge};
+}
+
+}  // namespace tenon

@@ -1,0 +1,40 @@
+// x * (1 + erf(x / sqrt(2))) / 2 -> Gelu(x), and the same for the approximation by tanh.
+#include <cmath>
+#include <numbers>
+
+#include "transformers/passes/support/pattern.h"
+
+namespace tenon {
+namespace {
+
+constexpr double kCubic = 0.044715;
+const double kSlope = std::sqrt(2 / std::numbers::pi);
+
+struct Formula {
+  Pattern x;
+  Pattern cubic = (kCubic * Call("Pow", {x, 3})) | (kCubic * x * x * x);
+  Pattern square = (kCubic * Call("Pow", {x, 2})) | (kCubic * x * x);
+  Pattern tanh = Call("Tanh", {(kSlope * (x + cubic)) | (kSlope * x * (1 + square))});
+  Pattern sigmoid = Call("Erf", {x / std::numbers::sqrt2}) | tanh;
+  Pattern gelu = (x * (1 + sigmoid) / 2) | (x * (0.5 + sigmoid / 2));
+};
+
+Outcome Fuse(const Node& root, Rewriter& rewriter) {
+  if (rewriter.opset() < 20) return Decline("Gelu needs opset 20");
+  if (rewriter.fact(root.output(0)).dtype != DType::kFloat) return Decline("it is not of floats");
+  static const auto& formula = *new Formula;
+  const std::optional<Match> match = formula.gelu.MatchAt(root, rewriter);
+  if (!match) return Decline("it does not end the formula");
+  Attributes attributes;
+  if ((*match)[formula.tanh]) attributes.push_back({"approximate", std::string("tanh")});
+  return rewriter.Replace(root.output(0), rewriter.Make("Gelu", {(*match)[formula.x]}, attributes));
+}
+
+}  // namespace
+
+Transformer GeluFusion() {
+  return {
+      "GeluFusion", "Makes one Gelu of its formula, with Erf or with Tanh", {"Div", "Mul"}, Fuse};
+}
+
+}  // namespace tenon

@@ -1,0 +1,34 @@
+// x * HardSigmoid<alpha = 1/6, beta = 1/2>(x) -> HardSwish(x)
+#include <cmath>
+
+#include "transformers/passes/support/pattern.h"
+
+namespace tenon {
+namespace {
+
+struct Formula {
+  Pattern x;
+  Pattern gate = Call("HardSigmoid", {x});
+  Pattern swish = x * gate;
+};
+
+Outcome Fuse(const Node& mul, Rewriter& rewriter) {
+  if (rewriter.opset() < 14) return Decline("HardSwish needs opset 14");
+  if (rewriter.fact(mul.output(0)).dtype != DType::kFloat) return Decline("it is not of floats");
+  static const auto& formula = *new Formula;
+  const std::optional<Match> match = formula.swish.MatchAt(mul, rewriter);
+  if (!match) return Decline("it does not gate a value by its own HardSigmoid");
+  const Op& gate = match->node(formula.gate).op();
+  const bool is_standard =
+      std::abs(6 * gate.Float("alpha", 0.2F) - 1) < 5e-6 && gate.Float("beta", 0.5F) == 0.5F;
+  if (!is_standard) return Decline("the gate has another slope or offset");
+  return rewriter.Replace(mul.output(0), rewriter.Make("HardSwish", {(*match)[formula.x]}));
+}
+
+}  // namespace
+
+Transformer HardSwishFusion() {
+  return {"HardSwishFusion", "Makes one HardSwish of x * HardSigmoid(x)", {"Mul"}, Fuse};
+}
+
+}  // namespace tenon

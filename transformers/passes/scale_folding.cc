@@ -1,0 +1,95 @@
+// Transpose(Reshape(MatMul(x, w) + b)) * c -> Transpose(Reshape(MatMul(x, w * c) + b * c))
+//
+// This is how attention scales its queries. The factor must end in a product's weights: plain
+// arithmetic is never regrouped, since a Floor or a Cast after it may depend on the last bit.
+#include <cmath>
+
+#include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/views.h"
+
+namespace tenon {
+namespace {
+
+constexpr int kMaxDepth = 8;
+
+// A factor further from 1 could make a weight underflow.
+constexpr double kMaxFactor = 1 << 12;
+
+// A node that the factor passes through.
+struct Step {
+  const Node* node;
+  int onward;  // the input in which it goes on, or -1 where it ends
+  int weight;  // the constant input that it multiplies, or -1
+};
+
+bool IsScalable(const Value* value, const Rewriter& rewriter) {
+  return ConstantOf(value) && MayCopy(value, rewriter);
+}
+
+// The way from `value` to a MatMul with a constant, which comes first. Empty if there is none.
+std::vector<Step> FindWay(const Value* value, int depth, const Rewriter& rewriter) {
+  const Node* node = SoleProducer(value);
+  if (!node || depth == kMaxDepth || ReadsDequantized(*node)) return {};
+  const bool multiplies = node->Is("MatMul");
+  const bool adds = node->Is("Add");
+  std::vector<Step> options;
+  if (multiplies || adds) {
+    for (const int i : {0, 1}) {
+      const bool has_weight = IsScalable(node->input(1 - i), rewriter);
+      if (multiplies && has_weight) return {{node, -1, 1 - i}};
+      if (multiplies || has_weight) options.push_back({node, i, adds ? 1 - i : -1});
+    }
+  } else if (node->Is("Transpose") || IsView(*node, rewriter)) {
+    options.push_back({node, 0, -1});
+  }
+  for (const Step& step : options) {
+    std::vector<Step> way = FindWay(node->input(step.onward), depth + 1, rewriter);
+    if (way.empty()) continue;
+    way.push_back(step);
+    return way;
+  }
+  return {};
+}
+
+Tensor Scaled(const Tensor& tensor, double factor) {
+  std::vector<double> values = tensor.ToDoubles();
+  for (double& value : values) value *= factor;
+  return FiniteTensor(tensor.dtype(), tensor.shape(), values);
+}
+
+Outcome Fold(const Node& node, Rewriter& rewriter) {
+  const int side = node.Is("Mul") && node.input(0)->is_constant() ? 0 : 1;
+  const std::optional<double> number = NumberOf(node.input(side));
+  if (!number || !IsScalarOperand(node, side, rewriter))
+    return Decline("it has no constant factor");
+  const double factor = node.Is("Div") ? 1 / *number : *number;
+  if (std::abs(factor) > kMaxFactor || std::abs(factor) < 1 / kMaxFactor)
+    return Decline("its factor is extreme");
+  const std::vector<Step> way = FindWay(node.input(1 - side), 0, rewriter);
+  if (way.empty()) return Decline("it reaches no weights that only it depends on");
+  std::vector<Tensor> weights(way.size());
+  for (size_t i = 0; i < way.size(); ++i) {
+    if (way[i].weight < 0) continue;
+    weights[i] = Scaled(*way[i].node->input(way[i].weight)->tensor(), factor);
+    if (!weights[i]) return Decline("a weight would not be finite");
+  }
+  const Value* scaled = nullptr;
+  for (size_t i = 0; i < way.size(); ++i) {
+    std::vector<const Value*> inputs = way[i].node->inputs();
+    if (way[i].onward >= 0) inputs[way[i].onward] = scaled;
+    if (way[i].weight >= 0) inputs[way[i].weight] = rewriter.Constant(std::move(weights[i]));
+    scaled = Remake(*way[i].node, inputs, rewriter);
+  }
+  return rewriter.Replace(node.output(0), scaled);
+}
+
+}  // namespace
+
+Transformer ScaleFolding() {
+  return {"ScaleFolding",
+          "Folds a constant factor into the weights of an earlier MatMul",
+          {"Div", "Mul"},
+          Fold};
+}
+
+}  // namespace tenon

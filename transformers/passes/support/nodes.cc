@@ -1,0 +1,162 @@
+#include "transformers/passes/support/nodes.h"
+
+#include <cmath>
+#include <limits>
+
+#include "absl/algorithm/container.h"
+
+namespace tenon {
+namespace {
+
+template <class T>
+Tensor Narrowed(Shape shape, absl::Span<const double> values) {
+  const auto fits = [](double value) { return std::abs(value) <= std::numeric_limits<T>::max(); };
+  StatusOr<Tensor> tensor = Tensor::Allocate(kDTypeOf<T>, std::move(shape));
+  if (!tensor.ok() || !absl::c_all_of(values, fits)) return {};
+  absl::c_copy(values, tensor->mutable_data<T>());
+  return *std::move(tensor);
+}
+
+std::optional<double> ClipBound(const Node& clip, std::string_view name, int i, double absent) {
+  if (clip.input(i)) return NumberOf(clip.input(i));
+  return clip.op().Has(name) ? clip.op().Float(name, 0) : absent;
+}
+
+}  // namespace
+
+const Node* ProducerIf(const Value* value, std::string_view op) {
+  const Node* producer = value ? value->producer() : nullptr;
+  return producer && producer->Is(op) ? producer : nullptr;
+}
+
+const Node* SoleProducer(const Value* value) {
+  if (!value || !value->producer() || !value->has_one_use()) return nullptr;
+  const Use& use = *value->uses().begin();
+  return &use.user().graph() == &value->producer()->graph() ? value->producer() : nullptr;
+}
+
+const Node* SoleProducer(const Value* value, std::string_view op) {
+  return ProducerIf(value, op) ? SoleProducer(value) : nullptr;
+}
+
+bool IsElementwise(const Node& node) {
+  static constexpr std::string_view kOperators[] = {"Abs",
+                                                    "Add",
+                                                    "And",
+                                                    "Cast",
+                                                    "Ceil",
+                                                    "Celu",
+                                                    "Clip",
+                                                    "Cos",
+                                                    "Div",
+                                                    "Elu",
+                                                    "Equal",
+                                                    "Erf",
+                                                    "Exp",
+                                                    "Floor",
+                                                    "Gelu",
+                                                    "Greater",
+                                                    "GreaterOrEqual",
+                                                    "HardSigmoid",
+                                                    "HardSwish",
+                                                    "IsInf",
+                                                    "IsNaN",
+                                                    "LeakyRelu",
+                                                    "Less",
+                                                    "LessOrEqual",
+                                                    "Log",
+                                                    "Max",
+                                                    "Mean",
+                                                    "Min",
+                                                    "Mish",
+                                                    "Mod",
+                                                    "Mul",
+                                                    "Neg",
+                                                    "Not",
+                                                    "Or",
+                                                    "Pow",
+                                                    "PRelu",
+                                                    "Reciprocal",
+                                                    "Relu",
+                                                    "Round",
+                                                    "Selu",
+                                                    "Sigmoid",
+                                                    "Sign",
+                                                    "Sin",
+                                                    "Softplus",
+                                                    "Softsign",
+                                                    "Sqrt",
+                                                    "Sub",
+                                                    "Sum",
+                                                    "Swish",
+                                                    "Tanh",
+                                                    "Where",
+                                                    "Xor"};
+  return absl::c_linear_search(kOperators, node.op().name());
+}
+
+bool ReadsDequantized(const Node& node) {
+  return absl::c_any_of(node.inputs(), [](const Value* input) {
+    return input && input->producer() && input->producer()->op().type() == "DequantizeLinear";
+  });
+}
+
+const Tensor* ConstantOf(const Value* value) {
+  const Tensor* tensor = value && value->is_constant() ? value->tensor().get() : nullptr;
+  return tensor && tensor->has_data() ? tensor : nullptr;
+}
+
+std::optional<double> NumberOf(const Value* value) {
+  const Tensor* tensor = ConstantOf(value);
+  if (!tensor || tensor->size() != 1 || !IsFloatOrDouble(tensor->dtype())) return std::nullopt;
+  return tensor->ToDoubles()[0];
+}
+
+bool IsScalarOperand(const Node& node, int i, const Rewriter& rewriter) {
+  const Tensor* tensor = ConstantOf(node.input(i));
+  return tensor && tensor->size() == 1 &&
+         tensor->rank() <= std::max(0, rewriter.fact(node.input(1 - i)).rank());
+}
+
+bool MayCopy(const Value* constant, const Rewriter& rewriter) {
+  return constant->has_one_use() || constant->tensor()->byte_size() <= rewriter.weight_budget();
+}
+
+Tensor FiniteTensor(DType dtype, Shape shape, absl::Span<const double> values) {
+  return dtype == DType::kFloat ? Narrowed<float>(std::move(shape), values)
+                                : Narrowed<double>(std::move(shape), values);
+}
+
+Attributes With(Attributes attributes, Attribute attribute) {
+  std::erase_if(attributes, [&](const Attribute& old) { return old.name == attribute.name; });
+  attributes.push_back(std::move(attribute));
+  return attributes;
+}
+
+const Value* Remake(const Node& node, absl::Span<const Value* const> inputs, Rewriter& rewriter) {
+  return rewriter.Make(node.op().type(), inputs, node.op().attributes());
+}
+
+const Node& MakeWithList(std::string_view op, const Value* x, std::string_view name,
+                         const Ints& list, Rewriter& rewriter, Attributes attributes,
+                         int num_outputs) {
+  std::vector<const Value*> inputs = {x};
+  if (rewriter.opset() < 13) {
+    attributes.push_back({std::string(name), list});
+  } else {
+    inputs.push_back(rewriter.Constant(Tensor::Vector<int64_t>(list)));
+  }
+  return rewriter.MakeNode(op, inputs, std::move(attributes), num_outputs);
+}
+
+std::optional<Interval> IntervalOf(const Node& node) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (node.Is("Relu")) return Interval{0, kInfinity};
+  if (!node.Is("Clip")) return std::nullopt;
+  const std::optional<double> low = ClipBound(node, "min", 1, -kInfinity);
+  const std::optional<double> high = ClipBound(node, "max", 2, kInfinity);
+  if (low && high && *low <= *high) return Interval{*low, *high};
+  return std::nullopt;
+}
+
+}  // namespace tenon

@@ -1,0 +1,67 @@
+// Reading the nodes around a root, and building variants of them.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "transformers/rewriter.h"
+
+namespace tenon {
+
+// The node that gives `value`, if it is an `op`. A null value has none.
+const Node* ProducerIf(const Value* value, std::string_view op);
+
+// The node that gives `value`, if it can be merged into its user: nothing else reads the value, and
+// merging moves no work into a loop or a branch.
+const Node* SoleProducer(const Value* value);
+const Node* SoleProducer(const Value* value, std::string_view op);
+
+// Whether each output element depends only on the inputs' elements at its place, after
+// broadcasting. QuantizeLinear and DequantizeLinear do not count, since they must stay where they
+// are.
+bool IsElementwise(const Node& node);
+
+// Whether an input comes from a DequantizeLinear. Runtimes look for such a node as it is, to run it
+// on the integers.
+bool ReadsDequantized(const Node& node);
+
+// Null for an omitted value, for a default that can be overridden and for a weight with no data.
+const Tensor* ConstantOf(const Value* value);
+// The one element of a float or double constant of any rank.
+std::optional<double> NumberOf(const Value* value);
+// Whether input `i` of a binary operator has one element, and adds no axis to the other input.
+bool IsScalarOperand(const Node& node, int i, const Rewriter& rewriter);
+
+// Whether a changed copy of this constant may take its place in one node.
+bool MayCopy(const Value* constant, const Rewriter& rewriter);
+
+// The types whose weights can be recomputed with no more than the usual rounding.
+inline bool IsFloatOrDouble(DType dtype) {
+  return dtype == DType::kFloat || dtype == DType::kDouble;
+}
+// A float or double tensor. No tensor if an element would not be finite.
+Tensor FiniteTensor(DType dtype, Shape shape, absl::Span<const double> values);
+
+// `attributes` with this one in the place of any of its name.
+Attributes With(Attributes attributes, Attribute attribute);
+
+// The same operator and attributes over other inputs.
+const Value* Remake(const Node& node, absl::Span<const Value* const> inputs, Rewriter& rewriter);
+
+// A node over `x` and a list that is the attribute `name` before opset 13, and an input from then.
+const Node& MakeWithList(std::string_view op, const Value* x, std::string_view name,
+                         const Ints& list, Rewriter& rewriter, Attributes attributes = {},
+                         int num_outputs = 1);
+
+// What a Relu or a Clip of floats limits its input to. An absent bound is infinite.
+struct Interval {
+  double low;
+  double high;
+
+  friend bool operator==(const Interval&, const Interval&) = default;
+};
+// Nothing unless the bounds are constant and in order.
+std::optional<Interval> IntervalOf(const Node& node);
+
+}  // namespace tenon

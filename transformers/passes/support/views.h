@@ -1,0 +1,32 @@
+// Views: nodes that give their first input's elements, in the same order, under another shape.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "transformers/rewriter.h"
+
+namespace tenon {
+
+// Reshape, Squeeze, Unsqueeze and Flatten, and a Transpose, Gather or Expand that only moves, drops
+// or adds dims of 1.
+bool IsView(const Node& node, const Rewriter& rewriter);
+
+bool SurelySame(const Dims& a, const Dims& b);
+
+// At most one node, which needs nothing computed.
+struct View {
+  std::string_view op;  // empty if the shapes are the same
+  Ints argument;        // its axes, axis or target
+};
+
+// Nothing if no such node gives `to` on every run, or if inference could not tell that it does.
+// The shapes must have the same count of elements.
+std::optional<View> PlanView(const Dims& from, const Dims& to, int opset);
+const Value* MakeView(const View& view, const Value* x, Rewriter& rewriter);
+
+// Whether this Reshape, its target unchanged, would give the same from `x`, which has the elements
+// of its input under another shape.
+bool MayReshapeInstead(const Node& reshape, const Fact& x, const Rewriter& rewriter);
+
+}  // namespace tenon
