@@ -1,5 +1,6 @@
 // Cast(Cast(x)) -> Cast(x), or x, when the first one keeps every value.
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -38,11 +39,11 @@ Outcome Merge(const Node& outer, Rewriter& rewriter) {
   const DType middle = rewriter.fact(inner->output(0)).dtype;
   const DType to = rewriter.fact(outer.output(0)).dtype;
   if (!IsLossless(from, middle) || !CapacityOf(to)) return Decline("the first may change a value");
-  if (from == to) return rewriter.Replace(outer.output(0), x);
+  if (from == to) return ReplaceAndPrune(outer.output(0), x, rewriter);
   // Out of range, an integer wraps around and a float does not.
   if (IsInteger(from) && IsFloat(middle) && IsInteger(to) && !IsLossless(from, to))
     return Decline("the second may overflow");
-  return rewriter.Replace(outer.output(0), Remake(outer, {x}, rewriter));
+  return ReplaceAndPrune(outer.output(0), Remake(outer, {x}, rewriter), rewriter);
 }
 
 }  // namespace

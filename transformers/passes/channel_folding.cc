@@ -5,6 +5,7 @@
 #include "graph/formulas/axes.h"
 #include "transformers/passes/support/channel_map.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -89,7 +90,8 @@ Outcome Fold(const Node& node, Rewriter& rewriter) {
   Attributes attributes = layer->op().attributes();
   std::erase_if(attributes, [](const Attribute& attribute) { return attribute.name == "beta"; });
   const std::string_view op = layer->Is("MatMul") ? "Gemm" : layer->op().type();
-  return rewriter.Replace(node.output(0), rewriter.Make(op, inputs, std::move(attributes)));
+  return ReplaceAndPrune(node.output(0), rewriter.Make(op, inputs, std::move(attributes)),
+                         rewriter);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -25,7 +26,7 @@ const Value* MakeClip(const Value* x, DType dtype, const Interval& interval, Rew
 Outcome Merge(const Node& outer, Rewriter& rewriter) {
   const Node* inner = SoleProducer(outer.input(0));
   if (inner && inner->Is("Relu") && outer.Is("Relu"))
-    return rewriter.Replace(outer.output(0), inner->output(0));
+    return ReplaceAndPrune(outer.output(0), inner->output(0), rewriter);
   const std::optional<Interval> first = inner ? IntervalOf(*inner) : std::nullopt;
   const std::optional<Interval> second = IntervalOf(outer);
   if (!first || !second) return Decline("it does not follow another with constant bounds");
@@ -34,7 +35,8 @@ Outcome Merge(const Node& outer, Rewriter& rewriter) {
   const Interval both = {std::clamp(first->low, second->low, second->high),
                          std::clamp(first->high, second->low, second->high)};
   if (both.low == both.high && std::isinf(both.low)) return Decline("its result is infinite");
-  return rewriter.Replace(outer.output(0), MakeClip(inner->input(0), dtype, both, rewriter));
+  return ReplaceAndPrune(outer.output(0), MakeClip(inner->input(0), dtype, both, rewriter),
+                         rewriter);
 }
 
 }  // namespace

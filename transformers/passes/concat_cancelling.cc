@@ -3,6 +3,7 @@
 #include "graph/formulas/axes.h"
 #include "inference/rules/slice.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
 namespace tenon {
@@ -35,7 +36,7 @@ Outcome CancelSplit(const Node& concat, Rewriter& rewriter) {
       !Fits(split->input(0), concat.output(0), rewriter)) {
     return Decline("it does not join all the parts of a Split in order");
   }
-  return rewriter.Replace(concat.output(0), split->input(0));
+  return ReplaceAndPrune(concat.output(0), split->input(0), rewriter);
 }
 
 Outcome ForwardParts(const Node& split, const Node& concat, Rewriter& rewriter) {
@@ -59,7 +60,7 @@ Outcome ForwardPart(const Node& slice, const Node& concat, Rewriter& rewriter) {
     if (!shape) break;
     // A part has the Concat's other dims, so a Slice of its shape keeps them whole.
     if (SurelyEqual(offset, (*ranges)[axis].first) && Fits(part, slice.output(0), rewriter))
-      return rewriter.Replace(slice.output(0), part);
+      return ReplaceAndPrune(slice.output(0), part, rewriter);
     offset = offset + (*shape)[axis];
   }
   return Decline("it does not take exactly one part");

@@ -1,5 +1,6 @@
 // Concat(a, Concat(b, c)) -> Concat(a, b, c), along one axis.
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -35,7 +36,7 @@ Outcome Merge(const Node& concat, Rewriter& rewriter) {
   }
   if (!merged) return Decline("no input is a Concat along its axis that only it reads");
   std::ranges::reverse(parts);
-  return rewriter.Replace(concat.output(0), Remake(concat, parts, rewriter));
+  return ReplaceAndPrune(concat.output(0), Remake(concat, parts, rewriter), rewriter);
 }
 
 }  // namespace

@@ -58,8 +58,8 @@ std::vector<Pass> FusionPasses() {
       {Level::kExtended, ChannelFolding()},
       {Level::kExtended, ScaleFolding()},
   };
-  // A fusion leaves the nodes that it took in to DeadCodeElimination. Until then they must not be
-  // rewritten in their turn.
+  // Pruning is bounded, so a long chain may leave dead nodes. They must not be merged all over
+  // again before DeadCodeElimination has its turn.
   for (Pass& pass : passes) {
     pass.transformer.apply = [apply = std::move(pass.transformer.apply)](const Node& node,
                                                                          Rewriter& rewriter) {

@@ -3,6 +3,7 @@
 // An RMSNormalization takes the gain only.
 #include "absl/algorithm/container.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
 namespace tenon {
@@ -50,7 +51,7 @@ Outcome Fold(const Node& node, Rewriter& rewriter) {
     std::vector<const Value*> inputs = {normalization->input(0)};
     if (node.Is("Add")) inputs.push_back(normalization->input(1));
     inputs.push_back(parameter);
-    return rewriter.Replace(node.output(0), Remake(*normalization, inputs, rewriter));
+    return ReplaceAndPrune(node.output(0), Remake(*normalization, inputs, rewriter), rewriter);
   }
   return Decline("neither input is a normalization that can take the other");
 }

@@ -1,6 +1,7 @@
 // Unsqueeze(Gather(x, 2), axis) -> Gather(x, [2]), and any other view of the indices' axes alone.
 #include "graph/formulas/axes.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
 namespace tenon {
@@ -29,7 +30,8 @@ Outcome Merge(const Node& view, Rewriter& rewriter) {
     return Decline("it changes the other axes");
   if (!MayCopy(gather->input(1), rewriter)) return Decline("it would grow the model");
   const Value* reshaped = rewriter.Constant(indices->Reshaped(shape));
-  return rewriter.Replace(view.output(0), Remake(*gather, {gather->input(0), reshaped}, rewriter));
+  return ReplaceAndPrune(view.output(0), Remake(*gather, {gather->input(0), reshaped}, rewriter),
+                         rewriter);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "transformers/passes/support/pattern.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -27,7 +28,8 @@ Outcome Fuse(const Node& root, Rewriter& rewriter) {
   if (!match) return Decline("it does not end the formula");
   Attributes attributes;
   if ((*match)[formula.tanh]) attributes.push_back({"approximate", std::string("tanh")});
-  return rewriter.Replace(root.output(0), rewriter.Make("Gelu", {(*match)[formula.x]}, attributes));
+  return ReplaceAndPrune(root.output(0), rewriter.Make("Gelu", {(*match)[formula.x]}, attributes),
+                         rewriter);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // MatMul(a, b) + c -> Gemm(a, b, c), for matrices. A Gemm with no addend takes one too.
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -29,9 +30,10 @@ Outcome Fuse(const Node& add, Rewriter& rewriter) {
     }
     Attributes attributes = product->op().attributes();
     std::erase_if(attributes, [](const Attribute& old) { return old.name == "beta"; });
-    return rewriter.Replace(
+    return ReplaceAndPrune(
         add.output(0),
-        rewriter.Make("Gemm", {product->input(0), product->input(1), addend}, attributes));
+        rewriter.Make("Gemm", {product->input(0), product->input(1), addend}, attributes),
+        rewriter);
   }
   return Decline("neither input is a product of matrices that can take the other");
 }

@@ -1,6 +1,7 @@
 // Gemm(Transpose(a), b) -> Gemm<transA = 1>(a, b), and the same for b and for a MatMul of matrices.
 #include "graph/formulas/axes.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -28,7 +29,8 @@ Outcome Fold(const Node& product, Rewriter& rewriter) {
     attributes = With(std::move(attributes), {flag, int64_t{product.op().Flag(flag) ? 0 : 1}});
   }
   if (inputs == product.inputs()) return Decline("no input is a Transpose that only it reads");
-  return rewriter.Replace(product.output(0), rewriter.Make("Gemm", inputs, std::move(attributes)));
+  return ReplaceAndPrune(product.output(0), rewriter.Make("Gemm", inputs, std::move(attributes)),
+                         rewriter);
 }
 
 }  // namespace

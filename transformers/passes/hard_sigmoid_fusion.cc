@@ -1,6 +1,7 @@
 // Clip(x + 3, 0, 6) / 6 -> HardSigmoid(x), also as a factor, and Clip(x * a + b, 0, 1) too.
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pattern.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -31,7 +32,7 @@ Outcome FuseLine(const Node& clip, const Formula& formula, Rewriter& rewriter) {
   const std::optional<double> alpha = NumberOf(slope);
   const std::optional<double> beta = NumberOf((*match)[formula.beta]);
   if (!alpha || !beta) return Decline("the line is not constant");
-  return rewriter.Replace(clip.output(0), MakeHardSigmoid(x, *alpha, *beta, rewriter));
+  return ReplaceAndPrune(clip.output(0), MakeHardSigmoid(x, *alpha, *beta, rewriter), rewriter);
 }
 
 Outcome Fuse(const Node& root, Rewriter& rewriter) {
@@ -44,7 +45,7 @@ Outcome Fuse(const Node& root, Rewriter& rewriter) {
     return Decline("the bounds are not 0 and 6");
   const Value* y = MakeHardSigmoid((*match)[formula.x], 1.0 / 6, 0.5, rewriter);
   if (const Value* gated = (*match)[formula.gated]) y = rewriter.Make("Mul", {gated, y});
-  return rewriter.Replace(root.output(0), y);
+  return ReplaceAndPrune(root.output(0), y, rewriter);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "transformers/passes/support/pattern.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -22,7 +23,8 @@ Outcome Fuse(const Node& mul, Rewriter& rewriter) {
   const bool is_standard =
       std::abs(6 * gate.Float("alpha", 0.2F) - 1) < 5e-6 && gate.Float("beta", 0.5F) == 0.5F;
   if (!is_standard) return Decline("the gate has another slope or offset");
-  return rewriter.Replace(mul.output(0), rewriter.Make("HardSwish", {(*match)[formula.x]}));
+  return ReplaceAndPrune(mul.output(0), rewriter.Make("HardSwish", {(*match)[formula.x]}),
+                         rewriter);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "graph/formulas/axes.h"
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pattern.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -54,10 +55,11 @@ Outcome FuseAs(std::string_view op, const Formula& formula, const Match& match, 
   }
   const std::vector<float> ones(Product(*shape), 1);
   const Value* gain = rewriter.Constant(Tensor::Of<float>(*shape, ones));
-  return rewriter.Replace(
+  return ReplaceAndPrune(
       root.output(0),
       rewriter.Make(op, {match[formula.x], gain},
-                    {{"axis", -std::ssize(*shape)}, {"epsilon", static_cast<float>(*epsilon)}}));
+                    {{"axis", -std::ssize(*shape)}, {"epsilon", static_cast<float>(*epsilon)}}),
+      rewriter);
 }
 
 Outcome Fuse(const Node& root, Rewriter& rewriter) {

@@ -2,6 +2,7 @@
 #include "absl/algorithm/container.h"
 #include "graph/formulas/pad.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -46,7 +47,8 @@ Outcome Fold(const Node& conv, Rewriter& rewriter) {
   std::erase_if(attributes, [](const Attribute& old) { return old.name == "auto_pad"; });
   std::vector<const Value*> inputs = conv.inputs();
   inputs[0] = pad->input(0);
-  return rewriter.Replace(conv.output(0), rewriter.Make("Conv", inputs, std::move(attributes)));
+  return ReplaceAndPrune(conv.output(0), rewriter.Make("Conv", inputs, std::move(attributes)),
+                         rewriter);
 }
 
 }  // namespace

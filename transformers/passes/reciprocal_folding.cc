@@ -3,6 +3,7 @@
 // The two can differ in the last bit. After a root that is noise; after plain arithmetic, which may
 // be working out a size, it is not.
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -13,8 +14,8 @@ Outcome Fold(const Node& mul, Rewriter& rewriter) {
   for (const int side : {0, 1}) {
     const Node* reciprocal = SoleProducer(mul.input(side), "Reciprocal");
     if (!reciprocal || !ProducerIf(reciprocal->input(0), "Sqrt")) continue;
-    return rewriter.Replace(mul.output(0),
-                            rewriter.Make("Div", {mul.input(1 - side), reciprocal->input(0)}));
+    return ReplaceAndPrune(
+        mul.output(0), rewriter.Make("Div", {mul.input(1 - side), reciprocal->input(0)}), rewriter);
   }
   return Decline("neither input is the reciprocal of a root that only it reads");
 }

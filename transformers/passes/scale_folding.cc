@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
 namespace tenon {
@@ -80,7 +81,7 @@ Outcome Fold(const Node& node, Rewriter& rewriter) {
     if (way[i].weight >= 0) inputs[way[i].weight] = rewriter.Constant(std::move(weights[i]));
     scaled = Remake(*way[i].node, inputs, rewriter);
   }
-  return rewriter.Replace(node.output(0), scaled);
+  return ReplaceAndPrune(node.output(0), scaled, rewriter);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "graph/formulas/slice.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -89,7 +90,7 @@ Outcome Merge(const Node& outer, Rewriter& rewriter) {
     if (!both) return Decline("two cuts of one axis do not make a single one");
     earlier->second = *both;
   }
-  return rewriter.Replace(outer.output(0), MakeSlice(inner->input(0), *cuts, rewriter));
+  return ReplaceAndPrune(outer.output(0), MakeSlice(inner->input(0), *cuts, rewriter), rewriter);
 }
 
 }  // namespace

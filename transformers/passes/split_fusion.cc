@@ -5,6 +5,7 @@
 #include "graph/formulas/axes.h"
 #include "inference/rules/slice.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/parameters.h"
 
 namespace tenon {
 namespace {

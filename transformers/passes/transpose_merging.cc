@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "graph/formulas/axes.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 
 namespace tenon {
 namespace {
@@ -115,7 +116,7 @@ Outcome Merge(const Node& transpose, Rewriter& rewriter) {
   // Skipping a Transpose that others read saves nothing yet, but they may all skip it.
   if (!hoister.MergedWithProducer(x) && hoister.Plan(x).value_or(1) >= 1)
     return Decline("no fewer Transposes would be left");
-  return rewriter.Replace(transpose.output(0), hoister.Build(x));
+  return ReplaceAndPrune(transpose.output(0), hoister.Build(x), rewriter);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
 namespace tenon {
@@ -45,11 +46,11 @@ Outcome Unfold(const Node& last, Rewriter& rewriter) {
   for (const int64_t run : *outer) absl::c_copy((*runs)[run], std::back_inserter(perm));
   Dims transposed;
   for (const int64_t axis : perm) transposed.push_back((*x)[axis]);
-  const std::optional<View> view = PlanView(transposed, *wanted, rewriter.opset());
+  const std::optional<View> view = PlanView(transposed, *wanted, rewriter);
   if (!view) return Decline("no single view is known to give its shape");
   const Value* y = first->input(0);
   if (!absl::c_is_sorted(perm)) y = rewriter.Make("Transpose", {y}, {{"perm", perm}});
-  return rewriter.Replace(last.output(0), MakeView(*view, y, rewriter));
+  return ReplaceAndPrune(last.output(0), MakeView(*view, y, rewriter), rewriter);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // view(f(view(x))) -> view(f(x)), or f(x), where f is elementwise and its other operands are
 // scalars.
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
 namespace tenon {
@@ -31,8 +32,7 @@ Outcome Hoist(const Node& last, Rewriter& rewriter) {
     return Decline("it does not follow elementwise operators on a view");
   const std::optional<Dims>& x = rewriter.fact(first->input(0)).shape;
   const std::optional<Dims>& wanted = rewriter.fact(last.output(0)).shape;
-  const std::optional<View> view =
-      x && wanted ? PlanView(*x, *wanted, rewriter.opset()) : std::nullopt;
+  const std::optional<View> view = x && wanted ? PlanView(*x, *wanted, rewriter) : std::nullopt;
   if (!view) return Decline("no single view is known to give its shape");
 
   const Value* y = first->input(0);
@@ -41,7 +41,7 @@ Outcome Hoist(const Node& last, Rewriter& rewriter) {
     std::ranges::replace(inputs, MainInput(**node, rewriter), y);
     y = Remake(**node, inputs, rewriter);
   }
-  return rewriter.Replace(last.output(0), MakeView(*view, y, rewriter));
+  return ReplaceAndPrune(last.output(0), MakeView(*view, y, rewriter), rewriter);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // view(view(x)) -> view(x), or x.
 #include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
 namespace tenon {
@@ -27,10 +28,12 @@ Outcome Merge(const Node& view, Rewriter& rewriter) {
   for (const Value* source : sources) {
     const Fact& x = rewriter.fact(source);
     const std::optional<View> direct =
-        x.shape && wanted ? PlanView(*x.shape, *wanted, rewriter.opset()) : std::nullopt;
-    if (direct) return rewriter.Replace(view.output(0), MakeView(*direct, source, rewriter));
+        x.shape && wanted ? PlanView(*x.shape, *wanted, rewriter) : std::nullopt;
+    if (direct)
+      return ReplaceAndPrune(view.output(0), MakeView(*direct, source, rewriter), rewriter);
     if (view.Is("Reshape") && MayReshapeInstead(view, x, rewriter))
-      return rewriter.Replace(view.output(0), Remake(view, {source, view.input(1)}, rewriter));
+      return ReplaceAndPrune(view.output(0), Remake(view, {source, view.input(1)}, rewriter),
+                             rewriter);
   }
   return Decline("no single view is known to give its shape");
 }

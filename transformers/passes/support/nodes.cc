@@ -137,18 +137,6 @@ const Value* Remake(const Node& node, absl::Span<const Value* const> inputs, Rew
   return rewriter.Make(node.op().type(), inputs, node.op().attributes());
 }
 
-const Node& MakeWithList(std::string_view op, const Value* x, std::string_view name,
-                         const Ints& list, Rewriter& rewriter, Attributes attributes,
-                         int num_outputs) {
-  std::vector<const Value*> inputs = {x};
-  if (rewriter.opset() < 13) {
-    attributes.push_back({std::string(name), list});
-  } else {
-    inputs.push_back(rewriter.Constant(Tensor::Vector<int64_t>(list)));
-  }
-  return rewriter.MakeNode(op, inputs, std::move(attributes), num_outputs);
-}
-
 std::optional<Interval> IntervalOf(const Node& node) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   if (node.Is("Relu")) return Interval{0, kInfinity};

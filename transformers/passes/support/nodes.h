@@ -49,11 +49,6 @@ Attributes With(Attributes attributes, Attribute attribute);
 // The same operator and attributes over other inputs.
 const Value* Remake(const Node& node, absl::Span<const Value* const> inputs, Rewriter& rewriter);
 
-// A node over `x` and a list that is the attribute `name` before opset 13, and an input from then.
-const Node& MakeWithList(std::string_view op, const Value* x, std::string_view name,
-                         const Ints& list, Rewriter& rewriter, Attributes attributes = {},
-                         int num_outputs = 1);
-
 // What a Relu or a Clip of floats limits its input to. An absent bound is infinite.
 struct Interval {
   double low;

@@ -2,7 +2,8 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
-#include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/parameters.h"
+#include "transformers/passes/support/prediction.h"
 
 namespace tenon {
 namespace {
@@ -38,16 +39,15 @@ std::optional<Ints> ExtraOnes(const Dims& longer, const Dims& shorter) {
 }
 
 // Whether inference would find the rank and every exact dim of `wanted` after this Reshape.
-bool InfersAsWell(const Op& reshape, const Fact& x, const Fact& target, const Dims& wanted) {
-  RuleContext context(Operands(reshape, {&x, &target}), 1);
-  if (!FindRule(reshape)->infer(context).ok() || !context.finding().failure.ok()) return false;
-  const std::optional<Dims>& found = context.output(0).shape;
+bool InfersAsWell(const Op& reshape, const Fact& x, const Fact& target, const Dims& wanted,
+                  const Rewriter& rewriter) {
+  const std::optional<Dims> found = Predict(reshape, {&x, &target}, rewriter).shape;
   return found && absl::c_equal(wanted, *found, [](const Dim& a, const Dim& b) {
            return !a.is_exact() || SurelyEqual(a, b);
          });
 }
 
-std::optional<Ints> ConstantTarget(const Dims& from, const Dims& to, int opset) {
+std::optional<Ints> ConstantTarget(const Dims& from, const Dims& to, const Rewriter& rewriter) {
   Ints target;
   bool others_may_be_zero = false;
   for (size_t i = 0; i < to.size(); ++i) {
@@ -64,7 +64,8 @@ std::optional<Ints> ConstantTarget(const Dims& from, const Dims& to, int opset) 
   if (absl::c_count(target, -1) > (others_may_be_zero ? 0 : 1)) return std::nullopt;
   const Fact listed =
       Fact::OfConstant(std::make_shared<const Tensor>(Tensor::Vector<int64_t>(target)));
-  if (!InfersAsWell(Op("", "Reshape", opset), Fact::OfTensor(DType::kUnknown, from), listed, to))
+  if (!InfersAsWell(Op("", "Reshape", rewriter.opset()), Fact::OfTensor(DType::kFloat, from),
+                    listed, to, rewriter))
     return std::nullopt;
   return target;
 }
@@ -94,14 +95,14 @@ bool IsView(const Node& node, const Rewriter& rewriter) {
 
 bool SurelySame(const Dims& a, const Dims& b) { return absl::c_equal(a, b, SurelyEqual); }
 
-std::optional<View> PlanView(const Dims& from, const Dims& to, int opset) {
+std::optional<View> PlanView(const Dims& from, const Dims& to, const Rewriter& rewriter) {
   if (SurelySame(from, to)) return View{};
   if (std::optional<Ints> axes = ExtraOnes(to, from)) return View{"Unsqueeze", *std::move(axes)};
   if (std::optional<Ints> axes = ExtraOnes(from, to)) return View{"Squeeze", *std::move(axes)};
-  if (std::optional<Ints> target = ConstantTarget(from, to, opset))
+  if (std::optional<Ints> target = ConstantTarget(from, to, rewriter))
     return View{"Reshape", *std::move(target)};
   // Before opset 9, Flatten takes only floats.
-  if (opset < 9 || to.size() != 2) return std::nullopt;
+  if (rewriter.opset() < 9 || to.size() != 2) return std::nullopt;
   if (const std::optional<int64_t> axis = FlattenAxis(from, to)) return View{"Flatten", {*axis}};
   return std::nullopt;
 }
@@ -127,7 +128,7 @@ bool MayReshapeInstead(const Node& reshape, const Fact& x, const Rewriter& rewri
     }
   }
   const std::optional<Dims>& wanted = rewriter.fact(reshape.output(0)).shape;
-  return !wanted || InfersAsWell(reshape.op(), x, target, *wanted);
+  return !wanted || InfersAsWell(reshape.op(), x, target, *wanted, rewriter);
 }
 
 }  // namespace tenon

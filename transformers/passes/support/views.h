@@ -22,7 +22,7 @@ struct View {
 
 // Nothing if no such node gives `to` on every run, or if inference could not tell that it does.
 // The shapes must have the same count of elements.
-std::optional<View> PlanView(const Dims& from, const Dims& to, int opset);
+std::optional<View> PlanView(const Dims& from, const Dims& to, const Rewriter& rewriter);
 const Value* MakeView(const View& view, const Value* x, Rewriter& rewriter);
 
 // Whether this Reshape, its target unchanged, would give the same from `x`, which has the elements
