@@ -7,6 +7,8 @@
 namespace tenon {
 namespace {
 
+constexpr std::string_view kKey = "tenon.assumptions";
+
 class Annotator {
  public:
   explicit Annotator(const Inference& inference)
@@ -81,17 +83,22 @@ std::vector<std::string> ListAssumptions(const Constraints& constraints) {
 }
 
 void RecordAssumptions(const Constraints& constraints, Model& model) {
-  constexpr std::string_view kKey = "tenon.assumptions";
   auto& metadata = model.notes().metadata;
   for (const std::string& text : ListAssumptions(constraints)) {
     const auto entry = absl::c_find_if(metadata, [&](const auto& e) { return e.first == kKey; });
     if (entry == metadata.end()) {
       metadata.emplace_back(kKey, text);
-    } else if (!absl::c_linear_search(std::vector<std::string>(absl::StrSplit(entry->second, "; ")),
-                                      text)) {
+    } else if (!absl::c_linear_search(RecordedAssumptions(model), text)) {
       absl::StrAppend(&entry->second, "; ", text);
     }
   }
+}
+
+std::vector<std::string> RecordedAssumptions(const Model& model) {
+  for (const auto& [key, value] : model.notes().metadata) {
+    if (key == kKey) return absl::StrSplit(value, "; ");
+  }
+  return {};
 }
 
 std::vector<std::string> FindStaleDeclarations(const Inference& inference) {

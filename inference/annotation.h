@@ -18,6 +18,9 @@ std::vector<std::string> ListAssumptions(const Constraints& constraints);
 // Adds the assumptions to those that the model's metadata lists under "tenon.assumptions".
 void RecordAssumptions(const Constraints& constraints, Model& model);
 
+// The assumptions that the model's metadata lists.
+std::vector<std::string> RecordedAssumptions(const Model& model);
+
 // A message for each declared type that contradicts its value's fact.
 std::vector<std::string> FindStaleDeclarations(const Inference& inference);
 

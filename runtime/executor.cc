@@ -111,7 +111,10 @@ Status Executor::RunStep(const Step& step) {
     }
   }
   if (options_->on_node) options_->on_node(*step.node, start, RunOptions::Time::clock::now());
-  for (int i = 0; i < outputs.size(); ++i) RETURN_IF_ERROR(Check(step.first_output + i));
+  for (int i = 0; i < outputs.size(); ++i) {
+    RETURN_IF_ERROR(Check(step.first_output + i));
+    if (options_->on_value) options_->on_value(*step.node->output(i), outputs[i]);
+  }
   return OkStatus();
 }
 

@@ -7,9 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "graph/tensor.h"
+
 namespace tenon {
 
 class Node;
+class Value;
 
 struct RunOptions {
   using Time = std::chrono::steady_clock::time_point;
@@ -21,6 +24,8 @@ struct RunOptions {
   std::stop_token stop;
   // Called after each node, in subgraphs too, with when it started and ended.
   std::function<void(const Node&, Time, Time)> on_node;
+  // Called for each output of each node. The datum may lie in memory that is about to be reused.
+  std::function<void(const Value&, const Datum&)> on_value;
 };
 
 }  // namespace tenon

@@ -15,6 +15,15 @@ constexpr std::string_view kDataDependent[] = {"Compress", "ImageDecoder",     "
                                                "NonZero",  "StringNormalizer", "StringSplit",
                                                "Unique"};
 
+// The operators that take sizes or axes in their integer inputs after the first.
+constexpr std::string_view kSizedByIntegers[] = {"AffineGrid", "CenterCropPad", "Col2Im",
+                                                 "DFT",        "Expand",        "MaxUnpool",
+                                                 "Pad",        "Reshape",       "STFT",
+                                                 "SequenceAt", "SequenceErase", "SequenceInsert",
+                                                 "Slice",      "Split",         "SplitToSequence",
+                                                 "Squeeze",    "Tile",          "TopK",
+                                                 "Unsqueeze"};
+
 void Unite(std::vector<int>& ids, const std::vector<int>& more) {
   for (const int id : more) {
     if (ids.size() < kMaxCausesPerTensor && !absl::c_linear_search(ids, id)) ids.push_back(id);
@@ -33,12 +42,13 @@ bool HasKnownElements(const Fact& fact) {
 
 // Whether the elements of this input may decide a size.
 bool IsArgument(const Node& node, int index, const Fact& fact) {
-  if (node.Is("Range") || node.Is("ConstantOfShape") || node.Is("OneHot"))
-    return !node.Is("OneHot") || index == 1;
-  if (node.Is("Resize") || node.Is("Upsample")) return index > 0 && index == node.num_inputs() - 1;
-  const bool holds_sizes = fact.dtype == DType::kInt64 || fact.dtype == DType::kInt32;
-  return holds_sizes && (index > 0 || node.num_inputs() == 1) &&
-         !node.op().type().starts_with("Gather");
+  const std::string& op = node.op().name();
+  if (op == "Range" || op == "ConstantOfShape" || op == "MelWeightMatrix" || op.ends_with("Window"))
+    return true;
+  if (op == "Resize" || op == "Upsample") return index > 0 && index == node.num_inputs() - 1;
+  if (op == "OneHot") return index == 1;
+  const bool takes_sizes = op.starts_with("Reduce") || absl::c_linear_search(kSizedByIntegers, op);
+  return takes_sizes && index > 0 && (fact.dtype == DType::kInt64 || fact.dtype == DType::kInt32);
 }
 
 // Follows unknown elements back to the value where they first appear.

@@ -66,6 +66,18 @@ Status BlameOverrides(const Status& error, const Arguments& arguments) {
   return error;
 }
 
+InputOverrides CarryOverrides(const InputOverrides& overrides, const Analysis& from,
+                              const Model& to) {
+  InputOverrides carried{.freeze_initializers = overrides.freeze_initializers};
+  if (overrides.shapes.empty() && overrides.dims.empty()) return carried;
+  for (const Value* input : from.model->graph().inputs()) {
+    const std::optional<std::vector<TypeDim>>& shape = input->declaration()->type.shape;
+    if (shape && std::ranges::count(to.graph().inputs(), input->name(), &Value::name) > 0)
+      carried.shapes.emplace_back(input->name(), *shape);
+  }
+  return carried;
+}
+
 StatusOr<const Value*> FindTensor(const Model& model, std::string_view name) {
   // The main graph's come first, should a subgraph use the same name.
   std::vector<const Value*> values;
@@ -76,6 +88,28 @@ StatusOr<const Value*> FindTensor(const Model& model, std::string_view name) {
   std::ranges::stable_partition(values, [](const Value* value) { return !value->graph().owner(); });
   ASSIGN_OR_RETURN(const Value* const* found, FindByName("tensor", name, values, &Value::name));
   return *found;
+}
+
+Rows CompareCensuses(const Census& before, const Census& after) {
+  std::map<std::string, std::pair<int, int>> counts;
+  for (const auto& [op, count] : before.ops) counts[op].first = count;
+  for (const auto& [op, count] : after.ops) counts[op].second = count;
+  Rows rows = {{"", "before", "after"}};
+  for (const auto& [op, count] : counts) {
+    if (count.first != count.second)
+      rows.push_back({op, absl::StrCat(count.first), absl::StrCat(count.second)});
+  }
+  rows.push_back({"all nodes", absl::StrCat(before.nodes), absl::StrCat(after.nodes)});
+  rows.push_back({"weights", FormatBytes(before.weight_bytes), FormatBytes(after.weight_bytes)});
+  return rows;
+}
+
+Rows OutputRows(const Inference& inference) {
+  const Graph& graph = inference.model().graph();
+  Rows rows;
+  for (int i = 0; i < graph.num_results(); ++i)
+    rows.push_back({graph.notes().outputs[i].name, ToString(inference.fact(graph.result(i)))});
+  return rows;
 }
 
 Rows InputRows(const Inference& inference) {

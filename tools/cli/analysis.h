@@ -24,11 +24,19 @@ StatusOr<Analysis> Analyze(std::unique_ptr<Model> model, const Arguments& argume
 // Otherwise `error`.
 Status BlameOverrides(const Status& error, const Arguments& arguments);
 
+// What `overrides` made of the inputs of `from`, for those that the model `to` has as well.
+InputOverrides CarryOverrides(const InputOverrides& overrides, const Analysis& from,
+                              const Model& to);
+
 // The tensor of that name, in any graph.
 StatusOr<const Value*> FindTensor(const Model& model, std::string_view name);
 
-// Each input's name and fact.
+// The operators whose counts differ, and the totals.
+Rows CompareCensuses(const Census& before, const Census& after);
+
+// Each one's name and fact.
 Rows InputRows(const Inference& inference);
+Rows OutputRows(const Inference& inference);
 
 // The assumed constraints or the required ones, each with where it comes from.
 Rows ConstraintRows(const Constraints& constraints, bool assumed);

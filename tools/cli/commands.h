@@ -29,6 +29,10 @@ struct Arguments {
   std::string tensor;
   std::string dot_file;
 
+  // diff
+  std::string other_model;
+  double tolerance = 1e-3;
+
   // run
   std::string inputs_folder;
   std::vector<std::pair<std::string, std::string>> input_files;
@@ -43,6 +47,7 @@ Status Optimize(const Arguments& arguments);
 Status Infer(const Arguments& arguments);
 Status Explain(const Arguments& arguments);
 Status Run(const Arguments& arguments);
+Status Diff(const Arguments& arguments);
 Status Passes(const Arguments& arguments);
 Status Operators(const Arguments& arguments);
 

@@ -35,10 +35,7 @@ Status Infer(const Arguments& arguments) {
   const Graph& graph = analysis.model->graph();
 
   const Rows inputs = InputRows(inference);
-  Rows outputs;
-  for (int i = 0; i < graph.num_results(); ++i) {
-    outputs.push_back({graph.notes().outputs[i].name, ToString(inference.fact(graph.result(i)))});
-  }
+  const Rows outputs = OutputRows(inference);
   const Rows requirements = ConstraintRows(inference.constraints(), /*assumed=*/false);
   Tally tally;
   CountTensors(graph, inference, tally);

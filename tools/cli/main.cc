@@ -146,6 +146,17 @@ void AddRunOptions(CLI::App& app, Arguments& arguments) {
                "Compare every tensor with what was inferred");
 }
 
+void AddDiffOptions(CLI::App& app, Arguments& arguments) {
+  AddModelOptions(app, arguments);
+  app.add_option("OTHER", arguments.other_model, "The model to compare it with")
+      ->required()
+      ->type_name("");
+  app.add_option("--tolerance", arguments.tolerance, "Relative to an output's largest value")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str()
+      ->type_name("X");
+}
+
 struct Command {
   const char* name;
   const char* help;
@@ -160,6 +171,8 @@ constexpr Command kCommands[] = {
     {"explain", "Say why a tensor has its shape, or why shapes are unknown", AddExplainOptions,
      Explain},
     {"run", "Run a model", AddRunOptions, Run},
+    {"diff", "Say what differs between two models, and whether they agree on random inputs",
+     AddDiffOptions, Diff},
     {"passes", "List the transformers", [](CLI::App&, Arguments&) {}, Passes},
     {"operators", "List the operators, and what tenon has for each", [](CLI::App&, Arguments&) {},
      Operators},

@@ -7,21 +7,6 @@
 namespace tenon::cli {
 namespace {
 
-// The operators whose counts have changed, and the totals.
-Rows Comparison(const Census& before, const Census& after) {
-  std::map<std::string, std::pair<int, int>> counts;
-  for (const auto& [op, count] : before.ops) counts[op].first = count;
-  for (const auto& [op, count] : after.ops) counts[op].second = count;
-  Rows rows = {{"", "before", "after"}};
-  for (const auto& [op, count] : counts) {
-    if (count.first != count.second)
-      rows.push_back({op, absl::StrCat(count.first), absl::StrCat(count.second)});
-  }
-  rows.push_back({"all nodes", absl::StrCat(before.nodes), absl::StrCat(after.nodes)});
-  rows.push_back({"weights", FormatBytes(before.weight_bytes), FormatBytes(after.weight_bytes)});
-  return rows;
-}
-
 std::string DescribeChecks(const PipelineReport& report, CheckMode mode) {
   int64_t rewrites = 0;
   for (const PassReport& pass : report.passes) rewrites += pass.rewrites;
@@ -77,7 +62,7 @@ Status Optimize(const Arguments& arguments) {
     return OkStatus();
   }
   if (arguments.verbose) log.Print();
-  PrintTable(Comparison(before, after));
+  PrintTable(CompareCensuses(before, after));
   if (!arguments.cut_at.empty() || !arguments.outputs_only.empty())
     PrintSection("inputs", InputRows(*analysis.inference));
   PrintLine(DescribeChecks(report, options.check));

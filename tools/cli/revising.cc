@@ -2,8 +2,7 @@
 
 #include "graph/revision.h"
 #include "inference/annotation.h"
-#include "runtime/comparison.h"
-#include "runtime/random_inputs.h"
+#include "runtime/agreement.h"
 
 namespace tenon::cli {
 namespace {
@@ -43,36 +42,22 @@ StatusOr<std::unique_ptr<Session>> OpenPlainly(const Arguments& arguments,
   return Session::Create(std::move(model), {.pipeline = {.level = Level::kDisabled}});
 }
 
-// The version converter is not tenon's, so its work is checked by running both models. Gives how
-// they differ, or an empty string; an error means that they could not be compared.
-StatusOr<std::string> CompareOpsets(const Arguments& arguments, Revision revision) {
+StatusOr<Agreement> CompareOpsets(const Arguments& arguments, Revision revision) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> after, OpenPlainly(arguments, revision));
   revision.opset = 0;
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> before, OpenPlainly(arguments, revision));
-  Random random;
-  ASSIGN_OR_RETURN(const std::vector<NamedDatum> inputs,
-                   CompleteRandomly({}, before->inference(), {2, 5}, random));
-  ASSIGN_OR_RETURN(const std::vector<NamedDatum> expected, before->Run(inputs));
-  const StatusOr<std::vector<NamedDatum>> actual = after->Run(inputs);
-  if (!actual.ok()) return std::string(actual.status().message());
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const Status same = CompareData((*actual)[i].datum, expected[i].datum, 1e-3);
-    if (!same.ok()) return absl::StrCat("the output '", expected[i].name, "' ", same.message());
-  }
-  return "";
+  return CompareSessions(*before, *after, arguments.tolerance);
 }
 
-Status CheckConversion(const Arguments& arguments, const Revision& revision, const Model& model) {
-  bool draws = false;
-  ForEachNode(model.graph(),
-              [&](const Node& node) { draws |= node.op().IsRandom() && !node.Is("Dropout"); });
-  const StatusOr<std::string> difference =
-      draws ? Unsupported("it draws random numbers") : CompareOpsets(arguments, revision);
-  if (!difference.ok()) {
+// The version converter is not tenon's, so its work is checked by running both models.
+Status CheckConversion(const Arguments& arguments, const Revision& revision) {
+  const StatusOr<Agreement> agreement = CompareOpsets(arguments, revision);
+  if (!agreement.ok()) {
     PrintWarning(absl::StrCat("the conversion to opset ", revision.opset,
-                              " could not be checked by running: ", difference.status().message()));
-  } else if (!difference->empty()) {
-    return Invalid("ONNX's version converter changed what the model computes: ", *difference);
+                              " could not be checked by running: ", agreement.status().message()));
+  } else if (!agreement->mismatch.empty()) {
+    return Invalid("ONNX's version converter changed what the model computes: ",
+                   agreement->mismatch);
   }
   return OkStatus();
 }
@@ -89,18 +74,11 @@ Status ReviseAsAsked(const Arguments& arguments, Analysis& analysis) {
   ASSIGN_OR_RETURN(std::unique_ptr<Model> model, ReadRevisedModel(arguments.model, revision));
   if (model->opset() != analysis.model->opset() &&
       arguments.session.pipeline.check != CheckMode::kOff) {
-    RETURN_IF_ERROR(CheckConversion(arguments, revision, *model));
+    RETURN_IF_ERROR(CheckConversion(arguments, revision));
   }
 
-  // The inputs that stay take the shapes that the options gave them; the others may be gone.
   Arguments remaining = arguments;
-  InputOverrides& overrides = remaining.session.overrides;
-  overrides = {.freeze_initializers = overrides.freeze_initializers};
-  for (const Value* old : analysis.model->graph().inputs()) {
-    const std::optional<std::vector<TypeDim>> shape = annotated.type_of(*old).shape;
-    if (shape && std::ranges::count(model->graph().inputs(), old->name(), &Value::name) > 0)
-      overrides.shapes.emplace_back(old->name(), *shape);
-  }
+  remaining.session.overrides = CarryOverrides(arguments.session.overrides, analysis, *model);
   ASSIGN_OR_RETURN(Analysis revised, Analyze(std::move(model), remaining));
   std::swap(analysis, revised);
   WarnOfInputsAroundTheCut(arguments, analysis.model->graph());
