@@ -3,9 +3,9 @@
 //   x: [N, T, 384]   Reshape(x, Concat(N, T, -1, 32))  ->  Reshape(x, [0, 0, 12, 32])
 //   x: [H, W]        Reshape(x, Concat(1, H, W))       ->  Unsqueeze(x, [0])
 #include "absl/algorithm/container.h"
-#include "transformers/passes/support/parameters.h"
 #include "transformers/passes/support/prediction.h"
 #include "transformers/passes/support/pruning.h"
+#include "transformers/passes/support/views.h"
 
 namespace tenon {
 namespace {
@@ -45,32 +45,10 @@ const Value* WithConstantTarget(const Node& reshape, const Dims& y, Rewriter& re
   return rewriter.Make("Reshape", {reshape.input(0), rewriter.Constant(tensor)}, attributes);
 }
 
-// The axes of `longer` that are 1 and without which it is `shorter`. Empty if there are no such.
-Ints ExtraUnitAxes(const Dims& longer, const Dims& shorter) {
-  Ints axes;
-  for (size_t i = 0; i < longer.size(); ++i) {
-    const size_t matched = i - axes.size();
-    if (matched < shorter.size() && SurelyEqual(longer[i], shorter[matched])) continue;
-    if (longer[i] != 1) return {};
-    axes.push_back(static_cast<int64_t>(i));
-  }
-  return axes.size() + shorter.size() == longer.size() ? axes : Ints();
-}
-
-const Value* WithoutTarget(const Node& reshape, const Dims& y, Rewriter& rewriter) {
-  const Value* x = reshape.input(0);
-  const Fact& fact = rewriter.fact(x);
-  if (!fact.shape) return nullptr;
-  if (const Ints axes = ExtraUnitAxes(y, *fact.shape); !axes.empty())
-    return MakeWithList("Unsqueeze", x, "axes", axes, rewriter).output(0);
-  if (const Ints axes = ExtraUnitAxes(*fact.shape, y); !axes.empty())
-    return MakeWithList("Squeeze", x, "axes", axes, rewriter).output(0);
-  for (int64_t axis = 1; y.size() == 2 && axis < fact.rank(); ++axis) {
-    const Op flatten("", "Flatten", rewriter.opset(), {{"axis", axis}});
-    if (SurelyAlike(Predict(flatten, {&fact}, rewriter), rewriter.fact(reshape.output(0))))
-      return rewriter.Make("Flatten", {x}, flatten.attributes());
-  }
-  return nullptr;
+const Value* WithoutTarget(const Value* x, const Dims& y, Rewriter& rewriter) {
+  const std::optional<Dims>& shape = rewriter.fact(x).shape;
+  const std::optional<View> view = shape ? PlanView(*shape, y, rewriter) : std::nullopt;
+  return view && view->op != "Reshape" ? MakeView(*view, x, rewriter) : nullptr;
 }
 
 Outcome Fold(const Node& reshape, Rewriter& rewriter) {
@@ -78,7 +56,7 @@ Outcome Fold(const Node& reshape, Rewriter& rewriter) {
   const std::optional<Dims>& y = rewriter.fact(reshape.output(0)).shape;
   if (!y) return Decline("the rank is not known");
   const Value* folded = WithConstantTarget(reshape, *y, rewriter);
-  if (!folded) folded = WithoutTarget(reshape, *y, rewriter);
+  if (!folded) folded = WithoutTarget(reshape.input(0), *y, rewriter);
   if (!folded) return Decline("no constant target gives its shape for every input");
   return ReplaceAndPrune(reshape.output(0), folded, rewriter);
 }

@@ -14,7 +14,7 @@ class FunctionInliningTest : public TransformerTest {
 std::string Calling(int opset_of_twice) {
   return absl::StrCat(R"(
     <ir_version: 10, opset_import: ["" : 18, "local" : 1]>
-    g (float[N, 2] x) => (y) { y = local.Twice (x) }
+    g (float[N, 2] x) => (y) { [call] y = local.Twice (x) }
     <domain: "local", opset_import: ["" : 17]>
     Mirror <along: int = 0> (v) => (both) {
       [flip] minus = Neg (v)
@@ -23,8 +23,8 @@ std::string Calling(int opset_of_twice) {
     <domain: "local", opset_import: ["local" : 1, "" : )",
                       opset_of_twice, R"(]>
     Twice (v) => (w) {
-      tall = local.Mirror (v)
-      wide = local.Mirror <along = 1> (tall)
+      [down] tall = local.Mirror (v)
+      [across] wide = local.Mirror <along = 1> (tall)
       w = Softmax <axis = 0> (wide)
     })");
 }
@@ -49,6 +49,11 @@ TEST_F(FunctionInliningTest, InlinesNestedCallsWithTheirAttributes) {
 
 TEST_F(FunctionInliningTest, KeepsABodyThatMeansSomethingElseInTheModelsOpset) {
   ExpectUnchanged(Calling(12));
+}
+
+TEST_F(FunctionInliningTest, NamesEachCopyOfANodeAfterItsCalls) {
+  EXPECT_THAT(Inlined(Calling(18)), testing::AllOf(testing::HasSubstr("call>down>flip"),
+                                                   testing::HasSubstr("call>across>flip")));
 }
 
 TEST_F(FunctionInliningTest, SavesOnlyTheFunctionsThatAreStillCalled) {
