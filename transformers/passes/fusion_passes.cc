@@ -19,6 +19,7 @@ Transformer HardSwishFusion();
 Transformer NormalizationFusion();
 Transformer PadFolding();
 Transformer ReciprocalFolding();
+Transformer ReduceViewMerging();
 Transformer ScaleFolding();
 Transformer SliceMerging();
 Transformer SplitFusion();
@@ -36,10 +37,12 @@ std::vector<Pass> FusionPasses() {
       {Level::kBasic, ConcatMerging()},
       // Before ViewMerging, which may turn a Transpose that has a partner into a Reshape.
       {Level::kBasic, TransposeMerging()},
+      // Before ViewMerging, after which its first view may start from a less suitable shape.
+      {Level::kBasic, TransposeUnfolding()},
       {Level::kBasic, ViewMerging()},
       {Level::kBasic, ViewHoisting()},
       {Level::kBasic, GatherViewMerging()},
-      {Level::kBasic, TransposeUnfolding()},
+      {Level::kBasic, ReduceViewMerging()},
       // Before SplitFusion, after which a Slice can no longer be merged.
       {Level::kBasic, SliceMerging()},
       {Level::kBasic, SplitFusion()},

@@ -1,4 +1,6 @@
-// Conv(Pad(x)) -> Conv(x), for a border of zeros on the spatial axes.
+// Conv(Pad(x)) -> Conv(x), for a border of zeros on the spatial axes; AveragePool likewise.
+//
+// Not MaxPool: a zero can win the maximum, and the pool's own padding never does.
 #include "absl/algorithm/container.h"
 #include "graph/formulas/pad.h"
 #include "transformers/passes/support/nodes.h"
@@ -12,7 +14,7 @@ bool PadsWithZeros(const Node& pad) {
   return pad.input(2) ? NumberOf(pad.input(2)) == 0 : pad.op().Float("value", 0) == 0;
 }
 
-// The pads in Conv's order. Nothing if one crops, or is on the batch or the channels.
+// The pads in a window's order. Nothing if one crops, or is on the batch or the channels.
 std::optional<Ints> SpatialPads(const Operands& pad) {
   const int rank = pad.input(0).rank();
   const std::optional<Ints> given = pad.IntsParam("pads", 1);
@@ -29,32 +31,53 @@ std::optional<Ints> SpatialPads(const Operands& pad) {
   return spatial;
 }
 
-Outcome Fold(const Node& conv, Rewriter& rewriter) {
-  const Node* pad = SoleProducer(conv.input(0), "Pad");
+// Whether the pool, counting all of `pads` as zeros, would have the same windows and divisors.
+bool PoolCanTake(const Op& pool, const Dims& x, const Ints& own, const Ints& pads) {
+  const Ints kernel = pool.IntList("kernel_shape");
+  if (pool.Flag("ceil_mode") || 2 * kernel.size() != pads.size()) return false;
+  for (size_t i = 0; i < pads.size(); ++i) {
+    // Runtimes refuse padding as wide as the window, and an empty image.
+    const size_t axis = i % kernel.size();
+    if (pads[i] >= kernel[axis] || x[axis + 2].MayBe(0)) return false;
+    if (own[i] != 0 && !pool.Flag("count_include_pad")) return false;
+  }
+  return true;
+}
+
+Outcome Fold(const Node& node, Rewriter& rewriter) {
+  const Node* pad = SoleProducer(node.input(0), "Pad");
   if (!pad) return Decline("its input is not a Pad that only it reads");
   if (!PadsWithZeros(*pad)) return Decline("the border is not of zeros");
   if (ReadsDequantized(*pad)) return Decline("the Pad is quantized");
   std::optional<Ints> pads = SpatialPads(rewriter.operands(*pad));
   if (!pads) return Decline("the Pad does not just extend the spatial axes");
-  const Ints own = conv.op().IntList("pads", Ints(pads->size(), 0));
-  const std::string_view mode = conv.op().String("auto_pad", "NOTSET");
+  const Ints own = node.op().IntList("pads", Ints(pads->size(), 0));
+  const std::string_view mode = node.op().String("auto_pad", "NOTSET");
   if (own.size() != pads->size() ||
-      (mode != "NOTSET" && (mode != "VALID" || conv.op().Has("pads"))))
+      (mode != "NOTSET" && (mode != "VALID" || node.op().Has("pads"))))
     return Decline("its own padding depends on the size");
   absl::c_transform(*pads, own, pads->begin(), std::plus<>());
 
-  Attributes attributes = With(conv.op().attributes(), {"pads", *pads});
+  Attributes attributes = With(node.op().attributes(), {"pads", *pads});
   std::erase_if(attributes, [](const Attribute& old) { return old.name == "auto_pad"; });
-  std::vector<const Value*> inputs = conv.inputs();
+  if (node.Is("AveragePool")) {
+    if (!PoolCanTake(node.op(), rewriter.operands(*pad).shape(0), own, *pads))
+      return Decline("the pool would average otherwise");
+    attributes = With(std::move(attributes), {"count_include_pad", int64_t{1}});
+  }
+  std::vector<const Value*> inputs = node.inputs();
   inputs[0] = pad->input(0);
-  return ReplaceAndPrune(conv.output(0), rewriter.Make("Conv", inputs, std::move(attributes)),
-                         rewriter);
+  return ReplaceAndPrune(node.output(0),
+                         rewriter.Make(node.op().type(), inputs, std::move(attributes)), rewriter);
 }
 
 }  // namespace
 
 Transformer PadFolding() {
-  return {"PadFolding", "Folds a border of zeros into a Conv's own padding", {"Conv"}, Fold};
+  return {"PadFolding",
+          "Folds a border of zeros into the padding of a Conv or an AveragePool",
+          {"AveragePool", "Conv"},
+          Fold};
 }
 
 }  // namespace tenon

@@ -1,4 +1,5 @@
-// Transpose(Transpose(x)) -> Transpose(x), or x. Elementwise operators may stand between them:
+// Transpose(Transpose(x)) -> Transpose(x), or x. Elementwise operators, Concat and
+// Softmax may stand between them:
 //
 //   Transpose(Relu(Transpose(x) + c)) -> Relu(x + transposed c)
 #include "absl/algorithm/container.h"
@@ -11,6 +12,12 @@ namespace tenon {
 namespace {
 
 constexpr int kMaxNodesCrossed = 16;
+
+// Before opset 13, Softmax works on all the axes from its own to the last.
+bool WorksAlongOneAxis(const Node& node) {
+  return node.Is("Concat") ||
+         ((node.Is("Softmax") || node.Is("LogSoftmax")) && node.op().opset() >= 13);
+}
 
 // Applies one permutation to an expression, as near to its leaves as it can.
 class Hoister {
@@ -28,7 +35,7 @@ class Hoister {
     const Fact& fact = rewriter_.fact(value);
     if (fact.rank() != rank()) return std::nullopt;
     const Node* node = SoleProducer(value);
-    if (node && IsElementwise(*node) && !ReadsDequantized(*node) &&
+    if (node && (IsElementwise(*node) || WorksAlongOneAxis(*node)) && !ReadsDequantized(*node) &&
         crossed_.size() < kMaxNodesCrossed) {
       return PlanInputs(*node);
     }
@@ -46,7 +53,14 @@ class Hoister {
     if (!absl::c_linear_search(crossed_, value->producer())) return Transposed(value, perm_);
     std::vector<const Value*> inputs = value->producer()->inputs();
     for (const Value*& input : inputs) input = Build(input);
-    return Remake(*value->producer(), inputs, rewriter_);
+    const Op& op = value->producer()->op();
+    Attributes attributes = op.attributes();
+    if (WorksAlongOneAxis(*value->producer())) {
+      const int64_t axis = ResolveAxis(op.Int("axis", -1), rank()).value_or(0);
+      const int64_t moved = absl::c_find(perm_, axis) - perm_.begin();
+      attributes = With(std::move(attributes), {"axis", moved});
+    }
+    return rewriter_.Make(op.type(), inputs, std::move(attributes));
   }
 
   std::optional<Ints> MergedWithProducer(const Value* value) const {

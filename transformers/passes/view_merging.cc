@@ -31,7 +31,7 @@ Outcome Merge(const Node& view, Rewriter& rewriter) {
         x.shape && wanted ? PlanView(*x.shape, *wanted, rewriter) : std::nullopt;
     if (direct)
       return ReplaceAndPrune(view.output(0), MakeView(*direct, source, rewriter), rewriter);
-    if (view.Is("Reshape") && MayReshapeInstead(view, x, rewriter))
+    if (MayReshapeInstead(view, x, rewriter))
       return ReplaceAndPrune(view.output(0), Remake(view, {source, view.input(1)}, rewriter),
                              rewriter);
   }

@@ -46,5 +46,25 @@ TEST_F(PadFoldingTest, KeepsAConvThatPadsByItself) {
       Padding("0, 0, 1, 0, 0, 1", "Pad (x, pads)", R"(Conv <auto_pad = "SAME_UPPER">)"));
 }
 
+std::string Pooling(std::string_view pool) {
+  return absl::StrCat(
+      "g (float[N, 1, 5] x) => (y) <int64[6] pads = {0, 0, 1, 0, 0, 1}> { t = Pad (x, pads) y = ",
+      pool, " (t) }");
+}
+
+TEST_F(PadFoldingTest, MakesAnAveragePoolCountTheBorder) {
+  ExpectRewrite(Pooling("AveragePool <kernel_shape = [3]>"), R"(
+    g (float[N, 1, 5] x) => (y) {
+      y = AveragePool <kernel_shape = [3], pads = [1, 1], count_include_pad = 1> (x)
+    })");
+}
+
+TEST_F(PadFoldingTest, KeepsAPoolThatWouldSeeTheBorderOtherwise) {
+  ExpectUnchanged(Pooling("AveragePool <kernel_shape = [3], pads = [1, 0]>"));
+  ExpectUnchanged(Pooling("AveragePool <kernel_shape = [2], strides = [2], ceil_mode = 1>"));
+  ExpectUnchanged(Pooling("AveragePool <kernel_shape = [1]>"));
+  ExpectUnchanged(Pooling("MaxPool <kernel_shape = [3]>"));
+}
+
 }  // namespace
 }  // namespace tenon::test

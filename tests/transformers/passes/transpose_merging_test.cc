@@ -47,13 +47,26 @@ TEST_F(TransposeMergingTest, KeepsAMiddleValueThatIsNeeded) {
       "g (float[A, B] x) => (u, y) { t = Transpose (x) u = Relu (t) y = Transpose (u) }");
 }
 
-TEST_F(TransposeMergingTest, DoesNotCrossAnOperatorWithAnAxis) {
-  ExpectUnchanged(
-      "g (float[2, 2] x) => (y) { t = Transpose (x) u = Softmax (t) y = Transpose (u) }");
-}
-
 TEST_F(TransposeMergingTest, DoesNotMoveForNothing) {
   ExpectUnchanged("g (float[A, B] x) => (y) { u = Relu (x) y = Transpose (u) }");
+}
+
+TEST_F(TransposeMergingTest, RenumbersTheAxisOfAConcat) {
+  ExpectRewrite(R"(
+    g (float[N, 2, T] a, float[N, 3, T] b) => (y) {
+      p = Transpose <perm = [2, 0, 1]> (a)
+      q = Transpose <perm = [2, 0, 1]> (b)
+      c = Concat <axis = -1> (p, q)
+      y = Transpose <perm = [1, 2, 0]> (c)
+    })",
+                "g (float[N, 2, T] a, float[N, 3, T] b) => (y) { y = Concat <axis = 1> (a, b) }");
+}
+
+TEST_F(TransposeMergingTest, CrossesASoftmaxOnlyFromOpset13) {
+  constexpr std::string_view kGraph =
+      "g (float[2, 2] x) => (y) { t = Transpose (x) u = Softmax (t) y = Transpose (u) }";
+  ExpectRewrite(kGraph, "g (float[2, 2] x) => (y) { y = Softmax <axis = 0> (x) }", 13);
+  ExpectUnchanged(kGraph, 12);
 }
 
 }  // namespace

@@ -34,5 +34,16 @@ TEST_F(TransposeUnfoldingTest, KeepsAChannelShuffle) {
     })");
 }
 
+TEST_F(TransposeUnfoldingTest, LeavesWholeAnAxisWhosePartsMoveTogether) {
+  ExpectRewrite(R"(
+    g (float[N, 6, 5] x) => (y) <int64[4] part = {0, 2, 3, 5}, int64[3] boxes = {0, 10, 3}> {
+      t = Reshape (x, part) u = Transpose <perm = [0, 3, 1, 2]> (t) y = Reshape (u, boxes)
+    })",
+                R"(
+    g (float[N, 6, 5] x) => (y) <int64[3] boxes = {0, 10, 3}> {
+      u = Transpose <perm = [0, 2, 1]> (x) y = Reshape (u, boxes)
+    })");
+}
+
 }  // namespace
 }  // namespace tenon::test

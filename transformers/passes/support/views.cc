@@ -116,6 +116,7 @@ const Value* MakeView(const View& view, const Value* x, Rewriter& rewriter) {
 }
 
 bool MayReshapeInstead(const Node& reshape, const Fact& x, const Rewriter& rewriter) {
+  if (!reshape.Is("Reshape")) return false;
   const Fact& old = rewriter.fact(reshape.input(0));
   const Fact& target = rewriter.fact(reshape.input(1));
   if (!reshape.op().Flag("allowzero")) {

@@ -25,8 +25,8 @@ struct View {
 std::optional<View> PlanView(const Dims& from, const Dims& to, const Rewriter& rewriter);
 const Value* MakeView(const View& view, const Value* x, Rewriter& rewriter);
 
-// Whether this Reshape, its target unchanged, would give the same from `x`, which has the elements
-// of its input under another shape.
+// Whether this is a Reshape that, its target unchanged, would give the same from `x`, which has the
+// elements of its input under another shape.
 bool MayReshapeInstead(const Node& reshape, const Fact& x, const Rewriter& rewriter);
 
 }  // namespace tenon
