@@ -22,16 +22,20 @@ class Annotator {
 
   Type operator()(const Value& value) {
     if (value.role() == Value::Role::kInput && !value.graph().owner()) return InputType(value);
-    return ToType(inference_.fact(&value),
-                  [&](const Symbol& symbol) { return OpaqueName(symbol); });
+    const Fact& fact = inference_.fact(&value);
+    Type type = ToType(fact, [](const Symbol&) { return ""; });
+    for (int axis = 0; axis < fact.rank(); ++axis) {
+      const Dim& dim = (*fact.shape)[axis];
+      if (dim.is_known() && !dim.is_exact()) (*type.shape)[axis].name = OpaqueName(dim);
+    }
+    return type;
   }
 
  private:
   void NoteReferences(const Value& value) {
     for (const Dim& dim : inference_.fact(&value).shape.value_or(Dims())) {
-      ForEachSymbol(dim, [&](const Symbol& symbol) {
-        if (!symbol.is_opaque()) referenced_[symbol.input] = true;
-      });
+      if (dim.is_exact())
+        ForEachSymbol(dim, [&](const Symbol& symbol) { referenced_[symbol.input] = true; });
     }
   }
 
@@ -47,8 +51,8 @@ class Annotator {
   }
 
   // Numbered as they are written, so that the names do not depend on how the graph came about.
-  std::string OpaqueName(const Symbol& symbol) {
-    std::string& name = opaque_names_[&symbol];
+  std::string OpaqueName(const Dim& dim) {
+    std::string& name = opaque_names_[dim];
     while (name.empty() || inference_.constraints().Find(name))
       name = absl::StrCat("unknown_", ++last_number_);
     return name;
@@ -56,7 +60,7 @@ class Annotator {
 
   const Inference& inference_;
   std::vector<bool> referenced_;
-  absl::flat_hash_map<const Symbol*, std::string> opaque_names_;
+  absl::flat_hash_map<Dim, std::string> opaque_names_;
   int last_number_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/spelling.h"
+#include "inference/annotation.h"
 #include "inference/parse_condition.h"
 
 namespace tenon {
@@ -74,6 +75,13 @@ Status Assume(Constraints& constraints, const std::vector<std::string>& texts) {
   return OkStatus();
 }
 
+// A saved model is right only under the assumptions that it lists, so they go on holding. One whose
+// dims have since been pinned or renamed is passed over.
+void AssumeRecorded(Constraints& constraints, const Model& model) {
+  for (const std::string& text : RecordedAssumptions(model))
+    Assume(constraints, {text}).IgnoreError();
+}
+
 StatusOr<std::vector<OperatorSignature>> ParseSignatures(const Model& model,
                                                          const std::vector<std::string>& texts) {
   std::vector<OperatorSignature> signatures;
@@ -105,6 +113,7 @@ StatusOr<std::unique_ptr<Inference>> InferShapes(const Model& model, const Evalu
   }
   const auto constraints = std::make_shared<Constraints>(model);
   RETURN_IF_ERROR(Assume(*constraints, assumptions.given));
+  if (assumptions.not_empty) AssumeRecorded(*constraints, model);
   ASSIGN_OR_RETURN(const std::vector<OperatorSignature> signatures,
                    ParseSignatures(model, assumptions.signatures));
   bool assumed_not_empty = false;

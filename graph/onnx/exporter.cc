@@ -12,6 +12,22 @@ constexpr int64_t kMaxInlineBytes = int64_t{1800} << 20;
 // Smaller tensors stay inline, where other tools' shape inference can read them.
 constexpr int64_t kMinExternalBytes = 1024;
 
+// onnxruntime refuses a graph in which two nodes share a name. The first of them keeps it.
+void MakeNodeNamesUnique(onnx::GraphProto& graph) {
+  absl::flat_hash_map<std::string, int> last_suffix;
+  std::vector<onnx::NodeProto*> repeats;
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    if (!node.name().empty() && !last_suffix.emplace(node.name(), 0).second)
+      repeats.push_back(&node);
+  }
+  for (onnx::NodeProto* node : repeats) {
+    std::string name = node->name();
+    while (!last_suffix.emplace(name, 0).second)
+      name = absl::StrCat(node->name(), "_", ++last_suffix[node->name()]);
+    node->set_name(name);
+  }
+}
+
 class Exporter {
  public:
   Exporter(const Model& model, const WriteOptions& options, ExternalWriter* external)
@@ -45,6 +61,7 @@ class Exporter {
       }
     }
     for (int i = 0; i < graph.num_results(); ++i) PutResult(graph, i, proto);
+    MakeNodeNamesUnique(proto);
     return OkStatus();
   }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "google/protobuf/io/coded_stream.h"
+#include "graph/file_kind.h"
 #include "graph/onnx/exporter.h"
 #include "graph/onnx/importer.h"
 #include "graph/onnx/revise.h"
@@ -27,7 +28,10 @@ Status ParseBytes(std::string_view bytes, onnx::ModelProto& proto) {
   google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
                                                 static_cast<int>(bytes.size()));
   stream.SetRecursionLimit(kMaxMessageDepth);
-  if (proto.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage()) return OkStatus();
+  const bool parsed = proto.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
+  if (parsed && proto.has_graph()) return OkStatus();
+  if (const std::string_view kind = RecognizeForeignFile(bytes); !kind.empty())
+    return Invalid("it is not an ONNX model: it is ", kind);
   return Invalid("it is not an ONNX model, or it is truncated");
 }
 

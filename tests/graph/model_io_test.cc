@@ -40,6 +40,24 @@ TEST(ModelIoTest, NamesWhatIsWrongWithAGraph) {
   EXPECT_THAT(load("y = Neg (x)", 99), FailsWith("opset 99"));
 }
 
+TEST(ModelIoTest, NamesAFileThatIsNotAModel) {
+  EXPECT_THAT(ParseModelBytes(""), FailsWith("empty"));
+  EXPECT_THAT(ParseModelBytes("version https://git-lfs.github.com/spec/v1\n"),
+              FailsWith("Git LFS"));
+  EXPECT_THAT(ParseModelBytes("\n<!DOCTYPE HTML><p>404"), FailsWith("HTML"));
+  EXPECT_THAT(ParseModelBytes("PK\x03\x04rest"), FailsWith("zip"));
+  const std::string whole = Must(ModelToBytes(*Parse("g (float x) => (float y) { y = Neg (x) }")));
+  EXPECT_THAT(ParseModelBytes(whole.substr(0, whole.size() / 2)), FailsWith("truncated"));
+}
+
+TEST(ModelIoTest, SavingGivesEachNodeANameOfItsOwn) {
+  const auto saved = Reload(
+      *Parse("g (float x) => (float y) { [n] a = Neg (x) [n] b = Abs (a) [n_1] y = Sin (b) }"));
+  EXPECT_EQ(FindProducer(*saved, "a").name(), "n");
+  EXPECT_EQ(FindProducer(*saved, "b").name(), "n_2");
+  EXPECT_EQ(FindProducer(*saved, "y").name(), "n_1");
+}
+
 TEST(ModelIoTest, RefusesAFunctionThatCallsItself) {
   EXPECT_THAT(TryParse(R"(
     <ir_version: 10, opset_import: ["" : 18, "f" : 1]>

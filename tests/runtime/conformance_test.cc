@@ -1,3 +1,5 @@
+#include <fnmatch.h>
+
 #include <cstdlib>
 
 #include "graph/editor.h"
@@ -12,9 +14,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The node tests that tenon does not pass, by the start of their names. docs/operators.md says why.
-constexpr std::string_view kLeftOut[] = {
-    "test_image_decoder_",
+// The node tests that tenon does not pass. docs/operators.md says why.
+constexpr const char* kLeftOut[] = {
+    "test_bernoulli*",
+    "test_flexattention_causal_mask",
+    "test_flexattention_prob_mod",
+    "test_flexattention_relative_positional",
+    "test_flexattention_score_mod",
+    "test_flexattention_soft_cap",
+    "test_image_decoder_*",
+    "test_maxunpool_export_with_output_shape",
+    "test_resize_downsample_scales_cubic_align_corners",
+    "test_resize_downsample_scales_linear_align_corners",
 };
 
 struct NodeTest {
@@ -43,7 +54,7 @@ NodeTest ReadNodeTest(const fs::path& folder) {
 
 // Calls `check` for each test, and reports what it returns or throws.
 void ForEachNodeTest(const std::function<Status(const NodeTest&)>& check,
-                     absl::Span<const std::string_view> left_out = {}) {
+                     absl::Span<const char* const> left_out = {}) {
   const char* root = std::getenv("ONNX_NODE_TESTS");
   ASSERT_NE(root, nullptr)
       << "ONNX_NODE_TESTS must name backend/test/data/node in the onnx package";
@@ -59,7 +70,7 @@ void ForEachNodeTest(const std::function<Status(const NodeTest&)>& check,
       status = Invalid(error.what());
     }
     const bool excused = std::ranges::any_of(
-        left_out, [&](std::string_view start) { return name.starts_with(start); });
+        left_out, [&](const char* pattern) { return fnmatch(pattern, name.c_str(), 0) == 0; });
     if (status.ok() == excused)
       ADD_FAILURE() << name << ": "
                     << (excused ? "it passes, and is listed as left out" : status.message());

@@ -4,72 +4,112 @@
 
 #include "inference/annotation.h"
 #include "inference/explain/root_causes.h"
+#include "runtime/comparison.h"
 #include "tests/support/running.h"
 
 namespace tenon::test {
 namespace {
 
-void ExpectFreshFacts(const Inference& inference) {
-  const std::optional<Violation> violation = CheckFromScratch(inference);
-  ASSERT_EQ(violation ? ToString(*violation, false) : "", "");
-}
+constexpr int kInputsPerGraph = 8;
 
-void ExpectEveryInexactTensorHasACause(const Inference& inference) {
+Status CheckCauses(const Inference& inference) {
   const RootCauses causes(inference);
+  Status status;
   ForEachNode(inference.model().graph(), [&](const Node& node) {
     for (const Value* output : node.outputs()) {
       const Fact& fact = inference.fact(output);
-      if (!CountsAsTensor(*output, fact)) continue;
-      EXPECT_EQ(causes.Of(*output).empty(), fact.is_exact()) << output->name();
+      if (CountsAsTensor(*output, fact) && causes.Of(*output).empty() != fact.is_exact()) {
+        status.Update(Invalid("the causes of '", output->name(), "' do not fit its fact"));
+      }
     }
   });
+  return status;
 }
 
-// Returns on how many inputs the graph ran.
-int CheckGraph(const std::string& text, Random& random) {
-  const auto plain = Must(Session::Create(Parse(text), CheckedOptions(Level::kDisabled)));
-  ExpectEveryInexactTensorHasACause(plain->inference());
-  SessionOptions options = CheckedOptions(Level::kAll);
-  options.pipeline.after_rewrite = ExpectFreshFacts;
-  const auto optimized = Must(Session::Create(Parse(text), options));
-  const std::string bytes =
-      Must(ModelToBytes(optimized->inference().model(), Annotated(optimized->inference())));
-  const auto reloaded =
-      Must(Session::Create(Must(ParseModelBytes(bytes)), CheckedOptions(Level::kDisabled)));
+// The graph at each level, and as it is saved. Facts are compared with fresh ones after each
+// rewrite.
+StatusOr<std::vector<std::unique_ptr<Session>>> OpenOptimized(const std::string& text) {
+  std::vector<std::unique_ptr<Session>> sessions;
+  for (const Level level : {Level::kBasic, Level::kAll, Level::kExtended}) {
+    std::optional<Violation> stale;
+    SessionOptions options = CheckedOptions(level);
+    options.pipeline.after_rewrite = [&](const Inference& inference) {
+      if (!stale && level == Level::kAll) stale = CheckFromScratch(inference);
+    };
+    ASSIGN_OR_RETURN(sessions.emplace_back(), Session::Create(Parse(text), options));
+    if (stale) return Invalid(ToString(*stale, false));
+  }
+  const Inference& extended = sessions.back()->inference();
+  ASSIGN_OR_RETURN(const std::string bytes, ModelToBytes(extended.model(), Annotated(extended)));
+  ASSIGN_OR_RETURN(std::unique_ptr<Model> saved, ParseModelBytes(bytes));
+  ASSIGN_OR_RETURN(sessions.emplace_back(),
+                   Session::Create(std::move(saved), CheckedOptions(Level::kDisabled)));
+  return sessions;
+}
+
+// Gives on how many inputs the graph ran.
+StatusOr<int> CheckGraph(const RandomGraph& graph) {
+  ASSIGN_OR_RETURN(const auto plain,
+                   Session::Create(Parse(graph.Text()), CheckedOptions(Level::kDisabled)));
+  RETURN_IF_ERROR(CheckCauses(plain->inference()));
+  ASSIGN_OR_RETURN(const auto optimized, OpenOptimized(graph.Text()));
+  Random random;
   int runs = 0;
-  for (int attempt = 0; attempt < 8; ++attempt) {
+  for (int attempt = 0; attempt < kInputsPerGraph; ++attempt) {
     const auto inputs = RandomInputs(plain->inference(), random);
     if (!inputs) break;
     const StatusOr<std::vector<NamedDatum>> expected = plain->Run(*inputs);
     // A run may fail on its sizes, but never because a fact or the memory plan is wrong.
-    EXPECT_FALSE(absl::IsInternal(expected.status())) << expected.status().message();
+    if (absl::IsInternal(expected.status())) return expected.status();
     if (!expected.ok()) continue;
     ++runs;
-    for (const Session* session : {optimized.get(), reloaded.get()}) {
-      const std::vector<NamedDatum> actual = Must(session->Run(*inputs));
-      for (size_t i = 0; i < actual.size(); ++i)
-        EXPECT_TRUE(IsClose(actual[i].datum, (*expected)[i].datum, 1e-4));
+    for (const std::unique_ptr<Session>& session : optimized) {
+      ASSIGN_OR_RETURN(const std::vector<NamedDatum> actual, session->Run(*inputs));
+      for (size_t i = 0; i < actual.size(); ++i) {
+        RETURN_IF_ERROR(
+            Within(actual[i].name, CompareData(actual[i].datum, (*expected)[i].datum, 1e-4)));
+      }
     }
   }
   return runs;
 }
 
-// TENON_RANDOM_GRAPHS asks for a longer search.
+int Setting(const char* name, int fallback) {
+  const char* text = std::getenv(name);
+  return text ? std::stoi(text) : fallback;
+}
+
+// TENON_GRAPHS and TENON_FIRST_SEED ask for a longer search. TENON_GRAPH_FOLDER gets the graphs.
 TEST(RandomGraphTest, FactsHoldAndOptimizingChangesNoResult) {
-  const char* asked = std::getenv("TENON_RANDOM_GRAPHS");
-  const int graphs = asked ? std::stoi(asked) : 600;
-  int runs = 0;
-  for (int seed = 0; seed < graphs; ++seed) {
+  const int graphs = Setting("TENON_GRAPHS", 1000);
+  const int first = Setting("TENON_FIRST_SEED", 0);
+  int64_t runs = 0;
+  for (int seed = first; seed < first + graphs; ++seed) {
     Random random(seed);
-    const std::string text = RandomGraph(2 + seed % 7, random);
-    SCOPED_TRACE(absl::StrCat("seed ", seed, "\n", text));
-    try {
-      runs += CheckGraph(text, random);
-    } catch (const std::runtime_error& error) {
-      ADD_FAILURE() << error.what();
+    const RandomGraph graph = RandomGraph::Make(2 + seed % 7, random);
+    if (const char* folder = std::getenv("TENON_GRAPH_FOLDER")) {
+      ASSERT_THAT(WriteModel(*Parse(graph.Text()), absl::StrCat(folder, "/", seed, ".onnxtxt")),
+                  IsOk());
     }
+    const StatusOr<int> ran = CheckGraph(graph);
+    runs += ran.value_or(0);
+    if (ran.ok()) continue;
+    const RandomGraph small =
+        graph.Shrunk([](const RandomGraph& g) { return !CheckGraph(g).ok(); });
+    ADD_FAILURE() << CheckGraph(small).status().message() << "\nseed " << seed << " shrinks to\n"
+                  << small.Text();
   }
   EXPECT_GT(runs, 3 * graphs);
+}
+
+TEST(RandomGraphTest, ShrinksToTheStepThatFails) {
+  const auto has_loop = [](const RandomGraph& graph) {
+    return graph.Text().find("Loop") != std::string::npos;
+  };
+  Random random;
+  RandomGraph graph;
+  while (!has_loop(graph)) graph = RandomGraph::Make(8, random);
+  EXPECT_EQ(std::ranges::count(graph.Shrunk(has_loop).Text(), '\n'), 2);
 }
 
 }  // namespace

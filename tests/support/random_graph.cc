@@ -23,6 +23,31 @@ constexpr std::string_view kSteps[] = {
     "Y = Transpose (X)",
     "t@ = Transpose (X) n@ = Abs (t@) Y = Transpose (n@)",
     "Y = Softmax <axis = #A> (X)",
+    "t@ = Transpose <perm = [1, 0, 2]> (X) u@ = Transpose <perm = [1, 0, 2]> (Z) s@ = Sub (t@, u@) "
+    "Y = Transpose <perm = [#B, 2, #B]> (s@)",
+    "r@ = Relu (X) l@ = Constant <value_float = -0.#N> () h@ = Constant <value_float = 0.#N> () Y "
+    "= Clip (r@, l@, h@)",
+    "d@ = Cast <to = 10> (X) Y = Cast <to = 1> (d@)",
+    "w@ = Constant <value = float[4, 2] {1, -2, 3, 0.5, #I, 6, -7, 8}> () m@ = MatMul (X, w@) k@ = "
+    "Constant <value_floats = [#I.5, 2.0]> () Y = Add (m@, k@)",
+    "w@ = Constant <value = float[2, 4, 1] {1, -2, 3, 0.5, #I, 6, -7, 8}> () p@ = Constant "
+    "<value_ints = [0, 0, #I, 0, 0, #B]> () f@ = Pad (X, p@) c@ = Conv <strides = [#N]> (f@, w@) "
+    "k@ = Constant <value = float[2, 1] {#I, 0.5}> () Y = Mul (c@, k@)",
+    "a@ = Constant <value_ints = [#A]> () m@ = ReduceMean (X, a@) d@ = Sub (X, m@) q@ = Mul (d@, "
+    "d@) v@ = ReduceMean (q@, a@) e@ = Constant <value_float = 0.5> () s@ = Add (v@, e@) r@ = Sqrt "
+    "(s@) Y = Div (d@, r@)",
+    "z@ = Constant <value_ints = [0]> () m@ = Constant <value_ints = [#N]> () e@ = Constant "
+    "<value_ints = [#E]> () a@ = Constant <value_ints = [#A]> () l@ = Slice (X, z@, m@, a@) r@ = "
+    "Slice (X, m@, e@, a@) Y = Concat <axis = #A> (l@, r@)",
+    "i@ = Constant <value_int = 0> () j@ = Constant <value_int = #I> () l@ = Gather (X, i@) r@ = "
+    "Gather (X, j@) Y = Sub (l@, r@)",
+    "s@ = SplitToSequence <axis = #A, keepdims = #B> (X) i@ = Constant <value_int = #I> () Y = "
+    "SequenceAt (s@, i@)",
+    "s@ = SequenceConstruct (X, Z) Y = ConcatFromSequence <axis = #A, new_axis = #B> (s@)",
+    "s@ = Shape (X) o@ = Div (s@, s@) k@ = Constant <value_int = #N> () r@ = Mul (o@, k@) Y = Tile "
+    "(X, r@)",
+    "s@ = Shape (Z) k@ = Constant <value_int = #I> () e@ = Equal (s@, k@) o@ = Constant <value_int "
+    "= 1> () t@ = Where (e@, o@, s@) Y = Expand (X, t@)",
     "Y = Flatten <axis = #A> (X)",
     "Y = Concat <axis = #A> (X, Z)",
     "Y = Concat <axis = #A> (X, X)",
@@ -132,24 +157,46 @@ class Generator {
 
 }  // namespace
 
-std::string RandomGraph(int steps, Random& random) {
+RandomGraph RandomGraph::Make(int num_steps, Random& random) {
   Generator generator(random);
   std::vector<std::string> values = {"a", "b", "c"};
-  std::string nodes;
-  const auto text = [&](const std::string& more, const std::string& last) {
-    return absl::StrCat(
-        "g (bool take, int64 trips, float[N, 4] a, float[N, M] b, float[2, N, T] c) => (", last,
-        ") {\n", nodes, more, "}");
-  };
-  for (int attempt = 0; attempt < 10 * steps && values.size() < steps + 3; ++attempt) {
-    const std::string name = absl::StrCat("y", attempt);
-    const std::string step = generator.Step(name, values, 0) + "\n";
-    if (!InferShapes(*Parse(text(step, name)), KernelEvaluator()).ok()) continue;
-    nodes += step;
-    values.push_back(name);
+  RandomGraph graph;
+  for (int attempt = 0; attempt < 10 * num_steps && graph.steps_.size() < num_steps; ++attempt) {
+    const std::string name = absl::StrCat("y", attempt, "_");
+    graph.steps_.push_back({name, generator.Step(name, values, 0)});
+    if (graph.IsValid()) {
+      values.push_back(name);
+    } else {
+      graph.steps_.pop_back();
+    }
   }
-  const std::string& middle = values[values.size() / 2];
-  return text("", middle == values.back() ? middle : absl::StrCat(middle, ", ", values.back()));
+  return graph;
+}
+
+std::string RandomGraph::Text() const {
+  std::string outputs = steps_.empty() ? "a" : steps_.back().result;
+  if (steps_.size() > 2) absl::StrAppend(&outputs, ", ", steps_[steps_.size() / 2 - 1].result);
+  std::string text = absl::StrCat(
+      "g (bool take, int64 trips, float[N, 4] a, float[N, M] b, float[2, K, T] c) => (", outputs,
+      ") {\n");
+  for (const Step& step : steps_) absl::StrAppend(&text, step.nodes, "\n");
+  return text + "}";
+}
+
+bool RandomGraph::IsValid() const { return InferShapes(*Parse(Text()), KernelEvaluator()).ok(); }
+
+RandomGraph RandomGraph::Shrunk(absl::FunctionRef<bool(const RandomGraph&)> fails) const {
+  for (size_t dropped = steps_.size(); dropped-- > 0;) {
+    for (const std::string& stand_in :
+         {dropped > 0 ? steps_[dropped - 1].result : "a", std::string("b"), std::string("c")}) {
+      RandomGraph smaller = *this;
+      smaller.steps_.erase(smaller.steps_.begin() + dropped);
+      for (Step& step : smaller.steps_)
+        absl::StrReplaceAll({{steps_[dropped].result, stand_in}}, &step.nodes);
+      if (smaller.IsValid() && fails(smaller)) return smaller.Shrunk(fails);
+    }
+  }
+  return *this;
 }
 
 }  // namespace tenon::test

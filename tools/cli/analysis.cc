@@ -123,8 +123,8 @@ Rows ConstraintRows(const Constraints& constraints, bool assumed) {
   Rows rows;
   for (const Constraint& constraint : constraints.list()) {
     if (constraint.is_assumed() != assumed) continue;
-    rows.push_back({ToString(constraint.condition),
-                    constraint.node ? "for " + Path(*constraint.node) : "as asked"});
+    rows.push_back(
+        {ToString(constraint.condition), constraint.node ? "for " + Path(*constraint.node) : ""});
   }
   return rows;
 }

@@ -1,0 +1,11 @@
+// Tells what a file is when it is not what it was taken for.
+#pragma once
+
+#include <string_view>
+
+namespace tenon {
+
+// From its first bytes: "a zip archive, such as...". Empty if they are not recognized.
+std::string_view RecognizeForeignFile(std::string_view bytes);
+
+}  // namespace tenon
