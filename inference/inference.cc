@@ -249,13 +249,21 @@ void Inference::Publish(const Value& value, Fact fact) {
   }
   ValueState& state = values_[value.id()];
   if (state.fact == fact) return;
-  if (ShapesDiffer(state.fact, fact)) ++shape_changes_;
+  const bool reshaped = ShapesDiffer(state.fact, fact);
+  if (reshaped) ++shape_changes_;
   if (journaled_ && state.saved_at < 0) {
     state.saved_at = static_cast<int>(old_facts_.size());
     old_facts_.emplace_back(&value, std::move(state.fact));
   }
   state.fact = std::move(fact);
-  for (const Use& use : value.uses()) Invalidate(use.user());
+  for (const Use& use : value.uses()) {
+    Invalidate(use.user());
+    // A loop that captures the value may now widen less, even if its last round ends as before.
+    for (const Graph* graph = &use.user().graph();
+         reshaped && graph != &value.graph() && graph->owner(); graph = &graph->owner()->graph()) {
+      Invalidate(*graph->owner());
+    }
+  }
 }
 
 void Inference::SetReport(const Node& node, NodeReport found) {

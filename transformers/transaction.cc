@@ -35,10 +35,14 @@ void Transaction::Propagate() {
     if (edit.action == Action::kSetOrigin) inference_.Invalidate(*node);
     // Rules see only facts, so a node needs no second look if its new input has the old one's. A
     // new node, whose slot held nothing, was inferred when it was made.
-    if (edit.action == Action::kSetInput && edit.value &&
-        inference_.fact(edit.value) != inference_.fact(node->input(edit.index))) {
+    if (edit.action != Action::kSetInput || !edit.value) continue;
+    const Fact& old = inference_.fact(edit.value);
+    const Fact& now = inference_.fact(node->input(edit.index));
+    if (old != now) inference_.Invalidate(*node);
+    // A loop around it may now widen less, even if its last round ends as before.
+    while ((old.shape != now.shape || old.contents != now.contents) &&
+           (node = node->graph().owner()))
       inference_.Invalidate(*node);
-    }
   }
   inference_.Propagate();
 }

@@ -146,11 +146,11 @@ Status SequenceLength(RuleContext& c) {
 Status ConcatFromSequence(RuleContext& c) {
   const Fact& sequence = c.input(0);
   c.output(0) = Fact::OfTensor(sequence.dtype);
-  if (!sequence.shape) return OkStatus();
+  if (!sequence.shape && sequence.items.empty()) return OkStatus();
+  Dims shape = sequence.shape ? *sequence.shape : sequence.items[0];
   const bool stacks = c.op().Flag("new_axis");
-  ASSIGN_OR_RETURN(const int axis,
-                   ResolveAxis(c.op().Int("axis", 0), sequence.rank() + (stacks ? 1 : 0)));
-  Dims shape = *sequence.shape;
+  ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", 0),
+                                               static_cast<int>(shape.size()) + (stacks ? 1 : 0)));
   if (!stacks) shape[axis] = sequence.items.empty() ? shape[axis] * sequence.length : 0;
   for (const Dims& item : sequence.items) {
     if (item.size() != shape.size()) return Invalid("its items differ in rank");

@@ -52,7 +52,8 @@ StatusOr<int> CheckGraph(const RandomGraph& graph) {
   ASSIGN_OR_RETURN(const auto plain,
                    Session::Create(Parse(graph.Text()), CheckedOptions(Level::kDisabled)));
   RETURN_IF_ERROR(CheckCauses(plain->inference()));
-  ASSIGN_OR_RETURN(const auto optimized, OpenOptimized(graph.Text()));
+  // Opened only once the graph has run: rewriting may well expose that it never can.
+  std::vector<std::unique_ptr<Session>> optimized;
   Random random;
   int runs = 0;
   for (int attempt = 0; attempt < kInputsPerGraph; ++attempt) {
@@ -62,7 +63,9 @@ StatusOr<int> CheckGraph(const RandomGraph& graph) {
     // A run may fail on its sizes, but never because a fact or the memory plan is wrong.
     if (absl::IsInternal(expected.status())) return expected.status();
     if (!expected.ok()) continue;
-    ++runs;
+    if (runs++ == 0) {
+      ASSIGN_OR_RETURN(optimized, OpenOptimized(graph.Text()));
+    }
     for (const std::unique_ptr<Session>& session : optimized) {
       ASSIGN_OR_RETURN(const std::vector<NamedDatum> actual, session->Run(*inputs));
       for (size_t i = 0; i < actual.size(); ++i) {

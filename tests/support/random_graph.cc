@@ -35,7 +35,7 @@ constexpr std::string_view kSteps[] = {
     "k@ = Constant <value = float[2, 1] {#I, 0.5}> () Y = Mul (c@, k@)",
     "a@ = Constant <value_ints = [#A]> () m@ = ReduceMean (X, a@) d@ = Sub (X, m@) q@ = Mul (d@, "
     "d@) v@ = ReduceMean (q@, a@) e@ = Constant <value_float = 0.5> () s@ = Add (v@, e@) r@ = Sqrt "
-    "(s@) Y = Div (d@, r@)",
+    "(s@) n@ = Div (d@, r@) Y = Add (n@, e@)",
     "z@ = Constant <value_ints = [0]> () m@ = Constant <value_ints = [#N]> () e@ = Constant "
     "<value_ints = [#E]> () a@ = Constant <value_ints = [#A]> () l@ = Slice (X, z@, m@, a@) r@ = "
     "Slice (X, m@, e@, a@) Y = Concat <axis = #A> (l@, r@)",

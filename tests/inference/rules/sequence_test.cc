@@ -51,5 +51,11 @@ TEST(SequenceRuleTest, FollowsPresence) {
   EXPECT_EQ(InferY("optional(float[2]) o", "y = OptionalHasElement (o)"), "bool[]");
 }
 
+TEST(SequenceRuleTest, ItemsOfTwoRanksCannotBeJoined) {
+  EXPECT_THAT(InferY("float[N] a, float[N, 2] b",
+                     "s = SequenceConstruct (a, b) y = ConcatFromSequence <axis = 0> (s)"),
+              testing::HasSubstr("its items differ in rank"));
+}
+
 }  // namespace
 }  // namespace tenon::test
