@@ -32,13 +32,16 @@ AxisRange<Size> SliceAxis(const Size& size, const Size& start, const Size& end, 
     return IfNegative(index, Max(index + size, low), index);
   };
   const auto count = [](const Size& span, int64_t by) { return CeilDiv(Max(span, 0), by); };
+  // As in onnxruntime, these run to the end in either direction. By the standard, a backward slice
+  // to there would be empty, which no exporter means.
+  const bool to_the_end =
+      end == std::numeric_limits<int32_t>::max() || end == std::numeric_limits<int64_t>::max();
   if (step > 0) {
     const Size first = wrap(start, 0);
-    const bool to_the_end = end == std::numeric_limits<int32_t>::max();
     return {first, count((to_the_end ? size : Min(wrap(end, 0), size)) - first, step), step};
   }
   const Size first = Min(wrap(start, 0), size - 1);
-  return {first, count(first - wrap(end, -1), -step), step};
+  return {first, count(first - (to_the_end ? Size(-1) : wrap(end, -1)), -step), step};
 }
 
 struct SlicedAxis {

@@ -1,35 +1,70 @@
 #include "transformers/passes/passes.h"
 
+#include "graph/graph.h"
+
 namespace tenon {
 
 // Each has a file of its name in this folder. They are declared here, not in a header, so that a
 // new one does not recompile the others.
 Transformer BroadcastElimination();
 Transformer CastLikeResolution();
+Transformer CastMerging();
+Transformer ChannelFolding();
+Transformer ClipMerging();
 Transformer CommonSubexpressionElimination();
+Transformer ConcatCancelling();
+Transformer ConcatMerging();
 Transformer ConstantFolding();
 Transformer ConstantSharing();
 Transformer DeadCodeElimination();
 Transformer EmptyPartElimination();
 Transformer ExpandTargetFolding();
 Transformer FunctionInlining();
+Transformer GainFolding();
+Transformer GatherViewMerging();
+Transformer GeluFusion();
+Transformer GemmFusion();
+Transformer GemmTransposeFolding();
+Transformer HardSigmoidFusion();
+Transformer HardSwishFusion();
 Transformer IdentityElimination();
 Transformer IfInlining();
 Transformer NegationElimination();
 Transformer NeutralOperandElimination();
 Transformer NoOpElimination();
+Transformer NormalizationFusion();
+Transformer PadFolding();
+Transformer ReciprocalFolding();
+Transformer ReduceViewMerging();
 Transformer ReshapeTargetFolding();
+Transformer ScaleFolding();
 Transformer SequenceResolution();
 Transformer SizeSharing();
 Transformer SizeSimplification();
 Transformer SliceElimination();
+Transformer SliceMerging();
+Transformer SplitFusion();
+Transformer TransposeMerging();
+Transformer TransposeUnfolding();
 Transformer UnusedOutputElimination();
-std::vector<Pass> FusionPasses();
+Transformer ViewHoisting();
+Transformer ViewMerging();
 
 namespace {
 
-std::vector<Pass> MakePasses() {
-  std::vector<Pass> passes = {
+// Pruning is bounded, so a long chain may leave dead nodes. They must not be merged all over again
+// before DeadCodeElimination has its turn.
+Transformer UnlessDead(Transformer transformer) {
+  transformer.apply = [apply = std::move(transformer.apply)](const Node& node, Rewriter& rewriter) {
+    return node.is_used() ? apply(node, rewriter) : Decline("it is dead");
+  };
+  return transformer;
+}
+
+}  // namespace
+
+const std::vector<Pass>& BuiltinPasses() {
+  static const auto& passes = *new std::vector<Pass>{
       // First, so that no other transformer spends time, or the growth budget, on dead code.
       {Level::kBasic, DeadCodeElimination()},
       // Early, since no other transformer looks into a function, or should into an untaken branch.
@@ -54,17 +89,40 @@ std::vector<Pass> MakePasses() {
       // Nodes are twins only once they read the same constants.
       {Level::kBasic, ConstantSharing()},
       {Level::kBasic, CommonSubexpressionElimination()},
-      // Last, since what it saves depends on who else reads a size.
+      // After those, since what it saves depends on who else reads a size.
       {Level::kBasic, SizeSimplification()},
+
+      {Level::kBasic, UnlessDead(CastMerging())},
+      {Level::kBasic, UnlessDead(ClipMerging())},
+      // Before ConcatMerging, after which the parts of a Split are no longer a Concat of their own.
+      {Level::kBasic, UnlessDead(ConcatCancelling())},
+      {Level::kBasic, UnlessDead(ConcatMerging())},
+      // Before ViewMerging, which may turn a Transpose that has a partner into a Reshape.
+      {Level::kBasic, UnlessDead(TransposeMerging())},
+      // Before ViewMerging, after which its first view may start from a less suitable shape.
+      {Level::kBasic, UnlessDead(TransposeUnfolding())},
+      {Level::kBasic, UnlessDead(ViewMerging())},
+      {Level::kBasic, UnlessDead(ViewHoisting())},
+      {Level::kBasic, UnlessDead(GatherViewMerging())},
+      {Level::kBasic, UnlessDead(ReduceViewMerging())},
+      // Before SplitFusion, after which a Slice can no longer be merged.
+      {Level::kBasic, UnlessDead(SliceMerging())},
+      {Level::kBasic, UnlessDead(SplitFusion())},
+
+      // Whole formulas come first, since the folds below would take pieces out of them.
+      {Level::kExtended, UnlessDead(GeluFusion())},
+      {Level::kExtended, UnlessDead(HardSigmoidFusion())},
+      {Level::kExtended, UnlessDead(HardSwishFusion())},
+      {Level::kExtended, UnlessDead(NormalizationFusion())},
+      {Level::kExtended, UnlessDead(GainFolding())},
+      {Level::kExtended, UnlessDead(ReciprocalFolding())},
+      {Level::kExtended, UnlessDead(PadFolding())},
+      // Before ChannelFolding, which would make a copy of a bias that Gemm can take as it is.
+      {Level::kExtended, UnlessDead(GemmFusion())},
+      {Level::kExtended, UnlessDead(GemmTransposeFolding())},
+      {Level::kExtended, UnlessDead(ChannelFolding())},
+      {Level::kExtended, UnlessDead(ScaleFolding())},
   };
-  for (Pass& pass : FusionPasses()) passes.push_back(std::move(pass));
-  return passes;
-}
-
-}  // namespace
-
-const std::vector<Pass>& BuiltinPasses() {
-  static const auto& passes = *new std::vector<Pass>(MakePasses());
   return passes;
 }
 
