@@ -6,7 +6,7 @@
 namespace tenon {
 
 // Runs the executor's own kernels on the calling thread, so a folded value is the one that a run
-// would have computed. It has no state, and lives for ever.
+// would have computed. It is a ModelEvaluator, has no state, and lives for ever.
 const Evaluator& KernelEvaluator();
 
 }  // namespace tenon

@@ -4,6 +4,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/spelling.h"
+#include "transformers/checker/numeric.h"
 #include "transformers/checker/structure.h"
 #include "transformers/passes/passes.h"
 #include "transformers/rewriter.h"
@@ -55,6 +56,8 @@ class Pipeline {
         max_rewrites_(kMaxRewritesPerNode * (model.num_nodes() + 10)) {
     for (const Transformer* transformer : transformers_)
       report_.passes.push_back({transformer->name});
+    if (options.check == CheckMode::kNumeric)
+      numeric_.emplace(inference, *ModelEvaluator::Of(inference));
   }
 
   StatusOr<PipelineReport> Run() {
@@ -65,6 +68,7 @@ class Pipeline {
       // What only lost precision will be found again.
       std::erase_if(report_.violations, [](const Violation& v) { return !v.refutes(); });
       for (PassReport& pass : report_.passes) pass.rewrites = 0;
+      rewrites_ = report_.validated = report_.not_validated = 0;
       worklist_ = Worklist(transformers_.size());
       undone_.clear();
     }
@@ -95,7 +99,8 @@ class Pipeline {
     const int64_t inferred = inference_.nodes_inferred();
     const int64_t rewrites = rewrites_;
     bool going = true;
-    for (const Node* node = nullptr; going && (node = worklist_.Next(pass));) {
+    for (const Node* node = nullptr;
+         going && rewrites_ < options_.stop_after && (node = worklist_.Next(pass));) {
       if (!IsCandidate(*node, *transformers_[pass], inference_)) continue;
       if (undone_.empty() || !undone_.contains({pass, node})) going = Attempt(pass, *node);
     }
@@ -107,6 +112,8 @@ class Pipeline {
     report.nodes_reinferred += inference_.nodes_inferred() - inferred;
     report.milliseconds +=
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    if (going && rewrites_ != rewrites && options_.after_turn)
+      options_.after_turn(*transformers_[pass], inference_);
     return going;
   }
 
@@ -116,6 +123,13 @@ class Pipeline {
     if (!violation) violation = checker_.Settle(transaction_);
     if (!violation && report_.passes[pass].rewrites >= max_rewrites_)
       violation = Misconduct("its rewrites never end");
+    if (violation) {
+      violation->reproducer = ReproduceAtWitness(*violation, transaction_, node);
+    } else if (numeric_) {
+      NumericChecker::Verdict verdict = numeric_->Check(transaction_);
+      ++(verdict.validated ? report_.validated : report_.not_validated);
+      violation = std::move(verdict.violation);
+    }
     if (violation) {
       transaction_.Rollback();
       undone_.emplace(pass, &node);
@@ -141,6 +155,8 @@ class Pipeline {
       return Misconduct("it edited the graph and then declined");
     } catch (const std::exception& error) {
       return Misconduct(absl::StrCat("it threw an exception: ", error.what()));
+    } catch (...) {
+      return Misconduct("it threw something that is not a std::exception");
     }
   }
 
@@ -148,6 +164,7 @@ class Pipeline {
     violation.transformer = transformers_[pass]->name;
     const bool refutes = violation.refutes();
     if (refutes) transformers_[pass] = nullptr;
+    if (options_.on_violation) options_.on_violation(violation);
     report_.violations.push_back(std::move(violation));
     return !refutes && !options_.fail_on_violation;
   }
@@ -156,6 +173,7 @@ class Pipeline {
   Inference& inference_;
   Transaction transaction_;
   const Checker checker_;
+  std::optional<NumericChecker> numeric_;
   std::vector<const Transformer*> transformers_;  // null once refuted
   Worklist worklist_;
   absl::flat_hash_set<std::pair<size_t, const Node*>> undone_;  // not to be tried again
@@ -175,6 +193,8 @@ bool IsCandidate(const Node& node, const Transformer& transformer, const Inferen
 StatusOr<PipelineReport> RunPipeline(Model& model, Inference& inference,
                                      const PipelineOptions& options) {
   ASSIGN_OR_RETURN(std::vector<const Transformer*> transformers, Select(options));
+  if (options.check == CheckMode::kNumeric && !ModelEvaluator::Of(inference))
+    return Unsupported("a numeric check needs an evaluator that can run models");
   // A fault that the model came with must never be blamed on a transformer.
   if (options.check != CheckMode::kOff) {
     RETURN_IF_ERROR(CheckStructure(model));

@@ -21,11 +21,17 @@ struct PipelineOptions {
   CheckMode check = CheckMode::kTouched;
   // Whether a violation is an error. Otherwise it is undone and reported.
   bool fail_on_violation = false;
+  // Ends the pipeline once this many rewrites stand, for finding one by bisection.
+  int64_t stop_after = INT64_MAX;
 
   // Called when a transformer has declined, or its rewrite stands.
   std::function<void(const Transformer&, const Node&, const Outcome&)> on_outcome;
   // Called after each rewrite that stands.
   std::function<void(const Inference&)> after_rewrite;
+  // Called after each turn in which a transformer rewrote something.
+  std::function<void(const Transformer&, const Inference&)> after_turn;
+  // Called for each violation, also for one that is an error.
+  std::function<void(const Violation&)> on_violation;
 };
 
 struct PassReport {
@@ -38,6 +44,10 @@ struct PassReport {
 struct PipelineReport {
   std::vector<PassReport> passes;
   std::vector<Violation> violations;
+  // With CheckMode::kNumeric, how many of the rewrites that stand were run and agreed, and how many
+  // could not be judged.
+  int64_t validated = 0;
+  int64_t not_validated = 0;
 };
 
 // Whether the pipeline would bring this node to the transformer. It holds back one that is used and

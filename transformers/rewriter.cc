@@ -86,7 +86,20 @@ Outcome Rewriter::Erase(const Node& node) {
 }
 
 Outcome Rewriter::SetInput(const Node& node, int index, const Value* value) {
+  if (index < 0 || index >= node.num_inputs()) {
+    transaction_.defect_.Update(Invalid(Path(node), " has no input ", index));
+    return kRewrote;
+  }
+  const Value* old_value = node.input(index);
+  if (old_value == value) return Decline("it is its own replacement");
   transaction_.editor_.SetInput(node, index, value);
+  if (old_value && value) {
+    transaction_.replacements_.push_back({old_value, value});
+  } else {
+    // An omitted operand has nothing to compare, so the node's outputs answer for it.
+    for (const Value* output : node.outputs())
+      transaction_.replacements_.push_back({output, output});
+  }
   return kRewrote;
 }
 

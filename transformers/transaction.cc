@@ -35,7 +35,13 @@ void Transaction::Propagate() {
     if (edit.action == Action::kSetOrigin) inference_.Invalidate(*node);
     // Rules see only facts, so a node needs no second look if its new input has the old one's. A
     // new node, whose slot held nothing, was inferred when it was made.
-    if (edit.action != Action::kSetInput || !edit.value) continue;
+    if (edit.action != Action::kSetInput) continue;
+    if (!edit.value || !node->input(edit.index)) {
+      // An optional operand that is given or taken away.
+      if (!node->is_return() && node->output(0)->id() < first_new_value_)
+        inference_.Invalidate(*node);
+      continue;
+    }
     const Fact& old = inference_.fact(edit.value);
     const Fact& now = inference_.fact(node->input(edit.index));
     if (old != now) inference_.Invalidate(*node);

@@ -85,6 +85,16 @@ TEST(CheckerTest, NamesANodeThatCanNoLongerSucceed) {
               HasSubstr("it caused or exposed a contradiction at main/Div 'y'"));
 }
 
+TEST(CheckerTest, IgnoresAContradictionInABranchThatIsNeverTaken) {
+  EXPECT_EQ(Verdict(R"(
+    g (float[3] x, int64[1] a, int64[1] b, float[4] w) => (y) <bool never = {0}> {
+      t = Slice (x, a, b)
+      y = If (never) <then_branch = yes () => (p) { p = Add (t, w) }, else_branch = no () => (t) {}>
+    })",
+                    ByInput(0)),
+            "");
+}
+
 TEST(CheckerTest, RefutesABrokenStructure) {
   EXPECT_THAT(Verdict(kChain,
                       [](const Node& node, Rewriter& rewriter) {

@@ -19,6 +19,10 @@ struct Arguments {
   // infer and optimize
   bool require_static = false;
 
+  // optimize and run
+  std::string repro_folder;
+  std::string dump_after;
+
   // optimize
   bool verbose = false;
   int opset = 0;

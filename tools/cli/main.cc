@@ -67,7 +67,8 @@ void AddModelOptions(CLI::App& app, Arguments& arguments) {
                "Treat initializers that are also inputs as constants");
 }
 
-void AddPipelineOptions(CLI::App& app, PipelineOptions& options) {
+void AddPipelineOptions(CLI::App& app, Arguments& arguments) {
+  PipelineOptions& options = arguments.session.pipeline;
   AddChoice(app, "--level", options.level, kLevelNames, "Which transformers to run");
   app.add_option("--disable", options.disabled, "Leave a transformer out")
       ->delimiter(',')
@@ -80,6 +81,16 @@ void AddPipelineOptions(CLI::App& app, PipelineOptions& options) {
   AddChoice(app, "--check", options.check, kCheckModeNames, "How rewrites are checked");
   AddChoice(app, "--on-violation", options.fail_on_violation, {"rollback", "fail"},
             "What to do about a rewrite that fails its check");
+  app.add_option("--repro", arguments.repro_folder,
+                 "Write small models and inputs that show each violation")
+      ->type_name("DIR");
+  app.add_option("--stop-after", options.stop_after, "Make only the first N rewrites")
+      ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
+      ->type_name("N");
+  app.add_option("--dump-after", arguments.dump_after,
+                 "Write NAME.1.onnxtxt, NAME.2.onnxtxt... after each turn in which this "
+                 "transformer rewrote")
+      ->type_name("NAME");
 }
 
 void AddRequireStatic(CLI::App& app, Arguments& arguments) {
@@ -93,7 +104,7 @@ void AddOptimizeOptions(CLI::App& app, Arguments& arguments) {
   app.add_option("OUT,-o,--output", arguments.output,
                  "Where to write the result; without it, only report")
       ->type_name("FILE");
-  AddPipelineOptions(app, arguments.session.pipeline);
+  AddPipelineOptions(app, arguments);
   AddRequireStatic(app, arguments);
   app.add_option("--opset", arguments.opset, "Raise the opset first")
       ->check(CLI::Range(kFirstOpset, kLastOpset))
@@ -135,7 +146,7 @@ void AddRunOptions(CLI::App& app, Arguments& arguments) {
   app.add_option("--profile", arguments.profile_file,
                  "Write a Chrome trace, and print the time per operator")
       ->type_name("FILE");
-  AddPipelineOptions(app, arguments.session.pipeline);
+  AddPipelineOptions(app, arguments);
   app.add_option("--threads", arguments.session.threads, "How many threads; 0 is one for each core")
       ->check(CLI::Range(0, 1024))
       ->type_name("N");

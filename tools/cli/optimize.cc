@@ -1,6 +1,7 @@
 #include "inference/annotation.h"
 #include "tools/cli/analysis.h"
 #include "tools/cli/causes.h"
+#include "tools/cli/debugging.h"
 #include "tools/cli/revising.h"
 #include "tools/cli/rewrite_log.h"
 
@@ -34,7 +35,7 @@ Status Optimize(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Analysis analysis, Analyze(arguments));
   const Census before = TakeCensus(*analysis.model);
   RETURN_IF_ERROR(ReviseAsAsked(arguments, analysis));
-  PipelineOptions options = arguments.session.pipeline;
+  ASSIGN_OR_RETURN(PipelineOptions options, WithDebugging(arguments));
   options.level = std::min(options.level, Level::kExtended);
   RewriteLog log;
   if (arguments.verbose) options.on_outcome = std::ref(log);
@@ -56,7 +57,7 @@ Status Optimize(const Arguments& arguments) {
                    {"weight_bytes_before", before.weight_bytes},
                    {"weight_bytes_after", after.weight_bytes},
                    {"assumptions", ListAssumptions(constraints)}};
-    AddPipelineReport(report, object);
+    AddPipelineReport(report, options.check, object);
     if (arguments.verbose) log.AddTo(object);
     PrintJson(object);
     return OkStatus();
@@ -66,6 +67,7 @@ Status Optimize(const Arguments& arguments) {
   if (!arguments.cut_at.empty() || !arguments.outputs_only.empty())
     PrintSection("inputs", InputRows(*analysis.inference));
   PrintLine(DescribeChecks(report, options.check));
+  PrintValidation(report, options.check);
   PrintSection("assumes", ConstraintRows(constraints, /*assumed=*/true));
   if (!arguments.output.empty()) PrintLine("wrote " + arguments.output);
   return OkStatus();

@@ -88,9 +88,16 @@ void WarnOfViolations(const PipelineReport& report) {
   for (const Violation& violation : report.violations) PrintWarning(ToString(violation, true));
 }
 
-void AddPipelineReport(const PipelineReport& report, Json& object) {
+void PrintValidation(const PipelineReport& report, CheckMode mode) {
+  if (mode != CheckMode::kNumeric) return;
+  PrintLine(absl::StrCat(Count(report.validated, "rewrite"), " validated by running, ",
+                         report.not_validated, " could not be"));
+}
+
+void AddPipelineReport(const PipelineReport& report, CheckMode mode, Json& object) {
   // Indexed by Violation::Invariant.
-  constexpr std::string_view kInvariants[] = {"structure", "facts", "precision", "conduct"};
+  constexpr std::string_view kInvariants[] = {"structure", "facts", "precision", "conduct",
+                                              "values"};
   object["violations"] = Json::array();
   for (const Violation& v : report.violations) {
     object["violations"].push_back({{"transformer", v.transformer},
@@ -100,6 +107,10 @@ void AddPipelineReport(const PipelineReport& report, Json& object) {
                                     {"became", v.became},
                                     {"witness", v.witness},
                                     {"problem", v.problem}});
+  }
+  if (mode == CheckMode::kNumeric) {
+    object["validated"] = report.validated;
+    object["not_validated"] = report.not_validated;
   }
   object["passes"] = Json::array();
   for (const PassReport& pass : report.passes) {

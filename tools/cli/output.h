@@ -36,7 +36,9 @@ std::string FormatBytes(int64_t bytes);
 double MillisecondsSince(std::chrono::steady_clock::time_point start);
 
 void WarnOfViolations(const PipelineReport& report);
-// Adds "violations" and "passes".
-void AddPipelineReport(const PipelineReport& report, Json& object);
+// What a numeric check achieved; nothing in any other mode.
+void PrintValidation(const PipelineReport& report, CheckMode mode);
+// Adds "violations" and "passes", and the counts of a numeric check.
+void AddPipelineReport(const PipelineReport& report, CheckMode mode, Json& object);
 
 }  // namespace tenon::cli

@@ -2,15 +2,17 @@
 #include "absl/strings/str_format.h"
 #include "tools/cli/analysis.h"
 #include "tools/cli/data_set.h"
+#include "tools/cli/debugging.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile.h"
 
 namespace tenon::cli {
 
 Status Run(const Arguments& arguments) {
+  SessionOptions settings = arguments.session;
+  ASSIGN_OR_RETURN(settings.pipeline, WithDebugging(arguments));
   const auto load_start = std::chrono::steady_clock::now();
-  const StatusOr<std::unique_ptr<Session>> created =
-      Session::Create(arguments.model, arguments.session);
+  const StatusOr<std::unique_ptr<Session>> created = Session::Create(arguments.model, settings);
   if (!created.ok()) return BlameOverrides(created.status(), arguments);
   const Session* session = created->get();
   const double load_ms = MillisecondsSince(load_start);
@@ -36,13 +38,14 @@ Status Run(const Arguments& arguments) {
   for (const NamedDatum& output : outputs) rows.push_back({output.name, ToString(output.datum)});
   if (arguments.json) {
     Json object = {{"load_ms", load_ms}, {"run_ms", run_ms}, {"outputs", ToObject(rows)}};
-    AddPipelineReport(session->report(), object);
+    AddPipelineReport(session->report(), settings.pipeline.check, object);
     if (options.on_node) object["operators"] = profile.ToJson();
     PrintJson(object);
     return OkStatus();
   }
   PrintSection("outputs", rows);
   if (options.on_node) PrintTable(profile.Summary());
+  PrintValidation(session->report(), settings.pipeline.check);
   absl::c_sort(run_ms);
   PrintLine(absl::StrFormat(
       "loaded in %.1f ms, ran in %.3f ms%s", load_ms, run_ms[run_ms.size() / 2],

@@ -14,6 +14,16 @@ std::optional<Violation> AsViolation(const Status& structure) {
   return Violation{Invariant::kStructure, std::string(structure.message())};
 }
 
+// Whether it lies in a branch that a known condition never takes.
+bool IsRuledOut(const Node& node, const Inference& inference) {
+  for (const Graph* graph = &node.graph(); graph->owner(); graph = &graph->owner()->graph()) {
+    if (!graph->owner()->Is("If")) continue;
+    const Dim condition = inference.fact(graph->owner()->input(0)).Scalar();
+    if (condition == (graph->notes().attribute == "then_branch" ? 0 : 1)) return true;
+  }
+  return false;
+}
+
 // A node that could succeed before the updates, and now cannot.
 const Node* FindNewFailure(const Inference& inference) {
   for (const auto& [node, old] : inference.old_reports()) {
@@ -21,7 +31,7 @@ const Node* FindNewFailure(const Inference& inference) {
     const auto was_dead = [&](const Value* output) {
       return inference.fact_before(output).is_never();
     };
-    if (absl::c_none_of(node->outputs(), was_dead)) return node;
+    if (absl::c_none_of(node->outputs(), was_dead) && !IsRuledOut(*node, inference)) return node;
   }
   return nullptr;
 }

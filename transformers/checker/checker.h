@@ -13,9 +13,10 @@ enum class CheckMode : uint8_t {
   kOff,
   kTouched,  // each rewrite, where it touched the graph and the facts
   kFull,     // also the whole model, inferred from scratch, after each transformer
+  kNumeric,  // as kTouched, and each rewrite is also run; see NumericChecker
 };
 
-inline constexpr std::string_view kCheckModeNames[] = {"off", "touched", "full"};
+inline constexpr std::string_view kCheckModeNames[] = {"off", "touched", "full", "numeric"};
 
 class Checker {
  public:

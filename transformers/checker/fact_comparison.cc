@@ -34,6 +34,7 @@ class Comparison {
 
   bool lost = false;
   std::string witness;
+  std::map<std::string, int64_t> sizes;
 
   // For lists of one length.
   bool Differ(absl::Span<const Dim> was, absl::Span<const Dim> became, bool are_sizes) {
@@ -50,6 +51,7 @@ class Comparison {
       if (!sample) continue;
       Complete(*sample, was);
       Complete(*sample, became);
+      sizes = sample->Sizes();
       const std::string where = sample->ToString();
       if (!where.empty())
         witness =
@@ -82,8 +84,11 @@ std::optional<Violation> CompareFacts(const Fact& was, const Fact& became, const
   if (was == became || was.is_never() || was.kind == Kind::kUnknown) return std::nullopt;
   Comparison comparison(scope, finder);
   const auto charge = [&](Invariant invariant, bool with_contents) {
-    return Violation{invariant, "", Describe(was, with_contents), Describe(became, with_contents),
-                     comparison.witness};
+    return Violation{.invariant = invariant,
+                     .was = Describe(was, with_contents),
+                     .became = Describe(became, with_contents),
+                     .witness = comparison.witness,
+                     .sizes = comparison.sizes};
   };
   if (became.is_never() || TypesConflict(was, became)) return charge(Invariant::kFacts, false);
   if (became.kind == Kind::kUnknown) return charge(Invariant::kPrecision, false);

@@ -60,7 +60,9 @@ Status CheckStructure(absl::Span<const Editor::Edit> edits) {
     // The results of a graph that went with its node are unset.
     const Node* owner = edit.node->graph().owner();
     if (edit.action == Action::kSetInput && !(owner && owner->is_removed())) {
-      RETURN_IF_ERROR(CheckInput(*edit.node, edit.index));
+      // Only the signature knows whether an input may be omitted.
+      RETURN_IF_ERROR(edit.node->input(edit.index) ? CheckInput(*edit.node, edit.index)
+                                                   : CheckNode(*edit.node));
     }
   }
   return OkStatus();

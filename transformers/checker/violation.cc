@@ -8,7 +8,8 @@ namespace tenon {
 std::string ToString(const Violation& violation, bool undone) {
   // Indexed by Invariant.
   constexpr std::string_view kCharges[] = {"broke the graph's structure", "broke shape inference",
-                                           "made shape inference less precise", "misbehaved"};
+                                           "made shape inference less precise", "misbehaved",
+                                           "changed a value"};
   std::string text =
       absl::StrCat(violation.transformer, " ", kCharges[static_cast<int>(violation.invariant)]);
   if (undone)
@@ -20,9 +21,9 @@ std::string ToString(const Violation& violation, bool undone) {
   };
   add("at     ", violation.path);
   add("was    ", violation.was);
-  add("became ",
-      violation.became + (violation.witness.empty() ? "" : "     (" + violation.witness + ")"));
-  add("why    ", violation.problem);
+  const std::string witness = violation.witness.empty() ? "" : "     (" + violation.witness + ")";
+  if (!violation.became.empty()) add("became ", violation.became + witness);
+  add("why    ", violation.problem + (violation.became.empty() ? witness : ""));
   return text;
 }
 

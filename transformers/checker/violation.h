@@ -2,9 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 
 namespace tenon {
+
+struct Reproducer;
 
 struct Violation {
   enum class Invariant : uint8_t {
@@ -12,6 +16,7 @@ struct Violation {
     kFacts,  // a replaced value has another type, shape or content, or a node can no longer succeed
     kPrecision,  // something that was known is not
     kConduct,    // the transformer threw, never ended, or edited and then declined
+    kValues,     // a replaced value has other elements when it is run
   };
 
   // A lost precision costs only that rewrite. Anything else refutes the transformer.
@@ -24,6 +29,9 @@ struct Violation {
   std::string witness;  // "at N = 3: [3, 4] against [3, 5]"
   std::string path;     // of the node whose output was replaced, or else of the rewrite's root
   std::string transformer;
+  std::map<std::string, int64_t> sizes;  // of the input dims, where a sample separated two facts
+  // Null if no inputs could be made up for it.
+  std::shared_ptr<const Reproducer> reproducer;
 };
 
 // Several lines, the first of which names the transformer. If `undone`, it says what was done.

@@ -78,6 +78,14 @@ std::optional<int64_t> Sample::operator()(const Symbol& symbol) const {
   return found == values_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::map<std::string, int64_t> Sample::Sizes() const {
+  std::map<std::string, int64_t> sizes;
+  for (const auto& [symbol, value] : values_) {
+    if (!symbol->is_opaque()) sizes[symbol->name] = value;
+  }
+  return sizes;
+}
+
 std::string Sample::ToString() const {
   return absl::StrJoin(values_, ", ", [](std::string* out, const auto& entry) {
     absl::StrAppend(out, entry.first->is_opaque() ? "?" : entry.first->name, " = ", entry.second);

@@ -1,6 +1,7 @@
 // Looks for sizes at which two expressions differ.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ class Sample {
  public:
   void Set(const Symbol& symbol, int64_t value) { values_.emplace_back(&symbol, value); }
   std::optional<int64_t> operator()(const Symbol& symbol) const;
+  // Those of the input dims, by name.
+  std::map<std::string, int64_t> Sizes() const;
   // "N = 3, T = 5"
   std::string ToString() const;
 

@@ -1,0 +1,35 @@
+// What the checker needs in order to run parts of a model, without depending on the runtime.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "graph/model_io.h"
+#include "inference/inference.h"
+
+namespace tenon {
+
+class ModelEvaluator : public Evaluator {
+ public:
+  // Null if the inference was given an evaluator of single operators.
+  static const ModelEvaluator* Of(const Inference& inference) {
+    return dynamic_cast<const ModelEvaluator*>(&inference.evaluator());
+  }
+
+  // Runs the model as it is. The error is kUnimplemented if tenon cannot, or gives up on a loop.
+  virtual StatusOr<std::vector<NamedDatum>> Run(std::unique_ptr<Model> model,
+                                                absl::Span<const NamedDatum> inputs) const = 0;
+
+  // Random data, the same for the same last argument. Inputs get small sizes that meet the
+  // constraints; draws 0, 1 and 2 differ in sizes, magnitudes and the values of scalar switches.
+  virtual StatusOr<std::vector<NamedDatum>> MakeUpInputs(const Inference& inference,
+                                                         int draw) const = 0;
+  virtual StatusOr<Tensor> MakeUp(DType dtype, const Shape& shape, int seed) const = 0;
+
+  // Whether the two are equal, but for the rounding that computing them from `operands` explains.
+  // The error reads on from a name.
+  virtual Status Compare(const Datum& actual, const Datum& expected,
+                         absl::Span<const NamedDatum> operands) const = 0;
+};
+
+}  // namespace tenon

@@ -1,0 +1,26 @@
+#include "transformers/checker/reproducer.h"
+
+namespace tenon {
+namespace {
+
+Status Write(const Model& model, std::filesystem::path path) {
+  if (WriteModel(model, path.replace_extension(".onnxtxt")).ok()) return OkStatus();
+  return WriteModel(model, path.replace_extension(".onnx"));
+}
+
+}  // namespace
+
+Status WriteReproducer(const Reproducer& reproducer, const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) return Invalid("cannot create ", folder.string(), ": ", error.message());
+  RETURN_IF_ERROR(Write(*reproducer.before, folder / "before"));
+  if (reproducer.after) RETURN_IF_ERROR(Write(*reproducer.after, folder / "after"));
+  for (const Value* input : reproducer.before->graph().inputs()) {
+    RETURN_IF_ERROR(WriteDatum(reproducer.inputs[input->index()], input->declaration()->type,
+                               folder / absl::StrCat("input_", input->index(), ".pb")));
+  }
+  return OkStatus();
+}
+
+}  // namespace tenon
