@@ -57,7 +57,7 @@ StatusOr<Header> ParseHeader(std::string_view dict) {
   return header;
 }
 
-void CopyColumnMajor(const char* from, Tensor& to) {
+void CopyColumnMajor(std::string_view from, Tensor& to) {
   const int64_t width = BitWidth(to.dtype()) / 8;
   for (int64_t source = 0; source < to.size(); ++source) {
     int64_t rest = source;
@@ -66,7 +66,7 @@ void CopyColumnMajor(const char* from, Tensor& to) {
       target = target * dim + rest % dim;
       rest /= dim;
     }
-    std::memcpy(to.mutable_data() + target * width, from + source * width, width);
+    std::memcpy(to.mutable_data() + target * width, &from[source * width], width);
   }
 }
 
@@ -89,9 +89,9 @@ StatusOr<Tensor> Read(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(header.dtype, header.shape));
   char* data = tensor.mutable_data<char>();
   if (header.column_major) {
-    CopyColumnMajor(rest.data(), tensor);
+    CopyColumnMajor(rest, tensor);
   } else {
-    std::copy_n(rest.data(), bytes, data);
+    rest.copy(data, bytes);
   }
   const bool is_complex = header.dtype == DType::kComplex64 || header.dtype == DType::kComplex128;
   const int64_t word = BitWidth(header.dtype) / (is_complex ? 16 : 8);

@@ -119,7 +119,7 @@ StatusOr<std::unique_ptr<Inference>> InferShapes(const Model& model, const Evalu
   bool assumed_not_empty = false;
   for (int round = 1;; ++round) {
     auto inference = std::make_unique<Inference>(model, constraints, evaluator, signatures);
-    if (const Status error = inference->FirstError(); !error.ok()) {
+    if (Status error = inference->FirstError(); !error.ok()) {
       // The model may be one that runs only on empty inputs.
       if (assumed_not_empty)
         return InferShapes(model, evaluator, {false, assumptions.given, assumptions.signatures});

@@ -67,7 +67,7 @@ class Exporter {
 
  private:
   Type TypeOf(const Value& value, const Declaration* declared) const {
-    const Type type = options_.type_of ? options_.type_of(value) : Type();
+    Type type = options_.type_of ? options_.type_of(value) : Type();
     if (type.kind == Kind::kTensor || type.kind == Kind::kSequence) return type;
     return declared ? declared->type : Type();
   }

@@ -58,7 +58,7 @@ StatusOr<MappedFile> ExternalReader::Map(const std::string& location) {
 
 StatusOr<Tensor> ExternalReader::Take(onnx::TensorProto& proto) {
   if (proto.data_location() != onnx::TensorProto::EXTERNAL) return TakeTensor(proto);
-  ASSIGN_OR_RETURN(const Tensor header, TensorHeader(proto));
+  ASSIGN_OR_RETURN(Tensor header, TensorHeader(proto));
   ASSIGN_OR_RETURN(const Reference reference, ParseReference(proto));
   const int64_t bytes = header.byte_size();
   if (header.dtype() == DType::kString) return Invalid("strings cannot be external data");

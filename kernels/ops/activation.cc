@@ -33,7 +33,7 @@ Status Sigmoid(KernelContext& c) { return MapVectorized(c, simd::Sigmoid, Logist
 
 // No tensor if the bound is omitted.
 StatusOr<Tensor> ClipBound(const KernelContext& c, std::string_view name, int i) {
-  const Tensor bound = c.Param(name, i);
+  Tensor bound = c.Param(name, i);
   if (!bound) return bound;
   if (bound.size() != 1) return Invalid("its ", name, " must be a scalar, not ", ToString(bound));
   return Convert(bound, c.input(0).dtype());

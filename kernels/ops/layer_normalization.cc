@@ -26,7 +26,7 @@ StatusOr<Tensor> AsRows(const Tensor& given, const Tensor& x, int axis, ThreadPo
   if (!given) return given;
   if (BroadcastShapes(given.shape(), x.shape()).value_or(Shape()) != x.shape())
     return Invalid(ToString(given.shape()), " does not broadcast to ", ToString(x.shape()));
-  ASSIGN_OR_RETURN(const Tensor converted, Convert(given, x.dtype()));
+  ASSIGN_OR_RETURN(Tensor converted, Convert(given, x.dtype()));
   const bool one_row = given.rank() <= x.rank() - axis;
   const Shape shape(x.shape().begin() + (one_row ? axis : 0), x.shape().end());
   if (shape == given.shape()) return converted;

@@ -72,8 +72,10 @@ StatusOr<std::vector<Branch>> ReadBranches(const Op& op) {
                         {yes[i], yes_leaf[i] != 0},
                         {no[i], no_leaf[i] != 0}});
     // A NaN ends each set.
-    while (modes[i] == kMember && next < members.size() && !std::isnan(members[next++])) {
-      branches.back().members.push_back(members[next - 1]);
+    while (modes[i] == kMember && next < members.size()) {
+      const double member = members[next++];
+      if (std::isnan(member)) break;
+      branches.back().members.push_back(member);
     }
   }
   return branches;

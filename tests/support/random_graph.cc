@@ -11,6 +11,7 @@ namespace {
 
 // Each step defines the float tensor Y from the earlier ones X and Z. Names that end in @ are its
 // own. #A is an axis, #I a small integer, #N a positive one, #E a bound for Slice and #B 0 or 1.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a long step takes several lines.
 constexpr std::string_view kSteps[] = {
     "Y = Neg (X)",
     "Y = Identity (X)",
@@ -98,6 +99,8 @@ constexpr std::string_view kSteps[] = {
     "k@ = Constant <value_int = #N> () l@, Y = Loop (k@, \"\", X) <body = b@ (int64 i@, bool go@, "
     "v@) => (go@, v@, p@) { BODY }>",
 };
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 class Generator {
  public:
