@@ -9,6 +9,10 @@ namespace {
 
 constexpr size_t kRuns = 3;
 constexpr SizeRange kSmallSizes[] = {{2, 2}, {3, 7}, {1, 1}, {8, 20}, {4, 4}, {33, 33}};
+// Dims may be tied through data, as a mask's length is to the indices into it. Only trying finds
+// such sizes, and a try that fails is cheap.
+constexpr int kRetries = 100;
+constexpr SizeRange kRetrySizes = {1, 8};
 // For a model that needs them in a branch, where its requirements do not show. One run is enough.
 constexpr SizeRange kLargeSizes[] = {{64, 64}, {256, 256}, {512, 512}};
 
@@ -84,7 +88,9 @@ StatusOr<Agreement> CompareSessions(const Session& first, const Session& second,
   Agreement agreement;
   Random random;
   Status failure;
-  for (const SizeRange sizes : kSmallSizes) {
+  std::vector<SizeRange> small(std::begin(kSmallSizes), std::end(kSmallSizes));
+  small.insert(small.end(), kRetries, kRetrySizes);
+  for (const SizeRange sizes : small) {
     if (agreement.tried.size() < kRuns && agreement.mismatch.empty())
       failure.Update(TrySizes(first, second, sizes, tolerance, random, agreement));
   }

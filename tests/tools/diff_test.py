@@ -44,3 +44,10 @@ def test_a_lost_output_is_a_mismatch(tenon):
         "g (float x) => (float z) { z = Neg (x) }",
     )
     assert "the second model has no output 'y'" in tenon("diff", *models, status=1).stderr
+
+
+def test_finds_sizes_that_only_the_data_ties_together(tenon):
+    model = tenon.model("""g (float[T] table, float[P] past, float[S] new) => (float y) {
+        p = Size (past)  s = Size (new)  i = Add (p, s)  r = Range (p, i, s)  j = Add (r, s)
+        picked = Gather (table, j)  y = ReduceSum <keepdims = 0> (picked) }""")
+    assert len(tenon.json("diff", model, model)["agreed_on"]) == 3
