@@ -4,7 +4,31 @@
 
 namespace tenon {
 
+namespace {
+
 using Action = Editor::Edit::Action;
+
+// Starting a larger loop over on each rewrite in its body would be quadratic. Its facts then stay
+// true, but may be less precise than fresh ones.
+constexpr int kMaxRestartedBody = 500;
+
+bool IsSmall(const Graph& body) {
+  int count = 0;
+  for (const Node* node = body.return_node().previous(); node; node = node->previous()) {
+    if (++count > kMaxRestartedBody) return false;
+  }
+  return true;
+}
+
+// Other nodes in a body may change the early rounds of its loop, and with them what gets widened.
+void RestartLoopsAround(const Graph& graph, Inference& inference) {
+  for (const Graph* at = &graph; at->owner() && !at->owner()->is_removed();
+       at = &at->owner()->graph()) {
+    if (!at->owner()->Is("If") && IsSmall(*at)) inference.Invalidate(*at->owner());
+  }
+}
+
+}  // namespace
 
 Transaction::Transaction(Model& model, Inference& inference)
     : model_(model),
@@ -27,7 +51,11 @@ void Transaction::FinishEdits() {
 }
 
 void Transaction::Propagate() {
+  const Graph* restarted = nullptr;
   for (const Editor::Edit& edit : edits()) {
+    const bool relinks = edit.action == Action::kLink || edit.action == Action::kUnlink;
+    if (relinks && std::exchange(restarted, &edit.node->graph()) != &edit.node->graph())
+      RestartLoopsAround(*restarted, inference_);
     const Node* node = edit.action == Action::kSetOrigin ? edit.value->producer() : edit.node;
     if (!node || node->is_removed()) continue;
     // The results of a graph that went with its node are unset.
