@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/formulas/size.h"
+#include "inference/algebra/polynomial.h"
 #include "inference/algebra/pool.h"
 
 namespace tenon {
@@ -49,7 +50,7 @@ int64_t LowerByRelations(const Dim& dim) {
     for (const Term& known : relation.polynomial()->terms) {
       for (const Term& term : dim.polynomial()->terms) {
         const int64_t k = term.factors == known.factors ? term.coefficient / known.coefficient : 0;
-        if (k > 0) best = std::max(best, IntervalLower(dim - relation * k));
+        if (k > 0) best = std::max(best, IntervalLower(AddTermwise(dim, relation * -k)));
       }
     }
   }
@@ -81,15 +82,17 @@ int64_t LowerByElimination(const Dim& dim, const Atom* atom) {
   const bool rising = slope.lower() >= 0;
   if (!rising && slope.upper() > 0) return kNoLowerBound;
   const int64_t extreme = rising ? atom->lower : atom->upper;
-  int64_t best = IsInfinite(extreme) ? kNoLowerBound : (slope * extreme + rest).lower();
+  int64_t best = IsInfinite(extreme) ? kNoLowerBound : AddTermwise(slope * extreme, rest).lower();
   if (const int64_t divisor = atom->divisor(); divisor != 0) {
     // x - divisor < divisor * (x // divisor) <= x
     const Dim& x = atom->operands[0];
-    const int64_t scaled = (slope * (rising ? x - (divisor - 1) : x) + rest * divisor).lower();
+    const int64_t scaled =
+        AddTermwise(slope * (rising ? x - (divisor - 1) : x), rest * divisor).lower();
     if (scaled != kNoLowerBound) best = std::max(best, CeilDiv(scaled, divisor));
   } else if (atom->is_choice()) {
     absl::InlinedVector<int64_t, 4> bounds;
-    for (const Dim& operand : atom->operands) bounds.push_back((slope * operand + rest).lower());
+    for (const Dim& operand : atom->operands)
+      bounds.push_back(AddTermwise(slope * operand, rest).lower());
     best = std::max(best, NeedsEveryOperand(atom, rising) ? *absl::c_min_element(bounds)
                                                           : *absl::c_max_element(bounds));
   }

@@ -1,4 +1,6 @@
 // Addition, multiplication and exact division.
+#include "inference/algebra/polynomial.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -24,13 +26,6 @@ std::optional<Term> DivideTerm(const Term& a, const Term& b) {
   return quotient;
 }
 
-Dim Add(const Dim& a, const Dim& b) {
-  if (!a.is_known() || !b.is_known()) return Dim::Unknown();
-  Terms terms = TermsOf(a);
-  for (Term& term : TermsOf(b)) terms.push_back(std::move(term));
-  return Sum(std::move(terms));
-}
-
 // y - y // 2 is (y + 1) // 2, which is how `y + y % 2` comes to be seen as even. Here y is x // m.
 Dim JoinHalves(const Dim& sum) {
   if (sum.is_constant() || sum.polynomial()->terms.size() < 2) return sum;
@@ -44,7 +39,7 @@ Dim JoinHalves(const Dim& sum) {
     if (whole.is_constant() || !whole.is_known() ||
         !absl::c_all_of(whole.polynomial()->terms, is_in_sum))
       continue;
-    return Add(sum, -Add(whole, Sum({half}))) -
+    return AddTermwise(sum, -AddTermwise(whole, Sum({half}))) -
            FloorDiv(x + divisor / 2, divisor) * half.coefficient;
   }
   return sum;
@@ -126,6 +121,13 @@ Term CommonFactor(const Dim& dim) {
   return common;
 }
 
+Dim AddTermwise(const Dim& a, const Dim& b) {
+  if (!a.is_known() || !b.is_known()) return Dim::Unknown();
+  Terms terms = TermsOf(a);
+  for (Term& term : TermsOf(b)) terms.push_back(std::move(term));
+  return Sum(std::move(terms));
+}
+
 Dim operator+(const Dim& a, const Dim& b) {
   int64_t offset = 0;
   if (!a.is_known() || !b.is_known() || __builtin_add_overflow(a.offset(), b.offset(), &offset)) {
@@ -133,7 +135,7 @@ Dim operator+(const Dim& a, const Dim& b) {
   }
   if (a.is_constant()) return {b.polynomial(), offset};
   if (b.is_constant()) return {a.polynomial(), offset};
-  return JoinHalves(Add(a, b));
+  return JoinHalves(AddTermwise(a, b));
 }
 
 Dim operator-(const Dim& a) { return a * -1; }

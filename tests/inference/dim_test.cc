@@ -64,6 +64,13 @@ TEST_F(DimTest, UsesRelations) {
   EXPECT_EQ(Min(n_, 1024), n_);
 }
 
+TEST_F(DimTest, BoundsDoNotComeBackToThemselvesThroughARelation) {
+  pool_.SetRelations(
+      {FloorDiv(n_ + m_, 4) - m_, m_ - FloorDiv(n_ + m_, 4), FloorDiv(n_, 2) - n_ + m_});
+  EXPECT_EQ(ToString(FloorDiv(n_ + m_, 2) - FloorDiv(n_ + m_, 4)), "(n + m + 2) // 4");
+  EXPECT_EQ(n_.upper(), kNoUpperBound);
+}
+
 TEST_F(DimTest, BecomesUnknownRatherThanWrongOrHuge) {
   EXPECT_FALSE((Dim(kNoUpperBound) + 1).is_known());
   EXPECT_FALSE((n_ * kNoUpperBound * 2).is_known());

@@ -105,6 +105,13 @@ TEST(RandomGraphTest, FactsHoldAndOptimizingChangesNoResult) {
   EXPECT_GT(runs, 3 * graphs);
 }
 
+TEST(RandomGraphTest, GraphsThatOnceFailedPass) {
+  for (const int seed : {17870, 47107}) {
+    Random random(seed);
+    EXPECT_THAT(CheckGraph(RandomGraph::Make(2 + seed % 7, random)), IsOk()) << seed;
+  }
+}
+
 TEST(RandomGraphTest, ShrinksToTheStepThatFails) {
   const auto has_loop = [](const RandomGraph& graph) {
     return graph.Text().find("Loop") != std::string::npos;

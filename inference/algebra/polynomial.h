@@ -1,0 +1,11 @@
+// Polynomial arithmetic for the rest of the algebra.
+#pragma once
+
+#include "inference/dim.h"
+
+namespace tenon {
+
+// Unlike operator+, it never makes an atom. Making one takes bounds, so bounds must add with this.
+Dim AddTermwise(const Dim& a, const Dim& b);
+
+}  // namespace tenon
