@@ -28,8 +28,12 @@ Apply By(const std::function<const Value*(const Node&, Rewriter&)>& build) {
   return
       [build](const Node& node, Rewriter& r) { return r.Replace(node.output(0), build(node, r)); };
 }
-const Apply kDrop = By([](const Node& node, Rewriter&) { return node.input(0); });
-const Apply kDropBoth = By([](const Node& node, Rewriter&) { return Source(node); });
+constexpr auto kDrop = [](const Node& node, Rewriter& r) {
+  return r.Replace(node.output(0), node.input(0));
+};
+constexpr auto kDropBoth = [](const Node& node, Rewriter& r) {
+  return r.Replace(node.output(0), Source(node));
+};
 // Another operator on the same inputs.
 Apply As(const std::string& type, const Attributes& attributes = {}) {
   return By([=](const Node& node, Rewriter& r) { return r.Make(type, node.inputs(), attributes); });
