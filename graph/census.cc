@@ -1,7 +1,7 @@
 #include "graph/model_io.h"
 #include "graph/naming.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 void Count(const Graph& graph, const Naming& naming, Census& census) {
@@ -31,4 +31,4 @@ Census TakeCensus(const Model& model) {
   return census;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 enum class Family : uint8_t { kOther, kFloat, kSigned, kUnsigned };
@@ -67,4 +67,4 @@ bool IsInteger(DType dtype) {
   return IsSignedInteger(dtype) || TraitsOf(dtype).family == Family::kUnsigned;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

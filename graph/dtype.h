@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace tenon {
+namespace tenon::core {
 
 // The numbers are those of ONNX's TensorProto.DataType.
 enum class DType : uint8_t {
@@ -74,4 +74,4 @@ template <> inline constexpr DType kDTypeOf<uint64_t> = DType::kUint64;
 template <> inline constexpr DType kDTypeOf<std::string_view> = DType::kString;
 // clang-format on
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 
 #include "absl/log/check.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Action = Editor::Edit::Action;
@@ -223,4 +223,4 @@ void Editor::AssignOrder(Node& node) {
   for (Node* at = &node; at != end; at = at->next_) at->order_ = order += step;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 
 #include "graph/graph.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // An editor keeps use lists and order keys right and checks nothing else: an edit may leave the
 // graph invalid, so that the invariant checker can say how.
@@ -81,4 +81,4 @@ class Editor {
   std::vector<std::string> old_names_;  // one for each kRename in the journal
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -11,7 +11,7 @@
 
 #include "absl/cleanup/cleanup.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 std::string LastError() { return std::generic_category().message(errno); }
@@ -88,4 +88,4 @@ Status WriteFile(const std::filesystem::path& path, std::string_view bytes) {
   return file->Commit();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A whole file, mapped read-only for as long as a copy of `owner` lives.
 struct MappedFile {
@@ -43,4 +43,4 @@ class OutputFile {
 
 Status WriteFile(const std::filesystem::path& path, std::string_view bytes);
 
-}  // namespace tenon
+}  // namespace tenon::core

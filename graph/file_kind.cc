@@ -3,7 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 struct Magic {
@@ -41,4 +41,4 @@ std::string_view RecognizeForeignFile(std::string_view bytes) {
   return "";
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

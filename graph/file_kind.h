@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-namespace tenon {
+namespace tenon::core {
 
 // From its first bytes: "a zip archive, such as...". Empty if they are not recognized.
 std::string_view RecognizeForeignFile(std::string_view bytes);
 
-}  // namespace tenon
+}  // namespace tenon::core

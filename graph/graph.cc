@@ -2,7 +2,7 @@
 
 #include "absl/algorithm/container.h"
 
-namespace tenon {
+namespace tenon::core {
 
 const Graph& Value::graph() const { return producer_ ? producer_->graph() : *graph_; }
 
@@ -75,4 +75,4 @@ std::string Path(const Node& node) {
   return name.empty() ? path : absl::StrCat(path, " '", name, "'");
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

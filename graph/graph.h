@@ -20,7 +20,7 @@
 #include "graph/tensor.h"
 #include "graph/type.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class Graph;
 class Node;
@@ -261,4 +261,4 @@ bool IsVisible(const Value& value, const Node& user);
 std::string Path(const Node& node);
 std::string Path(const Graph& graph);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 std::vector<TypeDim> DeclaredDims(const Value& input) {
@@ -41,4 +41,4 @@ std::vector<std::vector<std::string>> NameInputDims(const Graph& graph) {
   return all;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

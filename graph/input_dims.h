@@ -6,7 +6,7 @@
 
 #include "graph/graph.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // "", "?" and "None" name nothing: each such dim is a size of its own.
 bool IsAnonymous(const TypeDim& dim);
@@ -15,4 +15,4 @@ bool IsAnonymous(const TypeDim& dim);
 // "image_dim2". Empty where the size is a number.
 std::vector<std::vector<std::string>> NameInputDims(const Graph& graph);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "graph/input_dims.h"
 #include "graph/spelling.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status SetShape(const std::string& name, const std::vector<TypeDim>& dims, Editor& editor) {
@@ -52,4 +52,4 @@ Status ApplyOverrides(const InputOverrides& overrides, Model& model) {
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -9,7 +9,7 @@
 #include "graph/graph.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Applied in the order of the fields.
 struct InputOverrides {
@@ -23,4 +23,4 @@ struct InputOverrides {
 
 Status ApplyOverrides(const InputOverrides& overrides, Model& model);
 
-}  // namespace tenon
+}  // namespace tenon::core

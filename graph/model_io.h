@@ -12,11 +12,13 @@
 #include "graph/status.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct ReadOptions {
   // If false, a weight whose external file is absent loads with its type and shape alone.
   bool require_weights = true;
+  // If set, it is asked about each operator. Null leaves the operator to tenon.
+  std::function<std::shared_ptr<const Definition>(const Op&)> define;
 };
 
 // Reads the text format if the name ends in .onnxtxt, and the binary one otherwise. External
@@ -57,4 +59,4 @@ struct NamedDatum {
 StatusOr<NamedDatum> ReadDatum(const std::filesystem::path& path, const Type& type);
 Status WriteDatum(const NamedDatum& datum, const Type& type, const std::filesystem::path& path);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,6 +1,6 @@
 #include "graph/naming.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool IsSaved(const Graph& graph) {
@@ -96,4 +96,4 @@ std::string Naming::Claim(const std::string& wanted) {
   return name;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

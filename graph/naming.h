@@ -8,7 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "graph/graph.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The main graph's inputs and outputs keep their names. Every other value keeps its own unless
 // that is taken in its scope. Callees are not saved, and get no names.
@@ -45,4 +45,4 @@ class Naming {
   int depth_ = 0;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "graph/file.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
@@ -127,4 +127,4 @@ Status WriteNpy(const Tensor& tensor, const std::filesystem::path& path) {
                                       std::string_view(tensor.data<char>(), tensor.byte_size())));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,10 +6,10 @@
 #include "graph/status.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Booleans, integers, float16, float, double and complex numbers, in either byte and axis order.
 StatusOr<Tensor> ReadNpy(const std::filesystem::path& path);
 Status WriteNpy(const Tensor& tensor, const std::filesystem::path& path);
 
-}  // namespace tenon
+}  // namespace tenon::core

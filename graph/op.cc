@@ -1,6 +1,6 @@
 #include "graph/op.h"
 
-namespace tenon {
+namespace tenon::core {
 
 Op::Op(std::string_view domain, std::string_view type, int opset, Attributes attributes)
     : name_(domain.empty() ? std::string(type) : absl::StrCat(domain, ".", type)),
@@ -51,4 +51,4 @@ Tensor Op::AsTensor(std::string_view name) const {
   return {};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -11,7 +12,7 @@
 #include "graph/tensor.h"
 #include "graph/type.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Attribute {
   // An attribute of a kind that tenon does not interpret has no value, only `extras`.
@@ -26,6 +27,18 @@ struct Attribute {
 };
 
 using Attributes = std::vector<Attribute>;
+
+// The domain of the fused operators that only tenon's executor has.
+inline constexpr std::string_view kOwnDomain = "tenon";
+
+struct Kernel;
+struct Rule;
+
+// What an application supplies for an operator of its own. Either part may be null.
+struct Definition {
+  const Rule* rule = nullptr;
+  const Kernel* kernel = nullptr;
+};
 
 class Op {
  public:
@@ -43,6 +56,9 @@ class Op {
   // Null outside the standard.
   const Schema* schema() const { return schema_; }
   const Attributes& attributes() const { return attributes_; }
+  // Null unless the application defines this operator.
+  const Definition* definition() const { return definition_.get(); }
+  void Define(std::shared_ptr<const Definition> definition) { definition_ = std::move(definition); }
 
   // Whether two runs on the same inputs may differ.
   bool IsRandom() const;
@@ -73,7 +89,8 @@ class Op {
   int domain_size_ = 0;
   int opset_ = 0;
   const Schema* schema_ = nullptr;
+  std::shared_ptr<const Definition> definition_;
   Attributes attributes_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

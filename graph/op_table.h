@@ -10,7 +10,7 @@
 #include "absl/types/span.h"
 #include "graph/op.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // An Entry has `op`, spelled as Op::name(), and `since`, the first opset that it serves. It serves
 // every later one too, up to the next entry for the same operator.
@@ -49,4 +49,4 @@ class OpTable {
   absl::flat_hash_map<std::string_view, std::vector<const Entry*>> entries_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 
 #include "graph/model_io.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Revision {
   // Tensors of the main graph that become inputs, with their types.
@@ -20,4 +20,4 @@ struct Revision {
 StatusOr<std::unique_ptr<Model>> ReadRevisedModel(const std::filesystem::path& path,
                                                   const Revision& revision);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 
 #include "graph/type.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The opsets of the default domain that tenon knows.
 inline constexpr int kFirstOpset = 7;
@@ -52,4 +52,4 @@ struct Schema {
 // Null if the standard has no such operator in that opset. Thread-safe; a result lives for ever.
 const Schema* FindSchema(std::string_view domain, std::string_view type, int opset);
 
-}  // namespace tenon
+}  // namespace tenon::core

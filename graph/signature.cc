@@ -4,7 +4,7 @@
 
 #include "absl/algorithm/container.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 struct AttributeType {
@@ -118,4 +118,4 @@ Status CheckSignature(const Node& node) {
   return CheckSubgraphs(node);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

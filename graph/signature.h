@@ -4,10 +4,10 @@
 #include "graph/graph.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Whether the operator exists in its opset, and the node has the operands, attributes and
 // subgraphs that it takes. An operator outside the standard passes. Types are left to inference.
 Status CheckSignature(const Node& node);
 
-}  // namespace tenon
+}  // namespace tenon::core

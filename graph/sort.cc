@@ -2,7 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Calls `visit(producer, reader)` for each edge; a read inside a subgraph counts for its owner.
@@ -58,4 +58,4 @@ Status SortNodes(const Graph& graph, Editor& editor) {
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

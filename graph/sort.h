@@ -4,9 +4,9 @@
 #include "graph/editor.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Leaves a sorted graph as it is. Fails on a cycle, and names a node that is on it.
 Status SortNodes(const Graph& graph, Editor& editor);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 int EditDistance(std::string_view a, std::string_view b) {
@@ -34,4 +34,4 @@ Status NoSuchName(std::string_view what, std::string_view name,
   return absl::NotFoundError(absl::StrCat("there is no ", what, " '", name, "'", hint));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

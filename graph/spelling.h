@@ -9,7 +9,7 @@
 #include "absl/types/span.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // "there is no input 'imge'; did you mean 'image'?"
 Status NoSuchName(std::string_view what, std::string_view name,
@@ -27,4 +27,4 @@ StatusOr<const typename Items::value_type*> FindByName(std::string_view what, st
   return NoSuchName(what, name, known);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

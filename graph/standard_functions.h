@@ -4,7 +4,7 @@
 #include "graph/editor.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct StandardOperator {
   std::string name;  // as Op::name()
@@ -20,4 +20,4 @@ std::vector<StandardOperator> ListStandardOperators();
 StatusOr<bool> AttachStandardBody(Editor& editor, const Node& node,
                                   absl::Span<const Type> input_types);
 
-}  // namespace tenon
+}  // namespace tenon::core

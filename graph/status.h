@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 
-namespace tenon {
+namespace tenon::core {
 
 using absl::OkStatus;
 using absl::Status;
@@ -32,7 +32,7 @@ inline Status Within(std::string_view context, const Status& status) {
   return {status.code(), absl::StrCat(context, ": ", status.message())};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core
 
 #define TENON_JOIN_TOKENS(a, b) a##b
 #define TENON_JOIN(a, b) TENON_JOIN_TOKENS(a, b)

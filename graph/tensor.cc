@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_join.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int64_t kAlignment = 64;
@@ -131,4 +131,4 @@ bool operator==(const Tensor& a, const Tensor& b) {
   return std::memcmp(a.data_, b.data_, a.byte_size()) == 0;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

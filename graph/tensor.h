@@ -14,7 +14,7 @@
 #include "graph/dtype.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 using Ints = absl::InlinedVector<int64_t, 6>;
 using Shape = Ints;
@@ -115,4 +115,4 @@ using Datum = std::variant<std::monostate, Tensor, Sequence>;
 
 std::string ToString(const Datum& datum);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
-namespace tenon {
+namespace tenon::core {
 
 std::string ToString(const Type& type) {
   if (type.kind == Kind::kUnknown) return "unknown";
@@ -18,4 +18,4 @@ std::string ToString(const Type& type) {
   return type.optional ? absl::StrCat("optional(", text, ")") : text;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 
 #include "graph/dtype.h"
 
-namespace tenon {
+namespace tenon::core {
 
 enum class Kind : uint8_t {
   kUnknown,
@@ -38,4 +38,4 @@ struct Type {
 // "float[N, 3]", "float[]" for a scalar, "float[...]" for an unknown rank, "seq(float[?])".
 std::string ToString(const Type& type);
 
-}  // namespace tenon
+}  // namespace tenon::core

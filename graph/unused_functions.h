@@ -3,9 +3,9 @@
 
 #include "graph/graph.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Drops from the model's notes each function that no node calls, directly or through another.
 void DropUnusedFunctions(Model& model);
 
-}  // namespace tenon
+}  // namespace tenon::core

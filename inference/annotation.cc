@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr std::string_view kKey = "tenon.assumptions";
@@ -119,4 +119,4 @@ std::vector<std::string> FindStaleDeclarations(const Inference& inference) {
   return messages;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

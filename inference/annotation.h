@@ -7,7 +7,7 @@
 #include "graph/model_io.h"
 #include "inference/inference.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Writes every value with the type that `inference` found, which must outlive the options.
 WriteOptions Annotated(const Inference& inference);
@@ -24,4 +24,4 @@ std::vector<std::string> RecordedAssumptions(const Model& model);
 // A message for each declared type that contradicts its value's fact.
 std::vector<std::string> FindStaleDeclarations(const Inference& inference);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "graph/formulas/axes.h"
 #include "inference/schema_adapter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Inference evaluates a node only if that is next to free.
@@ -145,4 +145,4 @@ Status ApplyRule(RuleContext& c, const Evaluator& evaluator) {
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

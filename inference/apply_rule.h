@@ -4,7 +4,7 @@
 #include "inference/evaluator.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Checks the inputs against the operator's schema, and gives the outputs the types that follow.
 Status InferTypes(RuleContext& c);
@@ -13,4 +13,4 @@ Status InferTypes(RuleContext& c);
 // the contents of small outputs. The types must be set already.
 Status ApplyRule(RuleContext& c, const Evaluator& evaluator);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "inference/algebra/pool.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Whether `capped` is min(dim, ...) with caps above 1, so that it is 1 just when `dim` is.
@@ -57,4 +57,4 @@ std::string ToString(const Condition& condition) {
   return absl::StrCat(a, equal ? " == " : " <= ", b);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 
 #include "inference/dim.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Condition {
   enum Relation : uint8_t {
@@ -38,4 +38,4 @@ std::optional<bool> Holds(const Condition& condition, SymbolValues value_of);
 // "seq <= 512"
 std::string ToString(const Condition& condition);
 
-}  // namespace tenon
+}  // namespace tenon::core

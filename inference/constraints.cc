@@ -4,7 +4,7 @@
 #include "graph/formulas/size.h"
 #include "graph/input_dims.h"
 
-namespace tenon {
+namespace tenon::core {
 
 Constraints::Constraints(const Model& model) {
   const std::vector<std::vector<std::string>> names = NameInputDims(model.graph());
@@ -72,4 +72,4 @@ void Constraints::Note(const Constraint& constraint) {
   if (absl::c_none_of(list_, says_the_same)) list_.push_back(constraint);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -12,7 +12,7 @@
 #include "inference/condition.h"
 #include "inference/fact.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Constraint {
   enum Source : uint8_t {
@@ -82,4 +82,4 @@ class Constraints {
   std::shared_ptr<DimPool> pool_ = std::make_shared<DimPool>();
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "graph/formulas/axes.h"
 #include "graph/formulas/control_flow.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Facts = std::vector<Fact>;
@@ -257,4 +257,4 @@ const Graph* InferControlFlow(const Node& node, RuleContext& c, InferBody infer_
   return nullptr;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

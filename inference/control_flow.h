@@ -6,7 +6,7 @@
 #include "graph/graph.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Infers a subgraph from the facts of its inputs, and gives those of its results. What stands is
 // what the last call for each subgraph found.
@@ -19,4 +19,4 @@ int LoopDepth(const Graph& graph);
 // the node does, or null.
 const Graph* InferControlFlow(const Node& node, RuleContext& c, InferBody infer_body);
 
-}  // namespace tenon
+}  // namespace tenon::core

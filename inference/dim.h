@@ -10,7 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The bounds of something that has none.
 inline constexpr int64_t kNoLowerBound = std::numeric_limits<int64_t>::min();
@@ -143,4 +143,4 @@ void AbslStringify(Sink& sink, const Dim& dim) {
   sink.Append(ToString(dim));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

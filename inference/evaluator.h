@@ -7,7 +7,7 @@
 #include "graph/status.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class Evaluator {
  public:
@@ -19,4 +19,4 @@ class Evaluator {
                                                  int num_outputs) const = 0;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

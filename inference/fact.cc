@@ -5,7 +5,7 @@
 #include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Elements() also serves arguments such as a Split's sizes, which may be longer than contents.
@@ -188,4 +188,4 @@ std::string ToString(const Fact& fact) {
   return ToString(ToType(fact, [](const Symbol&) { return "?"; }));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

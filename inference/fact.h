@@ -10,7 +10,7 @@
 #include "graph/type.h"
 #include "inference/dim.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The most elements that a tensor may have for inference to follow each of them.
 inline constexpr int64_t kMaxContents = 64;
@@ -77,4 +77,4 @@ Type ToType(const Fact& fact, OpaqueNames name_of);
 // "float[N, 4]"
 std::string ToString(const Fact& fact);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "inference/annotation.h"
 #include "inference/parse_condition.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // What one round learns makes more shapes exact in the next. Real models need a few.
@@ -139,4 +139,4 @@ StatusOr<std::unique_ptr<Inference>> InferShapes(const Model& model, const Evalu
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 
 #include "inference/inference.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Assumptions {
   // Whether to assume that a size is not 0 where that makes a Reshape's output exact.
@@ -22,4 +22,4 @@ struct Assumptions {
 StatusOr<std::unique_ptr<Inference>> InferShapes(const Model& model, const Evaluator& evaluator,
                                                  const Assumptions& assumptions = {});
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "inference/apply_rule.h"
 #include "inference/control_flow.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool IsLater(const Node* a, const Node* b) { return b->IsBefore(*a); }
@@ -274,4 +274,4 @@ void Inference::SetReport(const Node& node, NodeReport found) {
   state.report = std::make_unique<NodeReport>(std::move(found));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -11,7 +11,7 @@
 #include "inference/operator_signature.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Neither standard, nor a function of the model, nor one that tenon has a rule for.
 inline bool IsUnknownOperator(const Node& node) {
@@ -127,4 +127,4 @@ class Inference {
   int64_t shape_changes_ = 0;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

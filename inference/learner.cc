@@ -6,7 +6,7 @@
 #include "graph/formulas/size.h"
 #include "inference/constraints.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Every proof tries every relation.
@@ -228,4 +228,4 @@ bool Constraints::Learn(Constraint constraint) {
   return true;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

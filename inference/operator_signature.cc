@@ -7,7 +7,7 @@
 #include "absl/strings/strip.h"
 #include "inference/parse_condition.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Splits at the commas that are in no bracket.
@@ -142,4 +142,4 @@ StatusOr<Fact> OperatorSignature::Build(const Pattern& pattern, const Bindings& 
   return fact;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

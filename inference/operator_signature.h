@@ -8,7 +8,7 @@
 
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // acme.Pool(T[n, c, h, w], _) -> T[n, c, h // 2, w // 2], int64[n, ?]
 //
@@ -39,4 +39,4 @@ class OperatorSignature {
   std::vector<Pattern> outputs_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

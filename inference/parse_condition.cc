@@ -5,7 +5,7 @@
 #include "absl/strings/strip.h"
 #include "graph/spelling.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 class Parser {
@@ -129,4 +129,4 @@ StatusOr<Dim> ParseExpression(std::string_view text, NameResolver resolve) {
   return Parser(text, resolve).Expression();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

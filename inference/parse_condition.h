@@ -5,7 +5,7 @@
 
 #include "inference/constraints.h"
 
-namespace tenon {
+namespace tenon::core {
 
 using NameResolver = absl::FunctionRef<StatusOr<Dim>(std::string_view)>;
 
@@ -15,4 +15,4 @@ StatusOr<Dim> ParseExpression(std::string_view text, NameResolver resolve);
 // Two expressions around one of == <= >= < >. The result is plain.
 StatusOr<Condition> ParseCondition(std::string_view text, const Constraints& constraints);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 
 #include "absl/log/check.h"
 
-namespace tenon {
+namespace tenon::core {
 
 const Fact& Operands::input(int i) const {
   static const auto& nothing = *new Fact;
@@ -74,7 +74,7 @@ Dims RuleContext::Broadcast(const Dims& a, const Dims& b) {
     const Dim x = i <= a.size() ? a[a.size() - i] : 1;
     const Dim y = i <= b.size() ? b[b.size() - i] : 1;
     if (x != y && x != 1 && y != 1) Require({x, Condition::kBroadcasts, y}, "the dims");
-    result[result.size() - i] = tenon::Broadcast(x, y);
+    result[result.size() - i] = core::Broadcast(x, y);
   }
   return result;
 }
@@ -87,4 +87,4 @@ Dims RuleContext::ShapeOfRank(int i, int rank) {
   return Dims(rank);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

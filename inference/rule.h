@@ -14,7 +14,7 @@
 #include "inference/condition.h"
 #include "inference/fact.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // An operator and the facts of its inputs.
 class Operands {
@@ -101,6 +101,8 @@ struct Rule {
 
 // Null if there is none.
 const Rule* FindRule(std::string_view op_name, int opset);
-inline const Rule* FindRule(const Op& op) { return FindRule(op.name(), op.opset()); }
+inline const Rule* FindRule(const Op& op) {
+  return op.definition() ? op.definition()->rule : FindRule(op.name(), op.opset());
+}
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "graph/onnx/proto.h"
 #include "onnx/defs/schema.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int64_t kMaxSharedConstant = 1024;
@@ -98,4 +98,4 @@ void InferThroughSchema(RuleContext& c) {
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

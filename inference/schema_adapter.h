@@ -3,9 +3,9 @@
 
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Asks the function in ONNX's schema. Where that throws, the outputs stay as they are.
 void InferThroughSchema(RuleContext& c);
 
-}  // namespace tenon
+}  // namespace tenon::core

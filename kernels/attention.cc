@@ -6,7 +6,7 @@
 #include "kernels/input_checks.h"
 #include "kernels/simd/math.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Bounds the memory for scores, and keeps them in the cache.
@@ -126,4 +126,4 @@ Status Rotation::Apply(const Heads& x, const Ints& positions) const {
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "absl/functional/function_ref.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A view of floats as [batch, count, length, size]: a vector for each head of each token.
 struct Heads {
@@ -63,4 +63,4 @@ struct Rotation {
   bool interleaved;  // whether a pair is two neighbours, or one element of each half
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "kernels/dispatch.h"
 #include "kernels/tiny_types.h"
 
-namespace tenon {
+namespace tenon::core {
 
 template <>
 inline constexpr DType kDTypeOf<Eigen::half> = DType::kFloat16;
@@ -107,4 +107,4 @@ StatusOr<Tensor> Convert(const Tensor& from, DType dtype) {
   return to;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

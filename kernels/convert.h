@@ -4,7 +4,7 @@
 #include "graph/status.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Fills `to`, which has as many elements as `from`.
 Status ConvertInto(const Tensor& from, Tensor& to);
@@ -12,4 +12,4 @@ Status ConvertInto(const Tensor& from, Tensor& to);
 // Returns `from` itself if it has that type already.
 StatusOr<Tensor> Convert(const Tensor& from, DType dtype);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "graph/dtype.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Each type in a list is one more copy of a kernel, so take the shortest list that the operator
 // allows. RunKernel has already widened the narrow floats and the packed integers.
@@ -56,4 +56,4 @@ auto DispatchWidth(DType dtype, const Body& body) {
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,6 +1,6 @@
 #include "kernels/elementwise.h"
 
-namespace tenon {
+namespace tenon::core {
 
 Status MapRows(KernelContext& c, DType result,
                absl::FunctionRef<void(const void* x, void* y, int64_t count)> row) {
@@ -34,4 +34,4 @@ StatusOr<Shape> BroadcastInputs(const KernelContext& c) {
   return shape;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "kernels/kernel.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Runs `row` over the first input, into the first output.
 Status MapRows(KernelContext& c, DType result,
@@ -81,4 +81,4 @@ Status Combine(KernelContext& c, F f) {
   });
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 
 #include "absl/container/inlined_vector.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 int64_t SmallestFactor(int64_t n) {
@@ -46,4 +46,4 @@ void Fourier::Transform(const Complex* x, int64_t stride, Complex* y) const {
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

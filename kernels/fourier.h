@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace tenon {
+namespace tenon::core {
 
 using Complex = std::complex<double>;
 
@@ -28,4 +28,4 @@ class Fourier {
   std::vector<Complex> roots_;  // of unity
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

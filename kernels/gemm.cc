@@ -5,7 +5,7 @@
 
 #include "graph/formulas/size.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using simd::kTileRows;
@@ -134,4 +134,4 @@ void Multiply(const PackedLeft& a, PatchPacker b, int64_t columns, const float* 
                  pool);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "kernels/simd/block_product.h"
 #include "kernels/thread_pool.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Matrix {
   // Row-major and dense.
@@ -73,4 +73,4 @@ using PatchPacker = absl::FunctionRef<void(const Patch&, float* panels)>;
 void Multiply(const PackedLeft& a, PatchPacker b, int64_t columns, const float* bias, float* c,
               ThreadPool& pool);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "graph/formulas/slice.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Single elements are common, and copying one should not cost a call.
@@ -81,4 +81,4 @@ void CopySlices(const Tensor& from, int axis, const Ints& indices, Tensor& to, T
   });
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "graph/tensor.h"
 #include "kernels/thread_pool.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // For each of `indices`, the element of a tensor of `shape` that has the same coordinates, except
 // that the index is the one along `axis`.
@@ -21,4 +21,4 @@ void CopyBlocks(const Tensor& from, const Ints& positions, Tensor& to, ThreadPoo
 // Fills `to` with the slices of `from` at `indices` along `axis`, each of which is in range.
 void CopySlices(const Tensor& from, int axis, const Ints& indices, Tensor& to, ThreadPool& pool);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
 
-namespace tenon {
+namespace tenon::core {
 
 Status CheckType(const KernelContext& c, int i, std::string_view name, DType dtype) {
   const Tensor& input = c.input(i);
@@ -55,4 +55,4 @@ StatusOr<int> Choice(const Op& op, std::string_view name, std::string_view fallb
   return Invalid(name, " is '", given, "', and must be one of ", absl::StrJoin(choices, ", "));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

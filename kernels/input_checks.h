@@ -5,7 +5,7 @@
 
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 
 inline constexpr int64_t kAnySize = -1;
 
@@ -27,4 +27,4 @@ Status RefuseOthers(const KernelContext& c, int inputs, int outputs,
 StatusOr<int> Choice(const Op& op, std::string_view name, std::string_view fallback,
                      absl::Span<const std::string_view> choices);
 
-}  // namespace tenon
+}  // namespace tenon::core

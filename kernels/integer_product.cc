@@ -9,7 +9,7 @@
 #include "kernels/convert.h"
 #include "kernels/quantization.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The largest difference of an 8-bit integer from its zero point.
@@ -147,4 +147,4 @@ StatusOr<Tensor> IntegerGemm(KernelContext& c, const Factor& a, const Factor& b,
   return Contract(c, a, b, b_input, {std::move(gemm), {1 - left, left}, {right, 1 - right}});
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Factor {
   Tensor values;  // int8 or uint8
@@ -20,4 +20,4 @@ StatusOr<Tensor> IntegerMatMul(KernelContext& c, const Factor& a, const Factor& 
 StatusOr<Tensor> IntegerConv(KernelContext& c, const Factor& a, const Factor& b, int b_input);
 StatusOr<Tensor> IntegerGemm(KernelContext& c, const Factor& a, const Factor& b, int b_input);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tenon {
+namespace tenon::core {
 
 inline double LinearWeight(double distance) { return std::max(1 - std::abs(distance), 0.0); }
 
@@ -15,4 +15,4 @@ inline double CubicWeight(double distance, double a) {
   return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "kernels/convert.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The type that a kernel sees in place of `dtype`.
@@ -114,4 +114,4 @@ Status RunKernel(const Kernel& kernel, const KernelCall& call) {
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -11,7 +11,7 @@
 #include "graph/tensor.h"
 #include "kernels/thread_pool.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Memory that was set aside for an output.
 struct Reservation {
@@ -90,9 +90,11 @@ struct Kernel {
 
 // Null if there is none.
 const Kernel* FindKernel(std::string_view op_name, int opset);
-inline const Kernel* FindKernel(const Op& op) { return FindKernel(op.name(), op.opset()); }
+inline const Kernel* FindKernel(const Op& op) {
+  return op.definition() ? op.definition()->kernel : FindKernel(op.name(), op.opset());
+}
 
 // Converts operands as the kernel's Access says. Outputs that hold strings own their characters.
 Status RunKernel(const Kernel& kernel, const KernelCall& call);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 
 StatusOr<Lanes> Lanes::Of(const Tensor& x, const AxisMask& mask, ThreadPool& pool) {
   Lanes lanes;
@@ -43,4 +43,4 @@ Status Lanes::Transform(Tensor& y, int64_t cost,
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

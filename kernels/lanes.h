@@ -6,7 +6,7 @@
 #include "graph/tensor.h"
 #include "kernels/thread_pool.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A lane is the elements along the masked axes, at one position of all the others.
 class Lanes {
@@ -36,4 +36,4 @@ class Lanes {
   ThreadPool* pool_ = nullptr;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

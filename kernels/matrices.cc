@@ -3,7 +3,7 @@
 #include "kernels/dispatch.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 template <class T>
@@ -54,4 +54,4 @@ Status MultiplyMatrices(const Matrices& a, const Matrices& b, const Shape& batch
   });
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "kernels/gemm.h"
 #include "kernels/thread_pool.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The elements of a tensor, read as dense matrices: row-major, or column-major if `flipped`.
 struct Matrices {
@@ -27,4 +27,4 @@ struct Matrices {
 Status MultiplyMatrices(const Matrices& a, const Matrices& b, const Shape& batch, Tensor& y,
                         ThreadPool& pool);
 
-}  // namespace tenon
+}  // namespace tenon::core

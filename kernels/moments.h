@@ -7,7 +7,7 @@
 
 #include "kernels/simd/math.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Moments {
   double InverseDeviation(double epsilon) const { return 1 / std::sqrt(variance + epsilon); }
@@ -32,4 +32,4 @@ Moments MomentsOf(const T* x, int64_t count, T* scratch, bool centred = true) {
   return {mean, average(scratch)};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "kernels/simd/math.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -86,4 +86,4 @@ StatusOr<NamedActivation> NamedActivation::OfFusedConv(const Op& op) {
   return Take(op.String("activation", ""), parameters, parameters);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

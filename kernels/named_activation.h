@@ -8,7 +8,7 @@
 #include "graph/op.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class NamedActivation {
  public:
@@ -32,4 +32,4 @@ class NamedActivation {
   float beta_ = 0;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

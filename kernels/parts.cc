@@ -3,7 +3,7 @@
 #include "graph/formulas/axes.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 StatusOr<Tensor> AllocateUnpacked(DType dtype, const Shape& shape) {
@@ -83,4 +83,4 @@ void CopyPart(const Tensor& from, int axis, int64_t first, Tensor& to, ThreadPoo
   CopyStrided(from, {first * strides[axis], strides}, to, pool);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

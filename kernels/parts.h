@@ -5,7 +5,7 @@
 #include "graph/tensor.h"
 #include "kernels/thread_pool.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Fails unless the parts, of which there is at least one, agree on every other axis.
 StatusOr<Shape> JoinedShape(absl::Span<const Tensor> parts, int axis);
@@ -29,4 +29,4 @@ StatusOr<Tensor> TakePart(const Tensor& from, int axis, int64_t first, int64_t l
 // Element `index` of `from` along `axis`, which it loses.
 StatusOr<Tensor> TakeItem(const Tensor& from, int axis, int64_t index, ThreadPool& pool);
 
-}  // namespace tenon
+}  // namespace tenon::core

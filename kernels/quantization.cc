@@ -8,7 +8,7 @@
 #include "kernels/dispatch.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // y = f(x, scale, zero)
@@ -157,4 +157,4 @@ StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadP
   return std::get<Tensor>(std::move(output));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Floats that broadcast to the tensor which they describe.
 struct Grid {
@@ -64,4 +64,4 @@ StatusOr<std::shared_ptr<const T>> DeriveWith(KernelContext& c, int i,
   return std::shared_ptr<const T>(entry, &*entry->value);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

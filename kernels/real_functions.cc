@@ -3,7 +3,7 @@
 #include "kernels/convert.h"
 #include "kernels/elementwise.h"
 
-namespace tenon {
+namespace tenon::core {
 
 Status MapInDoubles(KernelContext& c, absl::FunctionRef<double(double)> f) {
   const Tensor& x = c.input(0);
@@ -23,4 +23,4 @@ Status MapVectorized(KernelContext& c,
   });
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "absl/functional/function_ref.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // y = f(x), computed in doubles and converted back to the type of x.
 Status MapInDoubles(KernelContext& c, absl::FunctionRef<double(double)> f);
@@ -14,4 +14,4 @@ Status MapVectorized(KernelContext& c,
                      absl::FunctionRef<void(const float* x, float* y, int64_t count)> floats,
                      absl::FunctionRef<double(double)> f);
 
-}  // namespace tenon
+}  // namespace tenon::core

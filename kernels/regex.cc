@@ -2,7 +2,7 @@
 
 #include "absl/strings/ascii.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Nested repetitions multiply.
@@ -91,4 +91,4 @@ bool Regex::MatchesWhole(std::u32string_view text) const {
   return false;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

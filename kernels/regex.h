@@ -8,7 +8,7 @@
 #include "graph/status.h"
 #include "kernels/regex_syntax.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class Regex {
  public:
@@ -36,4 +36,4 @@ class Regex {
   int steps_ = 0;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "kernels/unicode.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Ranges = decltype(CharacterSet::ranges);
@@ -245,4 +245,4 @@ StatusOr<Pattern> ParsePattern(std::string_view text) {
   return Parser(points).Whole();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct CharacterSet {
   bool Contains(char32_t point) const;
@@ -42,4 +42,4 @@ struct Pattern {
 
 StatusOr<Pattern> ParsePattern(std::string_view text);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 
 #include "kernels/dispatch.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 template <int64_t kWidth>
@@ -139,4 +139,4 @@ StatusOr<Tensor> Transposed(const Tensor& from, const Ints& perm, ThreadPool& po
   return to;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -10,7 +10,7 @@
 #include "graph/tensor.h"
 #include "kernels/thread_pool.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // In elements, for a row-major tensor.
 Ints Strides(const Shape& shape);
@@ -68,4 +68,4 @@ void CopyTransposed(const Tensor& from, const Ints& perm, Tensor& to, ThreadPool
 Shape Permute(const Shape& shape, const Ints& perm);
 StatusOr<Tensor> Transposed(const Tensor& from, const Ints& perm, ThreadPool& pool);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 
 StatusOr<Shape> ConvolutionKernel(const Op& op, const Shape& x, const Shape& w) {
   if (w.size() < 3 || x.size() != w.size())
@@ -81,4 +81,4 @@ Taps::Taps(const WindowPlan& plan, int64_t begin, int64_t end) : step_(plan.wind
   } while (NextIndex(tap, plan.kernel));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

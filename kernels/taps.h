@@ -6,7 +6,7 @@
 #include "graph/formulas/window.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The spatial dims of W, once its rank is checked against X's, and they against `kernel_shape`.
 StatusOr<Shape> ConvolutionKernel(const Op& op, const Shape& x, const Shape& w);
@@ -65,4 +65,4 @@ void ScatterAdd(const Taps& taps, const T* columns, int64_t width, T* image) {
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

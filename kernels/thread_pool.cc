@@ -5,7 +5,7 @@
 #include <atomic>
 #include <thread>
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // About what it takes to hand work to another thread.
@@ -69,4 +69,4 @@ void ThreadPool::ParallelFor(int64_t count, int64_t cost, Body body) {
   while (loop->done < chunks) std::this_thread::yield();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

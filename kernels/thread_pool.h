@@ -6,7 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Several callers may use one pool at a time.
 class ThreadPool {
@@ -32,4 +32,4 @@ class ThreadPool {
   std::unique_ptr<Workers> workers_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

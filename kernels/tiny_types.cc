@@ -6,7 +6,7 @@
 
 #include "kernels/convert.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
@@ -121,4 +121,4 @@ Status EncodeTiny(const Tensor& from, const TinyRounding& rounding, Tensor& to) 
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "graph/status.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 inline bool IsTiny(DType dtype) {
   return IsFloat(dtype) ? BitWidth(dtype) <= 8 : IsInteger(dtype) && BitWidth(dtype) < 8;
@@ -27,4 +27,4 @@ StatusOr<Tensor> DecodeTiny(const Tensor& from);
 // Fills `to` from a tensor of any type. An integer that is out of range keeps its low bits.
 Status EncodeTiny(const Tensor& from, const TinyRounding& rounding, Tensor& to);
 
-}  // namespace tenon
+}  // namespace tenon::core

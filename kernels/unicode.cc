@@ -4,7 +4,7 @@
 #include <clocale>
 #include <cwctype>
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 locale_t UnicodeLocale() {
@@ -47,4 +47,4 @@ std::string EncodeUtf8(std::u32string_view text) {
 char32_t ToLower(char32_t point) { return towlower_l(point, UnicodeLocale()); }
 char32_t ToUpper(char32_t point) { return towupper_l(point, UnicodeLocale()); }
 
-}  // namespace tenon
+}  // namespace tenon::core

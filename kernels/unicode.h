@@ -6,7 +6,7 @@
 
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 StatusOr<std::u32string> DecodeUtf8(std::string_view text);
 std::string EncodeUtf8(std::u32string_view text);
@@ -15,4 +15,4 @@ std::string EncodeUtf8(std::u32string_view text);
 char32_t ToLower(char32_t point);
 char32_t ToUpper(char32_t point);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "runtime/comparison.h"
 #include "runtime/random_inputs.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr size_t kRuns = 3;
@@ -103,4 +103,4 @@ StatusOr<Agreement> CompareSessions(const Session& first, const Session& second,
   return agreement;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

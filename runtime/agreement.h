@@ -6,7 +6,7 @@
 
 #include "runtime/session.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Agreement {
   std::vector<std::string> tried;  // the inputs' shapes, for each run
@@ -18,4 +18,4 @@ struct Agreement {
 // matched by name. Fails if there is no such size, or if the first draws random numbers.
 StatusOr<Agreement> CompareSessions(const Session& first, const Session& second, double tolerance);
 
-}  // namespace tenon
+}  // namespace tenon::core

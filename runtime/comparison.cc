@@ -4,7 +4,7 @@
 
 #include "kernels/convert.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status CompareTensors(const Tensor& actual, const Tensor& expected, double tolerance) {
@@ -41,4 +41,4 @@ Status CompareData(const Datum& actual, const Datum& expected, double tolerance)
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

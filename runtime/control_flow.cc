@@ -5,7 +5,7 @@
 #include "graph/formulas/control_flow.h"
 #include "kernels/parts.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Data = std::vector<Datum>;
@@ -222,4 +222,4 @@ StatusOr<Data> RunControlFlow(const Step& step, Executor& executor) {
   return step.node->op().opset() < 9 ? flow.BatchedScan() : flow.Scan();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,9 +5,9 @@
 
 #include "runtime/executor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Gives a result for each output of the step's node.
 StatusOr<std::vector<Datum>> RunControlFlow(const Step& step, Executor& executor);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "runtime/control_flow.h"
 #include "runtime/shape_check.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Own(Tensor& tensor) {
@@ -146,4 +146,4 @@ Status Executor::Check(int slot) {
   return CheckAgainstFact(slots_[slot], *value, fact, sizes_);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

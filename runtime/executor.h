@@ -7,7 +7,7 @@
 #include "runtime/run_options.h"
 #include "runtime/symbol_sizes.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Holds the slots and the arena of one run at a time, and keeps the arena for the next.
 class Executor {
@@ -44,4 +44,4 @@ class Executor {
   const RunOptions* options_ = nullptr;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "graph/spelling.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool Fits(const Tensor& tensor, const Type& type) {
@@ -103,4 +103,4 @@ StatusOr<BoundInputs> BindInputs(absl::Span<const NamedDatum> inputs, const Grap
   return bound;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

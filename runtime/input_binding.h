@@ -7,7 +7,7 @@
 #include "inference/constraints.h"
 #include "runtime/symbol_sizes.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct BoundInputs {
   std::vector<Datum> data;  // in the graph's order, with defaults filled in
@@ -20,4 +20,4 @@ struct BoundInputs {
 StatusOr<BoundInputs> BindInputs(absl::Span<const NamedDatum> inputs, const Graph& graph,
                                  const Constraints& constraints);
 
-}  // namespace tenon
+}  // namespace tenon::core

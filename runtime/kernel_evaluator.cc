@@ -12,7 +12,7 @@
 #include "runtime/session.h"
 #include "transformers/checker/model_evaluator.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // On random inputs a loop may never end.
@@ -155,4 +155,4 @@ const Evaluator& KernelEvaluator() {
   return evaluator;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

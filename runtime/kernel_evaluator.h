@@ -3,10 +3,10 @@
 
 #include "inference/evaluator.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Runs the executor's own kernels on the calling thread, so a folded value is the one that a run
 // would have computed. It is a ModelEvaluator, has no state, and lives for ever.
 const Evaluator& KernelEvaluator();
 
-}  // namespace tenon
+}  // namespace tenon::core

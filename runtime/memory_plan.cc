@@ -6,7 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "graph/formulas/size.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int64_t kAlignment = 64;
@@ -86,4 +86,4 @@ void MemoryPlan::Lay(SymbolValues value_of, Tensor& arena,
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

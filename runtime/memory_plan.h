@@ -7,7 +7,7 @@
 #include "inference/dim.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A tensor whose size follows from the inputs' dims. It lives from step `first` to step `last`.
 struct Lifetime {
@@ -43,4 +43,4 @@ class MemoryPlan {
   int num_buffers_ = 0;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

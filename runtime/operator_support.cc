@@ -6,7 +6,7 @@
 #include "inference/rule.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Generated with FindRule; see cmake/families.cc.in.
 std::vector<std::string_view> OperatorsWithRules();
@@ -36,4 +36,4 @@ std::vector<OperatorSupport> ListOperators() {
   return list;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

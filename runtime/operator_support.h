@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tenon {
+namespace tenon::core {
 
 struct OperatorSupport {
   std::string name;
@@ -16,4 +16,4 @@ struct OperatorSupport {
 // The standard's operators and the others that tenon knows, by domain and name.
 std::vector<OperatorSupport> ListOperators();
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "graph/formulas/axes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool RunsBlocks(const Node& node) {
@@ -162,4 +162,4 @@ StatusOr<Program> Program::Compile(const Inference& inference, Facts facts) {
   return Compiler(inference, facts).Compile();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

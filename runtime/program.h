@@ -8,7 +8,7 @@
 #include "kernels/kernel.h"
 #include "runtime/memory_plan.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Block;
 
@@ -56,4 +56,4 @@ struct Program {
   std::vector<Expectation> expectations;  // by slot; empty unless shapes are checked
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "graph/formulas/size.h"
 #include "kernels/convert.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int kMaxAttempts = 4000;
@@ -102,4 +102,4 @@ StatusOr<std::vector<NamedDatum>> CompleteRandomly(std::vector<NamedDatum> given
   return given;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

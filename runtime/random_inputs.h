@@ -7,7 +7,7 @@
 #include "graph/model_io.h"
 #include "inference/inference.h"
 
-namespace tenon {
+namespace tenon::core {
 
 using Random = std::mt19937;
 
@@ -25,4 +25,4 @@ StatusOr<std::vector<NamedDatum>> CompleteRandomly(std::vector<NamedDatum> given
                                                    const Inference& inference, SizeRange range,
                                                    Random& random);
 
-}  // namespace tenon
+}  // namespace tenon::core

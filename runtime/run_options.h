@@ -9,7 +9,7 @@
 
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class Node;
 class Value;
@@ -28,4 +28,4 @@ struct RunOptions {
   std::function<void(const Value&, const Datum&)> on_value;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -11,7 +11,7 @@
 #include "runtime/input_binding.h"
 #include "runtime/kernel_evaluator.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Type TypeOf(const Fact& fact) {
@@ -143,4 +143,4 @@ StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inpu
   return outputs;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

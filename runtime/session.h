@@ -11,7 +11,7 @@
 #include "runtime/run_options.h"
 #include "transformers/pipeline.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class ThreadPool;
 
@@ -69,4 +69,4 @@ class Session {
   std::unique_ptr<Runner> unoptimized_;  // only if something was assumed
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool Allows(const Dim& dim, int64_t actual, const SymbolSizes& sizes) {
@@ -77,4 +77,4 @@ Status CheckAgainstFact(const Datum& datum, const Value& value, const Fact& fact
       "' is ", actual, ", but was inferred as ", ToString(fact), contents));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,11 +5,11 @@
 #include "inference/fact.h"
 #include "runtime/symbol_sizes.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Checks kind, type, shape and contents. The opaque symbols that `value` is the site of take their
 // sizes from `datum`.
 Status CheckAgainstFact(const Datum& datum, const Value& value, const Fact& fact,
                         SymbolSizes& sizes);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "graph/tensor.h"
 #include "inference/dim.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct SymbolSizes {
   std::optional<int64_t> operator()(const Symbol& symbol) const {
@@ -20,4 +20,4 @@ struct SymbolSizes {
   absl::flat_hash_map<const Symbol*, int64_t> opaque;  // only while shapes are checked
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

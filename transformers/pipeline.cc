@@ -10,7 +10,7 @@
 #include "transformers/rewriter.h"
 #include "transformers/worklist.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The worklist follows a rewrite to its neighbours only, so longer patterns take another sweep.
@@ -18,16 +18,29 @@ constexpr int kMaxSweeps = 10;
 // Beyond this many rewrites for each node of the model, a transformer is going in circles.
 constexpr int64_t kMaxRewritesPerNode = 20;
 
-StatusOr<std::vector<const Transformer*>> Select(const PipelineOptions& options) {
+struct Selection {
+  std::vector<const Transformer*> transformers;
+  // Those from here on lower the graph for the executor, and wait until the others have finished.
+  size_t num_portable = 0;
+};
+
+StatusOr<Selection> Select(const PipelineOptions& options) {
   std::vector<std::string> names;
-  std::vector<const Transformer*> selected;
+  Selection selected;
+  Status refusal;
   const auto consider = [&](const Transformer& transformer, Level level) {
     names.push_back(transformer.name);
     const bool wanted = options.only.empty()
                             ? level <= options.level
                             : absl::c_linear_search(options.only, transformer.name);
-    if (wanted && !absl::c_linear_search(options.disabled, transformer.name))
-      selected.push_back(&transformer);
+    if (!wanted || absl::c_linear_search(options.disabled, transformer.name)) return;
+    if (level == Level::kAll && options.level != Level::kAll) {
+      refusal =
+          Invalid(transformer.name,
+                  " makes operators that only tenon runs, so it needs a session at level all");
+    }
+    selected.transformers.push_back(&transformer);
+    if (level != Level::kAll) ++selected.num_portable;
   };
   for (const Transformer& transformer : options.extra) consider(transformer, Level::kBasic);
   for (const Pass& pass : BuiltinPasses()) consider(pass.transformer, pass.level);
@@ -36,6 +49,7 @@ StatusOr<std::vector<const Transformer*>> Select(const PipelineOptions& options)
       if (!absl::c_linear_search(names, name)) return NoSuchName("transformer", name, names);
     }
   }
+  RETURN_IF_ERROR(refusal);
   return selected;
 }
 
@@ -45,13 +59,13 @@ Violation Misconduct(std::string problem) {
 
 class Pipeline {
  public:
-  Pipeline(Model& model, Inference& inference, const PipelineOptions& options,
-           std::vector<const Transformer*> transformers)
+  Pipeline(Model& model, Inference& inference, const PipelineOptions& options, Selection selection)
       : options_(options),
         inference_(inference),
         transaction_(model, inference),
         checker_(inference, options.check),
-        transformers_(std::move(transformers)),
+        transformers_(std::move(selection.transformers)),
+        num_portable_(selection.num_portable),
         worklist_(transformers_.size()),
         max_rewrites_(kMaxRewritesPerNode * (model.num_nodes() + 10)) {
     for (const Transformer* transformer : transformers_)
@@ -77,15 +91,21 @@ class Pipeline {
   }
 
  private:
-  // These three give false when a violation calls for going back to the start.
+  // These give false when a violation calls for going back to the start.
 
   bool RunToTheEnd() {
+    return Settle(num_portable_) &&
+           (num_portable_ == transformers_.size() || Settle(transformers_.size()));
+  }
+
+  // Runs the first `count` transformers until none has anything left to do.
+  bool Settle(size_t count) {
     for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
       const int64_t at_start = rewrites_;
       worklist_.AddAll(transaction_.model().graph());
       for (int64_t before = -1; before != rewrites_;) {
         before = rewrites_;
-        for (size_t pass = 0; pass < transformers_.size(); ++pass) {
+        for (size_t pass = 0; pass < count; ++pass) {
           if (transformers_[pass] && !Drain(pass)) return false;
         }
       }
@@ -118,7 +138,7 @@ class Pipeline {
   }
 
   bool Attempt(size_t pass, const Node& node) {
-    std::optional<Violation> violation = Apply(*transformers_[pass], node);
+    std::optional<Violation> violation = Apply(pass, node);
     if (!violation && transaction_.is_empty()) return true;
     if (!violation) violation = checker_.Settle(transaction_);
     if (!violation && report_.passes[pass].rewrites >= max_rewrites_)
@@ -145,8 +165,9 @@ class Pipeline {
     return true;
   }
 
-  std::optional<Violation> Apply(const Transformer& transformer, const Node& node) {
-    Rewriter rewriter(transaction_, node);
+  std::optional<Violation> Apply(size_t pass, const Node& node) {
+    const Transformer& transformer = *transformers_[pass];
+    Rewriter rewriter(transaction_, node, pass < num_portable_ ? Level::kExtended : Level::kAll);
     try {
       const Outcome outcome = transformer.apply(node, rewriter);
       if (!outcome.rewrote && transaction_.is_empty() && options_.on_outcome)
@@ -175,6 +196,7 @@ class Pipeline {
   const Checker checker_;
   std::optional<NumericChecker> numeric_;
   std::vector<const Transformer*> transformers_;  // null once refuted
+  const size_t num_portable_;
   Worklist worklist_;
   absl::flat_hash_set<std::pair<size_t, const Node*>> undone_;  // not to be tried again
   const int64_t max_rewrites_;
@@ -192,7 +214,7 @@ bool IsCandidate(const Node& node, const Transformer& transformer, const Inferen
 
 StatusOr<PipelineReport> RunPipeline(Model& model, Inference& inference,
                                      const PipelineOptions& options) {
-  ASSIGN_OR_RETURN(std::vector<const Transformer*> transformers, Select(options));
+  ASSIGN_OR_RETURN(Selection selection, Select(options));
   if (options.check == CheckMode::kNumeric && !ModelEvaluator::Of(inference))
     return Unsupported("a numeric check needs an evaluator that can run models");
   // A fault that the model came with must never be blamed on a transformer.
@@ -200,7 +222,7 @@ StatusOr<PipelineReport> RunPipeline(Model& model, Inference& inference,
     RETURN_IF_ERROR(CheckStructure(model));
     RETURN_IF_ERROR(inference.FirstError());
   }
-  return Pipeline(model, inference, options, std::move(transformers)).Run();
+  return Pipeline(model, inference, options, std::move(selection)).Run();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

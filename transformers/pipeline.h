@@ -8,7 +8,7 @@
 #include "transformers/checker/checker.h"
 #include "transformers/transformer.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct PipelineOptions {
   Level level = Level::kExtended;
@@ -60,4 +60,4 @@ bool IsCandidate(const Node& node, const Transformer& transformer, const Inferen
 StatusOr<PipelineReport> RunPipeline(Model& model, Inference& inference,
                                      const PipelineOptions& options);
 
-}  // namespace tenon
+}  // namespace tenon::core

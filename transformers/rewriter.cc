@@ -1,8 +1,9 @@
 #include "transformers/rewriter.h"
 
+#include "absl/strings/strip.h"
 #include "graph/signature.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr Outcome kRewrote{true, {}};
@@ -25,6 +26,16 @@ std::vector<T> Select(const std::vector<T>& all, const std::vector<bool>& flags)
   return selected;
 }
 
+Status CheckLegal(const Node& node, Level level) {
+  const Op& op = node.op();
+  if (op.domain() != kOwnDomain) {
+    return op.schema() ? CheckSignature(node)
+                       : Invalid("opset ", op.opset(), " has no such operator");
+  }
+  if (level != Level::kAll) return Invalid("tenon's own operators are only for level all");
+  return FindRule(op) ? OkStatus() : Invalid("tenon has no such operator");
+}
+
 }  // namespace
 
 int64_t Rewriter::weight_budget() const {
@@ -41,10 +52,11 @@ const Value* Rewriter::Constant(Tensor tensor) {
 
 const Node& Rewriter::MakeNode(std::string_view op_type, absl::Span<const Value* const> inputs,
                                Attributes attributes, int num_outputs) {
-  const Node& node = transaction_.editor_.AddNode(Op("", op_type, opset(), std::move(attributes)),
-                                                  inputs, num_outputs, root_);
-  const Status signature = node.op().schema() ? CheckSignature(node)
-                                              : Invalid("opset ", opset(), " has no such operator");
+  const bool is_own = absl::ConsumePrefix(&op_type, absl::StrCat(kOwnDomain, "."));
+  Op op = is_own ? Op(kOwnDomain, op_type, 1, std::move(attributes))
+                 : Op("", op_type, opset(), std::move(attributes));
+  const Node& node = transaction_.editor_.AddNode(std::move(op), inputs, num_outputs, root_);
+  const Status signature = CheckLegal(node, level_);
   // A rule relies on the signature, so the outputs of a node that breaks it stay unknown.
   if (signature.ok()) {
     transaction_.inference_.Add(node);
@@ -179,4 +191,4 @@ void Rewriter::MoveSubgraph(const Graph& from, const Node& owner, const std::vec
   for (int i = 0; i < values.size(); ++i) editor.SetInput(to.return_node(), i, values[i]);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,13 +6,14 @@
 #include "transformers/transaction.h"
 #include "transformers/transformer.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Edits apply at once. If the checker rejects the result, they are undone.
 class Rewriter {
  public:
   // New nodes go just before `root`.
-  Rewriter(Transaction& transaction, const Node& root) : transaction_(transaction), root_(root) {}
+  Rewriter(Transaction& transaction, const Node& root, Level level = Level::kExtended)
+      : transaction_(transaction), root_(root), level_(level) {}
 
   // The facts of existing values are those from before this rewrite.
   const Fact& fact(const Value* value) const { return transaction_.inference().fact(value); }
@@ -25,7 +26,8 @@ class Rewriter {
   int64_t weight_budget() const;
 
   const Value* Constant(Tensor tensor);
-  // A node of the default domain. It is inferred at once. A null input is an omitted one.
+  // A node of the default domain, or at level `all` a "tenon.Name". It is inferred at once. A null
+  // input is an omitted one.
   const Node& MakeNode(std::string_view op_type, absl::Span<const Value* const> inputs,
                        Attributes attributes, int num_outputs);
   const Value* Make(std::string_view op_type, absl::Span<const Value* const> inputs,
@@ -59,6 +61,7 @@ class Rewriter {
 
   Transaction& transaction_;
   const Node& root_;
+  Level level_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 
 #include "graph/unused_functions.h"
 
-namespace tenon {
+namespace tenon::core {
 
 namespace {
 
@@ -141,4 +141,4 @@ void Transaction::Recount(const Value* constant) {
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

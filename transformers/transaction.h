@@ -7,7 +7,7 @@
 #include "inference/inference.h"
 #include "transformers/value_index.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Replacement {
   const Value* old_value;
@@ -68,4 +68,4 @@ class Transaction {
   Status defect_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tenon {
+namespace tenon::core {
 
 class Node;
 class Rewriter;
@@ -38,4 +38,4 @@ struct Transformer {
   std::function<Outcome(const Node&, Rewriter&)> apply;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

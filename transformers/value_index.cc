@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool IsGone(const Value* value) {
@@ -48,4 +48,4 @@ const Value* ValueIndex::Find(size_t key, const Node& reader, Test is_wanted) co
   return found;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

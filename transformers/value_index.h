@@ -8,7 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "graph/graph.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A transformer files the values that it visits under a hash of what makes them alike. An entry is
 // only a hint: each look-up tests it against the graph as it is now, so neither edits nor rollbacks
@@ -28,4 +28,4 @@ class ValueIndex {
   absl::flat_hash_map<std::pair<size_t, const Graph*>, absl::InlinedVector<const Value*, 1>> filed_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

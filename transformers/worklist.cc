@@ -1,6 +1,6 @@
 #include "transformers/worklist.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool IsInCallee(const Graph& graph) {
@@ -43,4 +43,4 @@ void Worklist::Add(const Node* node) {
     log_.push_back(node);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

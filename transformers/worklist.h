@@ -5,7 +5,7 @@
 
 #include "transformers/transaction.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // One log of touched nodes, in which each transformer has its own place.
 class Worklist {
@@ -32,4 +32,4 @@ class Worklist {
   std::vector<Reader> readers_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 
 #include "absl/algorithm/container.h"
 
-namespace tenon {
+namespace tenon::core {
 
 StatusOr<int> ResolveAxis(int64_t axis, int rank) {
   if (axis < -rank || axis >= rank)
@@ -36,4 +36,4 @@ StatusOr<Ints> ResolvePermutation(const Op& op, int rank) {
   return perm;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

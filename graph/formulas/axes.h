@@ -8,7 +8,7 @@
 #include "graph/op.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 using AxisMask = absl::InlinedVector<bool, 8>;
 
@@ -84,4 +84,4 @@ StatusOr<Sizes> FlattenDims(const Op& op, const Sizes& dims) {
   return Sizes{Product(dims, 0, axis), Product(dims, axis)};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 
 #include "graph/graph.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A Loop's body takes the trip number and the condition as scalars, unless it declares a vector.
 inline Shape ControlShape(const Value& body_input) {
@@ -17,4 +17,4 @@ inline int64_t ScanSetting(const Op& op, std::string_view list, size_t i) {
   return entries && i < entries->size() ? (*entries)[i] : 0;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

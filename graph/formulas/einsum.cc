@@ -7,7 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // An ellipsis is rewritten as this one character, which sorts before every letter.
@@ -86,4 +86,4 @@ StatusOr<Equation> ParseEquation(std::string_view text, absl::Span<const int64_t
   return equation;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "graph/status.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A label for each axis. Labels count from 0, and each axis under an ellipsis has its own.
 struct Equation {
@@ -19,4 +19,4 @@ struct Equation {
 // A rank may be -1, for unknown. Unimplemented if an ellipsis then leaves it open.
 StatusOr<Equation> ParseEquation(std::string_view text, absl::Span<const int64_t> ranks);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 
 #include "graph/formulas/axes.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The indices take the place of `axis`.
 template <class Sizes>
@@ -25,4 +25,4 @@ StatusOr<Sizes> GatherNdDims(const Sizes& data, const Sizes& indices, int64_t ba
   return dims;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

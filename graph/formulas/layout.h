@@ -4,7 +4,7 @@
 #include "graph/formulas/axes.h"
 #include "graph/formulas/size.h"
 
-namespace tenon {
+namespace tenon::core {
 
 template <class Sizes>
 StatusOr<Sizes> TiledDims(Sizes dims, const Sizes& repeats) {
@@ -36,4 +36,4 @@ Sizes SpaceToDepthDims(const Sizes& x, int64_t block) {
   return {x[0], x[1] * (block * block), FloorDiv(x[2], block), FloorDiv(x[3], block)};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "graph/status.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // What transBatchA and transBatchB do: the first axis moves behind the batch axes, to be the rows.
 inline StatusOr<Ints> BatchFirstPermutation(int rank) {
@@ -17,4 +17,4 @@ inline StatusOr<Ints> BatchFirstPermutation(int rank) {
   return perm;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

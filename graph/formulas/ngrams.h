@@ -7,7 +7,7 @@
 #include "graph/op.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The input's dims, with the tokens of a row replaced by a count for each n-gram.
 template <class Sizes>
@@ -22,4 +22,4 @@ StatusOr<Sizes> NgramCountDims(const Op& op, Sizes dims) {
   return dims;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

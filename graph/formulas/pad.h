@@ -4,7 +4,7 @@
 #include "graph/formulas/axes.h"
 #include "graph/formulas/slice.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Spreads the pads of the listed axes, or of all if none is listed, over every axis: first all
 // that go before, then all that go after.
@@ -33,4 +33,4 @@ Sizes PaddedDims(Sizes dims, const Sizes& pads) {
   return dims;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

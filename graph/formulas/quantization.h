@@ -9,7 +9,7 @@
 #include "graph/op.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 inline Status CheckQuantizedType(int input, DType dtype) {
   if (dtype == DType::kInt8 || dtype == DType::kUint8) return OkStatus();
@@ -80,4 +80,4 @@ struct BlockedMatrix {
   int64_t block_size;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

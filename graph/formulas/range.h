@@ -8,7 +8,7 @@
 
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 template <class T>
 StatusOr<int64_t> RangeLength(T start, T limit, T delta) {
@@ -27,4 +27,4 @@ StatusOr<int64_t> RangeLength(T start, T limit, T delta) {
   return static_cast<int64_t>(std::max(length, 0.0));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr float kMaxSize = 0x1p62F;
@@ -50,4 +50,4 @@ StatusOr<float> FitAspectRatio(const Op& op, const Ints& input, Ints& sizes) {
   return scale;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

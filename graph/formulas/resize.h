@@ -6,7 +6,7 @@
 #include "graph/op.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Where `scales` is among the inputs. Opset 11 put `roi` before it.
 inline int ScalesInput(const Op& op) { return op.opset() < 11 ? 1 : 2; }
@@ -24,4 +24,4 @@ inline bool KeepsAspectRatio(const Op& op) {
 // Under such a policy, changes `sizes` to `input` times one scale, and gives that scale.
 StatusOr<float> FitAspectRatio(const Op& op, const Ints& input, Ints& sizes);
 
-}  // namespace tenon
+}  // namespace tenon::core

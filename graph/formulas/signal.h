@@ -5,7 +5,7 @@
 #include "graph/formulas/axes.h"
 #include "graph/formulas/size.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // How many of the frequencies of a real signal determine the rest.
 template <class Size>
@@ -45,4 +45,4 @@ Sizes StftDims(const Op& op, const Sizes& signal, const Size& frame, const Size&
           op.Flag("onesided", true) ? UniqueBins(frame) : frame, 2};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

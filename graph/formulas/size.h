@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace tenon {
+namespace tenon::core {
 
 inline int64_t Min(int64_t a, int64_t b) { return std::min(a, b); }
 inline int64_t Max(int64_t a, int64_t b) { return std::max(a, b); }
@@ -24,4 +24,4 @@ Size CeilDiv(const Size& a, int64_t b) {
   return FloorDiv(a - 1, Size(b)) + 1;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 
 #include "graph/formulas/axes.h"
 
-namespace tenon {
+namespace tenon::core {
 
 StatusOr<std::vector<SlicedAxis>> ResolveSlicedAxes(size_t num_starts, size_t num_ends,
                                                     const Ints& axes, const Ints& steps, int rank) {
@@ -21,4 +21,4 @@ StatusOr<std::vector<SlicedAxis>> ResolveSlicedAxes(size_t num_starts, size_t nu
   return sliced;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

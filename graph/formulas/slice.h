@@ -8,7 +8,7 @@
 #include "graph/status.h"
 #include "graph/tensor.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // `length` elements, from `first`, `step` apart. `first` means nothing when `length` is 0.
 template <class Size>
@@ -68,4 +68,4 @@ inline StatusOr<int64_t> ResolveIndex(int64_t index, int64_t size) {
   return index < 0 ? index + size : index;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

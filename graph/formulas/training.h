@@ -5,7 +5,7 @@
 #include "graph/op.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // That n.
 inline StatusOr<int> CountOptimized(const Op& op, int num_inputs, int num_outputs) {
@@ -20,4 +20,4 @@ inline StatusOr<int> CountOptimized(const Op& op, int num_inputs, int num_output
 // The input that an output is the new value of.
 inline int UpdatedInput(int output, int count) { return 2 + output + (output < count ? 0 : count); }
 
-}  // namespace tenon
+}  // namespace tenon::core

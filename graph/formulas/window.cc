@@ -4,7 +4,7 @@
 
 #include "absl/algorithm/container.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status CheckList(std::string_view name, absl::Span<const int64_t> list, size_t size,
@@ -77,4 +77,4 @@ WindowAxis TransposedWindow::Padded(size_t axis, int64_t input) const {
   return {given.kernel, given.stride, given.dilation, begin, total - begin};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "graph/op.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct WindowAxis {
   enum class Padding : uint8_t { kExplicit, kSameUpper, kSameLower };
@@ -71,4 +71,4 @@ struct TransposedWindow {
   Ints output_shape;  // spatial; empty if it follows from the input
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "graph/onnx/proto.h"
 #include "onnx/onnx-data.pb.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 StatusOr<Datum> TakeSequence(onnx::SequenceProto& proto, DType dtype) {
@@ -75,4 +75,4 @@ Status WriteDatum(const NamedDatum& datum, const Type& type, const std::filesyst
                                 : optional.sequence_value().SerializeAsString());
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

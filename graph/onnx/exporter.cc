@@ -2,7 +2,7 @@
 
 #include "graph/naming.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using onnx::AttributeProto;
@@ -215,4 +215,4 @@ Status ExportModel(const Model& model, const WriteOptions& options, ExternalWrit
   return Exporter(model, options, external).Export(model.graph(), *proto.mutable_graph());
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

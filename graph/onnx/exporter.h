@@ -5,10 +5,10 @@
 #include "graph/onnx/external_data.h"
 #include "graph/onnx/proto.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // With no `external`, every weight goes into the proto.
 Status ExportModel(const Model& model, const WriteOptions& options, ExternalWriter* external,
                    onnx::ModelProto& proto);
 
-}  // namespace tenon
+}  // namespace tenon::core

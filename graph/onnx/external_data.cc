@@ -2,7 +2,7 @@
 
 #include "absl/strings/numbers.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -104,4 +104,4 @@ Status ExternalWriter::Put(const Tensor& tensor, onnx::TensorProto& proto) {
   return file_->Append(std::string_view(tensor.data<char>(), tensor.byte_size()));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

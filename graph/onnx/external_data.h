@@ -10,7 +10,7 @@
 #include "graph/file.h"
 #include "graph/onnx/proto.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class ExternalReader {
  public:
@@ -45,4 +45,4 @@ class ExternalWriter {
   std::unique_ptr<OutputFile> file_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 struct Binding {
@@ -72,4 +72,4 @@ StatusOr<onnx::GraphProto> BindFunction(const onnx::FunctionProto& function, con
   return graph;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

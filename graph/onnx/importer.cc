@@ -9,7 +9,7 @@
 #include "graph/signature.h"
 #include "graph/sort.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using onnx::AttributeProto;
@@ -332,4 +332,4 @@ Status ImportCallee(Editor& editor, const Node& node, const onnx::FunctionProto&
   return Importer(editor, none).ImportCall(node, function, editor.model().notes().opsets, 0);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "graph/onnx/external_data.h"
 #include "graph/onnx/proto.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Takes the weights out of `proto`.
 StatusOr<std::unique_ptr<Model>> ImportModel(onnx::ModelProto& proto, ExternalReader& external);
@@ -15,4 +15,4 @@ StatusOr<std::unique_ptr<Model>> ImportModel(onnx::ModelProto& proto, ExternalRe
 // Gives `node` the body of `function` as its callee.
 Status ImportCallee(Editor& editor, const Node& node, const onnx::FunctionProto& function);
 
-}  // namespace tenon
+}  // namespace tenon::core

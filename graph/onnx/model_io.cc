@@ -10,7 +10,7 @@
 #include "graph/onnx/revise.h"
 #include "graph/onnx/text_format.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr size_t kMaxProtoBytes = std::numeric_limits<int>::max();
@@ -109,4 +109,4 @@ StatusOr<std::string> ModelToBytes(const Model& model, const WriteOptions& optio
   return Serialize(proto);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 
 #include "absl/log/check.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "raw tensor data is little-endian");
@@ -290,4 +290,4 @@ void Restore(const std::string& extras, google::protobuf::MessageLite& proto) {
   if (!extras.empty()) CHECK(proto.ParseFromString(extras));
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "graph/status.h"
 #include "onnx/onnx_pb.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The type and shape of a tensor, with no elements.
 StatusOr<Tensor> TensorHeader(const onnx::TensorProto& proto);
@@ -34,4 +34,4 @@ void PutOp(const Op& op, onnx::NodeProto& proto);
 // Fills an empty proto from the `extras` that were taken from one of its type.
 void Restore(const std::string& extras, google::protobuf::MessageLite& proto);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -9,7 +9,7 @@ namespace onnx::version_conversion {
 ModelProto ConvertVersion(const ModelProto& model, int target_version);
 }  // namespace onnx::version_conversion
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Names = absl::flat_hash_set<std::string>;
@@ -151,4 +151,4 @@ Status Revise(const Revision& revision, onnx::ModelProto& proto) {
   return revision.opset == 0 ? OkStatus() : RaiseOpset(revision.opset, proto);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

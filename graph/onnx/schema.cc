@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "onnx/defs/schema.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Parses ONNX's spelling, such as "optional(seq(tensor(float)))".
@@ -82,4 +82,4 @@ const Schema* FindSchema(std::string_view domain, std::string_view type, int ops
   return entry->second.get();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

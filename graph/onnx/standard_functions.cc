@@ -3,7 +3,7 @@
 #include "graph/onnx/importer.h"
 #include "onnx/defs/schema.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool BuildBody(const onnx::OpSchema& schema, const Node& node, absl::Span<const Type> input_types,
@@ -58,4 +58,4 @@ StatusOr<bool> AttachStandardBody(Editor& editor, const Node& node,
   return true;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -11,7 +11,7 @@
 #include "onnx/defs/parser.h"
 #include "onnx/defs/printer.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // ONNX's printer rounds floats and skips most other element types. So each tensor is printed as a
@@ -146,4 +146,4 @@ StatusOr<std::string> PrintText(onnx::ModelProto& proto) {
   return text;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 
 #include "graph/onnx/proto.h"
 
-namespace tenon {
+namespace tenon::core {
 
 Status ParseText(std::string_view text, onnx::ModelProto& proto);
 
@@ -14,4 +14,4 @@ Status ParseText(std::string_view text, onnx::ModelProto& proto);
 // graphs, nodes and values, nor for sparse tensors. Leaves `proto` without its weights.
 StatusOr<std::string> PrintText(onnx::ModelProto& proto);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "graph/onnx/proto.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // By domain and name. The overloads of a name stay or go together.
@@ -46,4 +46,4 @@ void DropUnusedFunctions(Model& model) {
   model.notes().extras = proto.SerializeAsString();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "inference/algebra/polynomial.h"
 #include "inference/algebra/pool.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Elimination is exponential in these.
@@ -162,4 +162,4 @@ bool SurelyDiffer(const Dim& a, const Dim& b) {
          difference.offset() % CommonFactor(Dim(difference.polynomial(), 0)).coefficient != 0;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "absl/algorithm/container.h"
 #include "inference/algebra/pool.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The operands of a choice of this kind, or else just `dim`.
@@ -104,4 +104,4 @@ Dim Simpler(const Dim& a, const Dim& b) {
   return cost(b) < cost(a) ? b : a;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

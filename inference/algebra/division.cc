@@ -5,7 +5,7 @@
 #include "graph/formulas/size.h"
 #include "inference/algebra/pool.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Dim MakeBinary(Atom::Kind kind, const Dim& a, const Dim& b, int64_t lower, int64_t upper) {
@@ -113,4 +113,4 @@ Fraction AsFraction(const Dim& dim) {
   return {atom->operands[0], atom->operands[1]};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "inference/algebra/pool.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A monomial order, so that long division ends.
@@ -181,4 +181,4 @@ Dim ExactQuotient(const Dim& a, const Dim& b) {
   return quotient;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,9 +3,9 @@
 
 #include "inference/dim.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Unlike operator+, it never makes an atom. Making one takes bounds, so bounds must add with this.
 Dim AddTermwise(const Dim& a, const Dim& b);
 
-}  // namespace tenon
+}  // namespace tenon::core

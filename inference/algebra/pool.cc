@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Longer expressions are of no use to a reader, and would make deep models quadratic.
@@ -90,4 +90,4 @@ void DimPool::SetRelations(std::vector<Dim> relations) {
   for (Polynomial& polynomial : polynomials_) polynomial.lower = polynomial.upper = std::nullopt;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

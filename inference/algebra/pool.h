@@ -9,7 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "inference/dim.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class DimPool;
 
@@ -126,4 +126,4 @@ Term CommonFactor(const Dim& dim);
 int64_t AddBounds(int64_t a, int64_t b);
 int64_t MultiplyBounds(int64_t a, int64_t b);
 
-}  // namespace tenon
+}  // namespace tenon::core

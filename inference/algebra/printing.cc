@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "inference/algebra/pool.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // How tightly a piece of text holds together.
@@ -179,4 +179,4 @@ std::string ToString(const Dim& dim) {
 
 std::string ToString(const Dims& dims) { return absl::StrCat("[", absl::StrJoin(dims, ", "), "]"); }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,7 +1,7 @@
 // Evaluation and substitution.
 #include "inference/algebra/pool.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Dim SubstituteAtom(const Atom& atom, absl::FunctionRef<Dim(const Symbol&)> replace) {
@@ -62,4 +62,4 @@ void ForEachSymbol(const Dim& dim, absl::FunctionRef<void(const Symbol&)> visit)
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

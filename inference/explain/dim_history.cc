@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A dim, and a value that has it in its shape or among its elements.
@@ -105,4 +105,4 @@ std::vector<DimStep> TraceDim(const Inference& inference, const Value& value, in
   return steps;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

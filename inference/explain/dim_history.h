@@ -6,7 +6,7 @@
 
 #include "inference/inference.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct DimStep {
   std::string where;  // a node's path, or an input or a constant
@@ -18,4 +18,4 @@ struct DimStep {
 // operands have the same size, it follows the first.
 std::vector<DimStep> TraceDim(const Inference& inference, const Value& value, int axis);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int kFocusRadius = 3;
@@ -158,4 +158,4 @@ std::string ToDot(const Inference& inference, const RootCauses& causes, const Va
   return Drawing(inference, causes, focus).Draw();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "graph/formulas/axes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Keeps the analysis linear where causes pile up.
@@ -279,4 +279,4 @@ RootCauses::Ids RootCauses::Add(const Node* node, std::string path, std::string 
   return {id};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

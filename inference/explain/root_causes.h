@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "inference/inference.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A place where a shape stops following from the inputs' dims, for a reason of its own.
 struct RootCause {
@@ -54,4 +54,4 @@ bool CountsAsTensor(const Value& value, const Fact& fact);
 // "--dim batch=N --dim seq=N", for the symbols with these indices.
 std::string PinningOptions(const Inference& inference, absl::Span<const int> symbols);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/elements.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Brings the operands to one denominator, in which `kWhole` then works. Takes any number of inputs.
@@ -76,4 +76,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> ArithmeticRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

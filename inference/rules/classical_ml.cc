@@ -2,7 +2,7 @@
 #include "graph/formulas/axes.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A vector comes out as a matrix of one row.
@@ -22,4 +22,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> ClassicalMlRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

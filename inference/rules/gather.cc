@@ -3,7 +3,7 @@
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Gather(RuleContext& c) {
@@ -79,4 +79,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> GatherRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

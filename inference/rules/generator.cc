@@ -4,7 +4,7 @@
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/elements.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status ConstantOfShape(RuleContext& c) {
@@ -89,4 +89,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> GeneratorRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "graph/formulas/pad.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Transpose(RuleContext& c) {
@@ -107,4 +107,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> LayoutRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/elements.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // a - b + kGap `kRelation` 0, or with the operands swapped.
@@ -71,4 +71,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> LogicRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/float_inputs.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status ProductShape(RuleContext& c, const Dims& a, const Dims& b) {
@@ -105,4 +105,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> MatmulRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

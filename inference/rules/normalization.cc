@@ -3,7 +3,7 @@
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/float_inputs.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Softmax(RuleContext& c) {
@@ -101,4 +101,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> NormalizationRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

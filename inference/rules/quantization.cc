@@ -4,7 +4,7 @@
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Indices = absl::Span<const int>;
@@ -181,4 +181,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> QuantizationRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

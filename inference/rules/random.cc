@@ -1,7 +1,7 @@
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status SetOutput(RuleContext& c, DType fallback, std::optional<Dims> shape) {
@@ -36,4 +36,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> RandomRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,6 +1,6 @@
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Recurrent(RuleContext& c) {
@@ -32,4 +32,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> RecurrentRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/elements.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // What holds whichever axes are reduced.
@@ -126,4 +126,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> ReduceRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

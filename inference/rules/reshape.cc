@@ -2,7 +2,7 @@
 #include "graph/formulas/axes.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The same elements in the same order.
@@ -136,4 +136,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> ReshapeRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

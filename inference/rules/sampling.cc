@@ -3,7 +3,7 @@
 #include "inference/rule.h"
 #include "inference/rules/support/elements.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A size that is not a number times a larger numerator may not fit a float's 24 bits.
@@ -104,4 +104,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> SamplingRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "graph/formulas/axes.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status TopK(RuleContext& c) {
@@ -88,4 +88,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> SelectionRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The most items whose shapes are followed one by one.
@@ -212,4 +212,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> SequenceRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Dft(RuleContext& c) {
@@ -57,4 +57,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> SignalRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

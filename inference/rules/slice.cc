@@ -4,7 +4,7 @@
 #include "graph/formulas/axes.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Slice(RuleContext& c) {
@@ -65,4 +65,4 @@ StatusOr<std::vector<AxisRange<Dim>>> ResolveSlice(const Operands& slice) {
 
 absl::Span<const Rule> SliceRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

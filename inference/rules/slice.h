@@ -6,10 +6,10 @@
 #include "graph/formulas/slice.h"
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // What a Slice takes from each axis of its input, whose rank must be known. Unimplemented if its
 // axes or steps are not.
 StatusOr<std::vector<AxisRange<Dim>>> ResolveSlice(const Operands& slice);
 
-}  // namespace tenon
+}  // namespace tenon::core

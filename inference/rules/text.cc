@@ -2,7 +2,7 @@
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status StringSplit(RuleContext& c) {
@@ -35,4 +35,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> TextRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

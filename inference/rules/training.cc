@@ -2,7 +2,7 @@
 
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Optimizer(RuleContext& c) {
@@ -24,4 +24,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> TrainingRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

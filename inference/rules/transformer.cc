@@ -3,7 +3,7 @@
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/float_inputs.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 StatusOr<int64_t> HeadCount(const Op& op, std::string_view name) {
@@ -127,4 +127,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> TransformerRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/elements.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 template <Fraction (*kElement)(const Fraction&)>
@@ -137,4 +137,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> UnaryRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "inference/rule.h"
 #include "inference/rules/support/float_inputs.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // [batch, channels, spatial...], where each spatial size must be at least `least`.
@@ -137,4 +137,4 @@ constexpr Rule kRules[] = {
 
 absl::Span<const Rule> WindowRules() { return kRules; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "kernels/real_functions.h"
 #include "kernels/simd/math.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A NaN passes through, and `high` wins where the bounds cross.
@@ -162,4 +162,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> ActivationKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

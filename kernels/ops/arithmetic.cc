@@ -6,7 +6,7 @@
 #include "kernels/elementwise.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Add(KernelContext& c) { return Combine<Numbers>(c, std::plus()); }
@@ -111,4 +111,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> ArithmeticKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

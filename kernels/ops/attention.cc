@@ -7,7 +7,7 @@
 #include "kernels/input_checks.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr DType kFloat = DType::kFloat;
@@ -209,4 +209,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> AttentionKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

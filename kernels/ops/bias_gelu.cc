@@ -5,7 +5,7 @@
 #include "kernels/kernel.h"
 #include "kernels/simd/math.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Gate = absl::FunctionRef<void(const float* x, float* gate, int64_t count)>;
@@ -85,4 +85,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> BiasGeluKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 #include "kernels/kernel.h"
 #include "kernels/tiny_types.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 StatusOr<TinyRounding> RoundingOf(const Op& op) {
@@ -52,4 +52,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> CastKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

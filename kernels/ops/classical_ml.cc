@@ -7,7 +7,7 @@
 #include "kernels/kernel.h"
 #include "kernels/real_functions.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 void CopyElement(const Tensor& from, int64_t source, Tensor& to, int64_t target) {
@@ -108,4 +108,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> ClassicalMlKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -9,7 +9,7 @@
 #include "kernels/named_activation.h"
 #include "kernels/taps.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A convolution is a product of the weights with a matrix that has a row per channel and tap, and
@@ -266,4 +266,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> ConvKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

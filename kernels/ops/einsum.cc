@@ -7,7 +7,7 @@
 #include "kernels/matrices.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A tensor that is read by label. It is constant along the labels that it does not have.
@@ -155,4 +155,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> EinsumKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "kernels/indexing.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Gather(KernelContext& c) {
@@ -87,4 +87,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> GatherKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

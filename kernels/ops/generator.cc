@@ -5,7 +5,7 @@
 #include "kernels/kernel.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status ConstantOfShape(KernelContext& c) {
@@ -87,4 +87,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> GeneratorKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "kernels/input_checks.h"
 #include "kernels/moments.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 DType WorkingType(DType dtype) { return dtype == DType::kDouble ? dtype : DType::kFloat; }
@@ -222,4 +222,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> LayerNormalizationKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "kernels/parts.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Transpose(KernelContext& c) {
@@ -165,4 +165,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> LayoutKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "kernels/elementwise.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Equal(KernelContext& c) {
@@ -117,4 +117,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> LogicKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -9,7 +9,7 @@
 #include "kernels/matrices.h"
 #include "kernels/named_activation.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The last two axes of `x`, of which it has at least two.
@@ -164,4 +164,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> MatmulKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

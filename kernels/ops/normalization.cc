@@ -9,7 +9,7 @@
 #include "kernels/lanes.h"
 #include "kernels/moments.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 template <class T>
@@ -168,4 +168,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> NormalizationKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

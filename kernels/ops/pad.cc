@@ -7,7 +7,7 @@
 #include "kernels/kernel.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Where position `i` of a padded axis reads from, counting from the first element kept.
@@ -87,4 +87,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> PadKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "kernels/kernel.h"
 #include "kernels/taps.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The windows of a pooling, and the output that they fill a channel at a time.
@@ -201,4 +201,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> PoolKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -11,7 +11,7 @@
 #include "kernels/strided.h"
 #include "kernels/tiny_types.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Repeats each value of a parameter over its block.
@@ -212,4 +212,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> QuantizationKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "kernels/kernel.h"
 #include "kernels/quantization.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The inputs that hold a factor.
@@ -227,4 +227,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> QuantizedProductKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "kernels/convert.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A node with a seed draws the same numbers in every run, and on every platform: the standard fixes
@@ -155,4 +155,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> RandomKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "kernels/kernel.h"
 #include "kernels/named_activation.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kInitialHidden, kInitialCell, kPeepholes };
@@ -319,4 +319,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> RecurrentKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

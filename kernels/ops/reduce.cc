@@ -9,7 +9,7 @@
 #include "kernels/lanes.h"
 #include "kernels/simd/math.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 template <class T>
@@ -220,4 +220,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> ReduceKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

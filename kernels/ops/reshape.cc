@@ -1,7 +1,7 @@
 #include "graph/formulas/axes.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status View(KernelContext& c, StatusOr<Shape> shape) {
@@ -76,4 +76,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> ReshapeKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -12,7 +12,7 @@
 #include "kernels/kernel.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 struct Axis {
@@ -316,4 +316,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> ResizeKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "kernels/input_checks.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The most samples along one axis of a region. It bounds the work that a wild region asks for.
@@ -183,4 +183,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> RoiKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

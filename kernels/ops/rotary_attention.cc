@@ -6,7 +6,7 @@
 #include "kernels/input_checks.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr DType kFloat = DType::kFloat;
@@ -218,4 +218,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> RotaryAttentionKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

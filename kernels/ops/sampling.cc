@@ -9,7 +9,7 @@
 #include "kernels/strided.h"
 #include "kernels/taps.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The pixels of one channel that make up the value at a point, and their weights.
@@ -207,4 +207,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> SamplingKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

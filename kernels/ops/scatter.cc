@@ -5,7 +5,7 @@
 #include "kernels/indexing.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 enum class Reduction : uint8_t { kNone, kAdd, kMul, kMax, kMin };
@@ -127,4 +127,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> ScatterKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -11,7 +11,7 @@
 #include "kernels/kernel.h"
 #include "kernels/strided.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A uint64 that sorts as the number does. NaN is the largest, and the two zeros are equal.
@@ -179,4 +179,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> SelectionKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

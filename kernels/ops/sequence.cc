@@ -3,7 +3,7 @@
 #include "kernels/kernel.h"
 #include "kernels/parts.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status SplitToSequence(KernelContext& c) {
@@ -137,4 +137,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> SequenceKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

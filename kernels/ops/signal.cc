@@ -6,7 +6,7 @@
 #include "kernels/fourier.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Numbers that lie `step` doubles apart, each of one or two parts.
@@ -156,4 +156,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> SignalKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

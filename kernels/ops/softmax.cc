@@ -6,7 +6,7 @@
 #include "kernels/lanes.h"
 #include "kernels/simd/math.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Calls f(lane, out). Before opset 13 a lane runs over the axis and all that follow it.
@@ -63,4 +63,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> SoftmaxKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

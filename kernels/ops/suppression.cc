@@ -4,7 +4,7 @@
 #include "absl/algorithm/container.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 struct Box {
@@ -106,4 +106,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> SuppressionKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -10,7 +10,7 @@
 #include "kernels/regex.h"
 #include "kernels/unicode.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Text = std::string_view;
@@ -196,4 +196,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> TextKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

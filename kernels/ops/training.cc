@@ -5,7 +5,7 @@
 #include "kernels/convert.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // One element of a tensor that is being trained.
@@ -92,4 +92,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> TrainingKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

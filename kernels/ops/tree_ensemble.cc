@@ -5,7 +5,7 @@
 #include "kernels/convert.h"
 #include "kernels/kernel.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The numbers are those of the attributes.
@@ -184,4 +184,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> TreeEnsembleKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

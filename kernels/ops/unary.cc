@@ -5,7 +5,7 @@
 #include "kernels/real_functions.h"
 #include "kernels/simd/math.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // For functions that few models use.
@@ -109,4 +109,4 @@ constexpr Kernel kKernels[] = {
 
 absl::Span<const Kernel> UnaryKernels() { return kKernels; }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace tenon::simd::HWY_NAMESPACE {
+namespace tenon::core::simd::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -96,11 +96,11 @@ void PackRows(const float* from, int64_t from_stride, int64_t depth, int64_t col
 int64_t Width() { return kWidth; }
 
 }  // namespace
-}  // namespace tenon::simd::HWY_NAMESPACE
+}  // namespace tenon::core::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tenon::simd {
+namespace tenon::core::simd {
 
 HWY_EXPORT(MultiplyTiles);
 HWY_EXPORT(PackRows);
@@ -115,5 +115,5 @@ void PackPanels(const float* from, int64_t from_stride, int64_t depth, int64_t c
   HWY_DYNAMIC_DISPATCH(PackRows)(from, from_stride, depth, columns, to, panel_stride);
 }
 
-}  // namespace tenon::simd
+}  // namespace tenon::core::simd
 #endif

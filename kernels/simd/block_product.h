@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace tenon::simd {
+namespace tenon::core::simd {
 
 // The product is computed in tiles of kTileRows rows by PanelWidth() columns, held in registers.
 inline constexpr int64_t kTileRows = 6;
@@ -42,4 +42,4 @@ void MultiplyBlock(const Block& block);
 void PackPanels(const float* from, int64_t from_stride, int64_t depth, int64_t columns, float* to,
                 int64_t panel_stride);
 
-}  // namespace tenon::simd
+}  // namespace tenon::core::simd

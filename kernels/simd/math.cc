@@ -11,7 +11,7 @@
 #include "hwy/contrib/math/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace tenon::simd::HWY_NAMESPACE {
+namespace tenon::core::simd::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -108,11 +108,11 @@ void SoftmaxRow(const float* x, float* y, int64_t count) {
 }
 
 }  // namespace
-}  // namespace tenon::simd::HWY_NAMESPACE
+}  // namespace tenon::core::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace tenon::simd {
+namespace tenon::core::simd {
 
 HWY_EXPORT(ExpRow);
 HWY_EXPORT(ErfRow);
@@ -138,5 +138,5 @@ void Softmax(const float* x, float* y, int64_t count) {
 }
 float Sum(const float* x, int64_t count) { return HWY_DYNAMIC_DISPATCH(SumRow)(x, count); }
 
-}  // namespace tenon::simd
+}  // namespace tenon::core::simd
 #endif

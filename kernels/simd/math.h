@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace tenon::simd {
+namespace tenon::core::simd {
 
 void Exp(const float* x, float* y, int64_t count);
 void Erf(const float* x, float* y, int64_t count);
@@ -15,4 +15,4 @@ void Softmax(const float* x, float* y, int64_t count);
 
 float Sum(const float* x, int64_t count);
 
-}  // namespace tenon::simd
+}  // namespace tenon::core::simd

@@ -4,7 +4,7 @@
 
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 constexpr std::string_view kBranching = R"(
@@ -61,4 +61,4 @@ TEST(EditorTest, OrderSurvivesManyInsertionsAtOnePlace) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

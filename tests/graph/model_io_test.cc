@@ -4,7 +4,7 @@
 #include "graph/file.h"
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 std::unique_ptr<Model> Reload(const Model& model) {
@@ -159,4 +159,4 @@ TEST_F(ExternalDataTest, MayBeAbsentWhenOnlyShapesAreWanted) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -3,7 +3,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::ElementsAre;
@@ -99,4 +99,4 @@ TEST(ConstraintsTest, RequirementsThatConflictNameANode) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -3,7 +3,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -103,4 +103,4 @@ TEST(CallInferenceTest, GoesThroughTheFunctionWithItsAttributesBound) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

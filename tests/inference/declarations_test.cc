@@ -3,7 +3,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 TEST(DeclarationsTest, AStaleOneIsReportedAndChangesNothing) {
@@ -47,4 +47,4 @@ TEST(SchemaAdapterTest, CarriesExpressionsThroughAnOperatorWithNoRule) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

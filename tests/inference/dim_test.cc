@@ -6,7 +6,7 @@
 #include "inference/algebra/pool.h"
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class DimTest : public testing::Test {
@@ -159,4 +159,4 @@ TEST_F(DimTest, AgreesWithPlainArithmeticOnRandomExpressions) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

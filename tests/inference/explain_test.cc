@@ -4,7 +4,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::ElementsAre;
@@ -96,4 +96,4 @@ TEST(DotTest, ShowsShapesClustersAndCausesAndKeepsNamesAsText) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

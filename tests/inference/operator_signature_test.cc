@@ -2,7 +2,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 StatusOr<std::string> With(const std::string& signature) {
@@ -32,4 +32,4 @@ TEST(OperatorSignatureTest, SaysWhatIsWrong) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

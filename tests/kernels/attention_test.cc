@@ -1,7 +1,7 @@
 #include "tests/support/operator_cases.h"
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -73,4 +73,4 @@ TEST(AttentionKernelTest, GeluVariants) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -2,7 +2,7 @@
 #include "tests/support/models.h"
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -45,4 +45,4 @@ TEST(ClassicalMlKernelTest, WalksTreesAndRefusesCycles) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

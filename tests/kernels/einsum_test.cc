@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -43,4 +43,4 @@ TEST(EinsumKernelTest, RefusesWhatDoesNotFit) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -4,7 +4,7 @@
 #include "tests/support/operator_cases.h"
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -142,4 +142,4 @@ TEST(ElementwiseKernelTest, VectorFunctionsAgreeWithTheLibrary) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -42,4 +42,4 @@ TEST(IndexingKernelTest, Scatters) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -75,4 +75,4 @@ TEST(LayoutKernelTest, Generates) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -30,4 +30,4 @@ TEST(DetKernelTest, Pivots) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

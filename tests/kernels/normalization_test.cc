@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -59,4 +59,4 @@ TEST(NormalizationKernelTest, HardmaxFlattensBeforeOpset13) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -47,4 +47,4 @@ TEST(PoolKernelTest, Col2ImAddsOverlaps) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

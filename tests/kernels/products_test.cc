@@ -5,7 +5,7 @@
 #include "tests/support/operator_cases.h"
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 // Runs each test once for every instruction set that both the build and the machine have.
@@ -126,4 +126,4 @@ TEST_P(ProductsTest, ConvAgreesWithItsDefinition) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -143,4 +143,4 @@ TEST(QuantizationRuleTest, FollowsTheStandardOperators) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -2,7 +2,7 @@
 
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -58,4 +58,4 @@ TEST(RandomKernelTest, DropoutDropsOnlyInTraining) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

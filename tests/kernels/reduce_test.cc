@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -57,4 +57,4 @@ TEST(ReduceKernelTest, Accumulates) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -54,4 +54,4 @@ TEST(SelectionKernelTest, SuppressesOverlappingBoxes) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

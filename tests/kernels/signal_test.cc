@@ -4,7 +4,7 @@
 #include "tests/support/operator_cases.h"
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -48,4 +48,4 @@ TEST(SignalKernelTest, RefusesBadSizes) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -2,7 +2,7 @@
 #include "kernels/unicode.h"
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -76,4 +76,4 @@ TEST(TextRuleTest, CountsOfPiecesDependOnData) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

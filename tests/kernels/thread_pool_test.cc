@@ -4,7 +4,7 @@
 
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 TEST(ThreadPoolTest, CoversEachIndexOnceEvenWhenNested) {
@@ -21,4 +21,4 @@ TEST(ThreadPoolTest, CoversEachIndexOnceEvenWhenNested) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 // The new value of the weight 1, at the rate 0.5, in the first step.
@@ -26,4 +26,4 @@ TEST(TrainingKernelTest, ChecksItsOperands) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

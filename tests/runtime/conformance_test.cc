@@ -9,7 +9,7 @@
 #include "runtime/shape_check.h"
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -164,4 +164,4 @@ TEST(ConformanceTest, ClaimsNoFalseShape) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -4,7 +4,7 @@
 #include "runtime/shape_check.h"
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 TEST(MemoryPlanTest, AChainTakesTurnsInTwoBuffersAtAnySize) {
@@ -53,4 +53,4 @@ TEST(ShapeCheckTest, NamesAValueThatContradictsItsFact) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

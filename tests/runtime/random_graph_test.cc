@@ -7,7 +7,7 @@
 #include "runtime/comparison.h"
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 constexpr int kInputsPerGraph = 8;
@@ -123,4 +123,4 @@ TEST(RandomGraphTest, ShrinksToTheStepThatFails) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

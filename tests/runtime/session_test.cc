@@ -4,7 +4,7 @@
 
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 std::unique_ptr<Session> Open(std::string_view text, Level level = Level::kAll) {
@@ -177,4 +177,4 @@ TEST(SessionTest, SeveralThreadsMayRunAtOnce) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "kernels/convert.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 struct AttributeSpeller {
@@ -111,4 +111,4 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

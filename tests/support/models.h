@@ -10,7 +10,7 @@
 
 #include "graph/model_io.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 
 inline Status StatusOf(const Status& status) { return status; }
 template <class T>
@@ -69,4 +69,4 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

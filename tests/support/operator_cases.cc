@@ -6,7 +6,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/running.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 constexpr int kRuns = 16;
@@ -96,4 +96,4 @@ std::string RunNode(std::string_view node, const std::vector<std::string_view>& 
                        [](std::string* out, const Tensor& tensor) { *out += Spell(tensor); });
 }
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -7,7 +7,7 @@
 
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 
 // `inputs` and `nodes` are in ONNX's text format, and the nodes define `y`. An input that is given
 // a value, as in `int64[1] axes = {0}`, is a constant.
@@ -26,4 +26,4 @@ std::string RunNode(std::string_view node, const std::vector<std::string_view>& 
 StatusOr<std::vector<Tensor>> RunNodeOn(std::string_view node, const std::vector<Tensor>& inputs,
                                         int opset = kDefaultOpset, int threads = 1);
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -6,7 +6,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 // Each step defines the float tensor Y from the earlier ones X and Z. Names that end in @ are its
@@ -202,4 +202,4 @@ RandomGraph RandomGraph::Shrunk(absl::FunctionRef<bool(const RandomGraph&)> fail
   return *this;
 }
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

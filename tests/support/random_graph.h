@@ -6,7 +6,7 @@
 
 #include "runtime/random_inputs.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 
 // It passes inference, and runs on many input sizes, though not on all.
 class RandomGraph {
@@ -29,4 +29,4 @@ class RandomGraph {
   std::vector<Step> steps_;
 };
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

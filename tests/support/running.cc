@@ -2,7 +2,7 @@
 
 #include "runtime/comparison.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 
 std::optional<std::vector<NamedDatum>> RandomInputs(const Inference& inference, Random& random) {
   StatusOr<std::vector<NamedDatum>> inputs = CompleteRandomly({}, inference, {0, 7}, random);
@@ -20,4 +20,4 @@ testing::AssertionResult IsClose(const Datum& actual, const Datum& expected, dou
                    : testing::AssertionFailure() << "it " << same.message();
 }
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -7,7 +7,7 @@
 #include "runtime/session.h"
 #include "tests/support/models.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 
 inline Tensor RandomTensor(DType dtype, const Shape& shape, Random& random) {
   return Must(MakeUpTensor(dtype, shape, random));
@@ -24,4 +24,4 @@ SessionOptions CheckedOptions(Level level);
 testing::AssertionResult IsClose(const Datum& actual, const Datum& expected,
                                  double tolerance = 1e-5);
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -6,7 +6,7 @@
 #include "transformers/passes/passes.h"
 #include "transformers/rewriter.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 constexpr int kRuns = 12;
@@ -89,4 +89,4 @@ void TransformerTest::ExpectUnchanged(std::string_view text, int opset) const {
   EXPECT_EQ(Outline(*Transform(text, opset)), Outline(*Parse(text, opset)));
 }
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

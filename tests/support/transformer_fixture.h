@@ -8,7 +8,7 @@
 #include "tests/support/models.h"
 #include "transformers/pipeline.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 
 // Beside comparing the text, each expectation finds that
 //  - no rewrite is a violation, and after each one the facts equal those inferred from scratch;
@@ -37,4 +37,4 @@ class TransformerTest : public testing::Test {
 // Makes every rewrite that the transformer offers and rolls it back. Returns how many there were.
 int ExpectRollbacksRestore(Model& model, Inference& inference, const Transformer& transformer);
 
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -4,7 +4,7 @@
 #include "transformers/pipeline.h"
 #include "transformers/rewriter.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::AllOf;
@@ -125,4 +125,4 @@ TEST(CheckerTest, ContainsATransformerThatMisbehaves) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

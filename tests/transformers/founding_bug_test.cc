@@ -1,7 +1,7 @@
 #include "tests/support/running.h"
 #include "transformers/rewriter.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 // Takes an end of -1 for "to the end".
@@ -84,4 +84,4 @@ TEST(FoundingBugTest, DoesNotStopTheOtherTransformers) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -6,7 +6,7 @@
 #include "transformers/checker/reproducer.h"
 #include "transformers/rewriter.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using Apply = std::function<Outcome(const Node&, Rewriter&)>;
@@ -266,4 +266,4 @@ TEST(GalleryTest, AnOutputKeepsItsNameWhateverReplacesIt) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

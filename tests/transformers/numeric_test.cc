@@ -4,7 +4,7 @@
 #include "transformers/checker/reproducer.h"
 #include "transformers/rewriter.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -85,4 +85,4 @@ TEST(NumericTest, AReproducerHoldsOnlyTheRewriteAtTheWitnessSizes) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -7,7 +7,7 @@
 #include "transformers/passes/passes.h"
 #include "transformers/rewriter.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 constexpr std::string_view kMixed = R"(
@@ -121,4 +121,4 @@ TEST(PipelineTest, StopsATransformerThatNeverEnds) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

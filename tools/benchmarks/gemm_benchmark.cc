@@ -5,7 +5,7 @@
 
 #include "kernels/gemm.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 void Gemm(benchmark::State& state) {
@@ -33,4 +33,4 @@ BENCHMARK(Gemm)
     ->Unit(benchmark::kMicrosecond);
 
 }  // namespace
-}  // namespace tenon
+}  // namespace tenon::core

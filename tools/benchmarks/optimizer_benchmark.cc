@@ -8,7 +8,7 @@
 #include "transformers/pipeline.h"
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int kNodesPerBlock = 10;
@@ -86,4 +86,4 @@ BENCHMARK(Pipeline)
     ->Unit(benchmark::kMillisecond);
 
 }  // namespace
-}  // namespace tenon
+}  // namespace tenon::core

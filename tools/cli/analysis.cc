@@ -7,7 +7,7 @@
 #include "inference/annotation.h"
 #include "runtime/kernel_evaluator.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& options) {
   ASSIGN_OR_RETURN(std::unique_ptr<Model> model, ReadModel(arguments.model, options));
@@ -136,4 +136,4 @@ Status Save(const Analysis& analysis, const Arguments& arguments, bool keep_cons
   return WriteModel(*analysis.model, arguments.output, options);
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -7,7 +7,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 struct Analysis {
   std::unique_ptr<Model> model;
@@ -44,4 +44,4 @@ Rows ConstraintRows(const Constraints& constraints, bool assumed);
 // Writes the model to OUT with its shapes, and its assumptions in its metadata.
 Status Save(const Analysis& analysis, const Arguments& arguments, bool keep_constant_nodes);
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -4,7 +4,7 @@
 
 #include "tools/cli/output.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 std::string DescribeCauses(const std::vector<const RootCause*>& causes, bool with_costs) {
   std::string text;
@@ -45,4 +45,4 @@ Status RequireStatic(const Inference& inference) {
   return Invalid(text);
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

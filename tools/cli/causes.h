@@ -5,7 +5,7 @@
 
 #include "inference/explain/root_causes.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 // Indented lines for each cause.
 std::string DescribeCauses(const std::vector<const RootCause*>& causes, bool with_costs);
@@ -16,4 +16,4 @@ std::string DescribeAllCauses(const RootCauses& causes);
 // Fails, with all that stands in the way, unless every dim of every tensor is a number.
 Status RequireStatic(const Inference& inference);
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

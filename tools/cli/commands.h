@@ -7,7 +7,7 @@
 #include "graph/status.h"
 #include "runtime/session.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 struct Arguments {
   std::string model;
@@ -55,4 +55,4 @@ Status Diff(const Arguments& arguments);
 Status Passes(const Arguments& arguments);
 Status Operators(const Arguments& arguments);
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

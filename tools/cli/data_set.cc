@@ -5,7 +5,7 @@
 #include "graph/spelling.h"
 #include "runtime/random_inputs.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -87,4 +87,4 @@ Status WriteOutputs(const std::vector<NamedDatum>& outputs, const Arguments& arg
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -5,7 +5,7 @@
 
 #include "tools/cli/commands.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 // From --input, or else --inputs, or else --random.
 StatusOr<std::vector<NamedDatum>> ReadInputs(const Arguments& arguments, const Session& session);
@@ -13,4 +13,4 @@ StatusOr<std::vector<NamedDatum>> ReadInputs(const Arguments& arguments, const S
 Status WriteOutputs(const std::vector<NamedDatum>& outputs, const Arguments& arguments,
                     const Session& session);
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

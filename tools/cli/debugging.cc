@@ -7,7 +7,7 @@
 #include "transformers/checker/reproducer.h"
 #include "transformers/passes/passes.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -46,4 +46,4 @@ StatusOr<PipelineOptions> WithDebugging(const Arguments& arguments) {
   return options;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

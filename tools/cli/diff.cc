@@ -2,7 +2,7 @@
 #include "runtime/agreement.h"
 #include "tools/cli/analysis.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 // A row for each name whose fact differs, or that one side lacks.
@@ -100,4 +100,4 @@ Status Diff(const Arguments& arguments) {
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

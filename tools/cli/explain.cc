@@ -4,7 +4,7 @@
 #include "tools/cli/analysis.h"
 #include "tools/cli/causes.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 Json ToJson(const std::vector<const RootCause*>& causes) {
@@ -94,4 +94,4 @@ Status Explain(const Arguments& arguments) {
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -2,7 +2,7 @@
 #include "tools/cli/analysis.h"
 #include "tools/cli/causes.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 struct Tally {
@@ -67,4 +67,4 @@ Status Infer(const Arguments& arguments) {
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

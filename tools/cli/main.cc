@@ -8,7 +8,7 @@
 #include "tools/cli/option_values.h"
 #include "tools/cli/output.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 // An option that may be repeated, each value of which `parse` turns into an entry of `list`.
@@ -213,11 +213,11 @@ int Main(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli
 
 int main(int argc, char** argv) {
   try {
-    return tenon::cli::Main(argc, argv);
+    return tenon::core::cli::Main(argc, argv);
   } catch (const std::bad_alloc&) {
     std::cerr << "error: there is not enough memory\n";
   } catch (const std::exception& error) {

@@ -2,7 +2,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 Status Operators(const Arguments& arguments) {
   Rows rows = {{"operator", "shapes", "runs"}};
@@ -19,4 +19,4 @@ Status Operators(const Arguments& arguments) {
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

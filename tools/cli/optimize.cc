@@ -5,7 +5,7 @@
 #include "tools/cli/revising.h"
 #include "tools/cli/rewrite_log.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 std::string DescribeChecks(const PipelineReport& report, CheckMode mode) {
@@ -73,4 +73,4 @@ Status Optimize(const Arguments& arguments) {
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -4,7 +4,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 using Halves = std::pair<std::string, std::string_view>;
@@ -56,4 +56,4 @@ StatusOr<std::pair<std::string, std::string>> ParseInputFile(std::string_view te
   return std::pair(halves.first, std::string(halves.second));
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

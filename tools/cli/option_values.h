@@ -9,7 +9,7 @@
 #include "graph/status.h"
 #include "graph/type.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 // NAME:1,3,H,W, split at the last colon.
 StatusOr<std::pair<std::string, std::vector<TypeDim>>> ParseInputShape(std::string_view text);
@@ -18,4 +18,4 @@ StatusOr<std::pair<std::string, int64_t>> ParseDim(std::string_view text);
 // NAME=FILE, split at the first equals sign.
 StatusOr<std::pair<std::string, std::string>> ParseInputFile(std::string_view text);
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -5,7 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 std::string Printable(std::string_view text) {
@@ -121,4 +121,4 @@ void AddPipelineReport(const PipelineReport& report, CheckMode mode, Json& objec
   }
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

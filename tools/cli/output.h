@@ -9,7 +9,7 @@
 
 #include "transformers/pipeline.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 using Json = nlohmann::ordered_json;
 using Rows = std::vector<std::vector<std::string>>;
@@ -41,4 +41,4 @@ void PrintValidation(const PipelineReport& report, CheckMode mode);
 // Adds "violations" and "passes", and the counts of a numeric check.
 void AddPipelineReport(const PipelineReport& report, CheckMode mode, Json& object);
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -3,7 +3,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 Status Passes(const Arguments& arguments) {
   Rows rows;
@@ -22,4 +22,4 @@ Status Passes(const Arguments& arguments) {
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

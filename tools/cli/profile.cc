@@ -3,7 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "graph/file.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 double Microseconds(RunOptions::Time from, RunOptions::Time to) {
@@ -61,4 +61,4 @@ Json Profile::ToJson() const {
   return list;
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -7,7 +7,7 @@
 #include "runtime/run_options.h"
 #include "tools/cli/output.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 class Profile {
  public:
@@ -41,4 +41,4 @@ class Profile {
   std::vector<Event> events_;  // in the order in which they ended
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

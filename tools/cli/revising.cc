@@ -4,7 +4,7 @@
 #include "inference/annotation.h"
 #include "runtime/agreement.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 StatusOr<std::vector<Declaration>> Declare(const std::vector<std::string>& names,
@@ -85,4 +85,4 @@ Status ReviseAsAsked(const Arguments& arguments, Analysis& analysis) {
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

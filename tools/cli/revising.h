@@ -3,9 +3,9 @@
 
 #include "tools/cli/analysis.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 // Replaces `analysis` by that of the model which those options ask for, if any is given.
 Status ReviseAsAsked(const Arguments& arguments, Analysis& analysis);
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

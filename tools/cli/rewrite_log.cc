@@ -1,6 +1,6 @@
 #include "tools/cli/rewrite_log.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 namespace {
 
 // A transformer that looks at every node has some reason that it gives for most of them.
@@ -50,4 +50,4 @@ void RewriteLog::AddTo(Json& object) const {
     object["declined"].push_back({{"transformer", row[0]}, {"reason", row[1]}, {"path", row[2]}});
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

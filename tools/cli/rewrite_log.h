@@ -7,7 +7,7 @@
 
 #include "tools/cli/output.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 class RewriteLog {
  public:
@@ -32,4 +32,4 @@ class RewriteLog {
   std::map<std::pair<int, std::string>, Refusal> refusals_;  // by node and transformer
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -6,7 +6,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/profile.h"
 
-namespace tenon::cli {
+namespace tenon::core::cli {
 
 Status Run(const Arguments& arguments) {
   SessionOptions settings = arguments.session;
@@ -53,4 +53,4 @@ Status Run(const Arguments& arguments) {
   return OkStatus();
 }
 
-}  // namespace tenon::cli
+}  // namespace tenon::core::cli

@@ -4,7 +4,7 @@
 #include "transformers/checker/fact_comparison.h"
 #include "transformers/checker/structure.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Invariant = Violation::Invariant;
@@ -100,4 +100,4 @@ std::optional<Violation> CheckFromScratch(const Inference& inference) {
   return violation;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

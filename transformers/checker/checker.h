@@ -7,7 +7,7 @@
 #include "transformers/checker/witness.h"
 #include "transformers/transaction.h"
 
-namespace tenon {
+namespace tenon::core {
 
 enum class CheckMode : uint8_t {
   kOff,
@@ -36,4 +36,4 @@ class Checker {
 // Checks the whole structure, and that every fact is what inference from scratch finds.
 std::optional<Violation> CheckFromScratch(const Inference& inference);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,6 +1,6 @@
 #include "transformers/checker/excerpt.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Action = Editor::Edit::Action;
@@ -174,4 +174,4 @@ void AddNamed(const Value& value, Datum datum, std::vector<NamedDatum>& data) {
   data.push_back({Unused(value.name().empty() ? "input" : value.name(), data), std::move(datum)});
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

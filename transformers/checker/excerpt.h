@@ -10,7 +10,7 @@
 #include "graph/model_io.h"
 #include "inference/inference.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The model without some of its latest edits, whose nodes may have been moved or removed since.
 class View {
@@ -59,4 +59,4 @@ class Excerpt {
 // Adds the datum under the value's name, or another if that is taken.
 void AddNamed(const Value& value, Datum datum, std::vector<NamedDatum>& data);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_join.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Invariant = Violation::Invariant;
@@ -111,4 +111,4 @@ std::optional<Violation> CompareFacts(const Fact& was, const Fact& became, const
   return std::nullopt;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

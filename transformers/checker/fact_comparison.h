@@ -6,11 +6,11 @@
 #include "transformers/checker/violation.h"
 #include "transformers/checker/witness.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Nothing if the new fact is the same, says more, or agrees on every sample. "Inference still
 // succeeds" would be too weak a test: `n` broadcasts with `n - 1` for a small `n`.
 std::optional<Violation> CompareFacts(const Fact& was, const Fact& became, const Graph& scope,
                                       const WitnessFinder& finder);
 
-}  // namespace tenon
+}  // namespace tenon::core

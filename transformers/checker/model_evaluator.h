@@ -7,7 +7,7 @@
 #include "graph/model_io.h"
 #include "inference/inference.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class ModelEvaluator : public Evaluator {
  public:
@@ -32,4 +32,4 @@ class ModelEvaluator : public Evaluator {
                          absl::Span<const NamedDatum> operands) const = 0;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

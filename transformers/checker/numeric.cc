@@ -2,7 +2,7 @@
 
 #include "transformers/checker/region.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Invariant = Violation::Invariant;
@@ -112,4 +112,4 @@ std::shared_ptr<const Reproducer> ReproduceAtWitness(const Violation& violation,
   return Reproduce(Region(transaction), make_up);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "transformers/checker/violation.h"
 #include "transformers/transaction.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Runs the old and the new region of a rewrite on the values that reach it from random inputs of
 // the model. Random values at the cut would refute Relu(Relu(x)) -> Relu(x), so where they have to
@@ -35,4 +35,4 @@ std::shared_ptr<const Reproducer> ReproduceAtWitness(const Violation& violation,
                                                      const Transaction& transaction,
                                                      const Node& root);
 
-}  // namespace tenon
+}  // namespace tenon::core

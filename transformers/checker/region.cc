@@ -2,7 +2,7 @@
 
 #include "absl/algorithm/container.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int kMaxNodesTakenIn = 16;
@@ -107,4 +107,4 @@ std::shared_ptr<const Reproducer> Reproduce(const Transaction& transaction, cons
       Reproducer{excerpt.ToModel(excerpt.cut(), *inputs), nullptr, *inputs});
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -9,7 +9,7 @@
 #include "transformers/checker/reproducer.h"
 #include "transformers/transaction.h"
 
-namespace tenon {
+namespace tenon::core {
 
 using DataSource = absl::FunctionRef<std::optional<Datum>(const Value*)>;
 
@@ -52,4 +52,4 @@ std::shared_ptr<const Reproducer> Reproduce(Region region, DataSource source);
 std::shared_ptr<const Reproducer> Reproduce(const Transaction& transaction, const Node& root,
                                             DataSource source);
 
-}  // namespace tenon
+}  // namespace tenon::core

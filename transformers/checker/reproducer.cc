@@ -1,6 +1,6 @@
 #include "transformers/checker/reproducer.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status Write(const Model& model, std::filesystem::path path) {
@@ -23,4 +23,4 @@ Status WriteReproducer(const Reproducer& reproducer, const std::filesystem::path
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

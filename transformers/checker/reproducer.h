@@ -7,7 +7,7 @@
 
 #include "graph/model_io.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The nodes that a rewrite changed, as two models with one interface, whose outputs should be equal
 // on these inputs. Their shapes are fixed at the witness's sizes.
@@ -22,4 +22,4 @@ struct Reproducer {
 // an .onnx file.
 Status WriteReproducer(const Reproducer& reproducer, const std::filesystem::path& folder);
 
-}  // namespace tenon
+}  // namespace tenon::core

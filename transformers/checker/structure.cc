@@ -2,7 +2,7 @@
 
 #include "graph/signature.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Status CheckInput(const Node& node, int index) {
@@ -68,4 +68,4 @@ Status CheckStructure(absl::Span<const Editor::Edit> edits) {
   return OkStatus();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "graph/editor.h"
 #include "graph/status.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The whole model.
 Status CheckStructure(const Model& model);
@@ -12,4 +12,4 @@ Status CheckStructure(const Model& model);
 // Only where the edits touched a model that was valid. It costs as much as they did.
 Status CheckStructure(absl::Span<const Editor::Edit> edits);
 
-}  // namespace tenon
+}  // namespace tenon::core

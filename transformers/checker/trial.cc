@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "graph/formulas/control_flow.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int64_t kMaxMadeUpBytes = int64_t{64} << 20;
@@ -216,4 +216,4 @@ bool Trial::EnterScan(const View& view, const Graph& body,
   return true;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "transformers/checker/excerpt.h"
 #include "transformers/checker/model_evaluator.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Random data that fits the fact at these sizes. Nothing if the fact says too little, or if the
 // tensor would be huge.
@@ -59,4 +59,4 @@ class Trial {
   bool failed_ = false;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

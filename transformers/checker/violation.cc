@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 
-namespace tenon {
+namespace tenon::core {
 
 std::string ToString(const Violation& violation, bool undone) {
   // Indexed by Invariant.
@@ -27,4 +27,4 @@ std::string ToString(const Violation& violation, bool undone) {
   return text;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-namespace tenon {
+namespace tenon::core {
 
 struct Reproducer;
 
@@ -37,4 +37,4 @@ struct Violation {
 // Several lines, the first of which names the transformer. If `undone`, it says what was done.
 std::string ToString(const Violation& violation, bool undone);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "graph/formulas/size.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int kSamples = 32;
@@ -155,4 +155,4 @@ std::optional<Sample> WitnessFinder::Separate(const Dim& a, const Dim& b,
   return std::nullopt;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

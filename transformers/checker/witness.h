@@ -9,7 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "inference/inference.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Values for some symbols.
 class Sample {
@@ -39,4 +39,4 @@ class WitnessFinder {
   absl::flat_hash_map<const Graph*, std::vector<Condition>> requirements_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "transformers/passes/support/prediction.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The fact of what `node` spreads over its output, if that is all it does.
@@ -55,4 +55,4 @@ Transformer BroadcastElimination() {
           Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,7 +1,7 @@
 // CastLike(x, y) -> Cast(x), when the type of y is known. Then y may not be needed.
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Resolve(const Node& cast, Rewriter& rewriter) {
@@ -19,4 +19,4 @@ Transformer CastLikeResolution() {
   return {"CastLikeResolution", "Turns a CastLike into a Cast", {"CastLike"}, Resolve};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

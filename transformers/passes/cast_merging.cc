@@ -2,7 +2,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The numbers that a type holds: so many binary digits, below 2 to the power of `exponent`.
@@ -52,4 +52,4 @@ Transformer CastMerging() {
   return {"CastMerging", "Skips a Cast that loses nothing before another Cast", {"Cast"}, Merge};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Where a weight keeps its output channels: it is [groups, rows, channels of a group, run].
@@ -103,4 +103,4 @@ Transformer ChannelFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // An infinite bound is left out.
@@ -45,4 +45,4 @@ Transformer ClipMerging() {
   return {"ClipMerging", "Merges a Relu or a Clip of another", {"Clip", "Relu"}, Merge};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

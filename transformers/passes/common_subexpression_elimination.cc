@@ -3,7 +3,7 @@
 #include "absl/hash/hash.h"
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A node is hashed again whenever an input changes, so a wide one must not cost its width.
@@ -85,4 +85,4 @@ Transformer CommonSubexpressionElimination() {
           Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Each Slice looks at every part, so their count must be bounded.
@@ -83,4 +83,4 @@ Transformer ConcatCancelling() {
           Cancel};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

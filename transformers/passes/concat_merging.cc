@@ -2,7 +2,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 int64_t AxisOf(const Node& concat, const Rewriter& rewriter) {
@@ -45,4 +45,4 @@ Transformer ConcatMerging() {
   return {"ConcatMerging", "Merges nested Concats along one axis", {"Concat"}, Merge};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 #include "graph/formulas/axes.h"
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A result may be larger than what it is made from only up to this size.
@@ -88,4 +88,4 @@ Transformer ConstantFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 #include "absl/hash/hash.h"
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A large weight is hashed by samples, and read in full only if another has the same ones.
@@ -41,4 +41,4 @@ Transformer ConstantSharing() {
   return {"ConstantSharing", "Keeps one copy of equal constants and weights", {}, Share};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,7 +1,7 @@
 // Removes a node whose outputs nothing uses.
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Eliminate(const Node& node, Rewriter& rewriter) {
@@ -16,4 +16,4 @@ Transformer DeadCodeElimination() {
   return {"DeadCodeElimination", "Removes nodes whose outputs are not used", {}, Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

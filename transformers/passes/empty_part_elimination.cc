@@ -2,7 +2,7 @@
 #include "graph/formulas/axes.h"
 #include "transformers/passes/support/prediction.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Eliminate(const Node& concat, Rewriter& rewriter) {
@@ -33,4 +33,4 @@ Transformer EmptyPartElimination() {
   return {"EmptyPartElimination", "Drops the empty inputs of a Concat", {"Concat"}, Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

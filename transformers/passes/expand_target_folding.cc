@@ -4,7 +4,7 @@
 #include "transformers/passes/support/prediction.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Fold(const Node& expand, Rewriter& rewriter) {
@@ -39,4 +39,4 @@ Transformer ExpandTargetFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

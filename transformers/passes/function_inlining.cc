@@ -1,7 +1,7 @@
 // Replaces a call of one of the model's own functions by the function's nodes.
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // An operator of the standard may have a callee too, but stays: that is how it is saved.
@@ -51,4 +51,4 @@ Transformer FunctionInlining() {
   return {"FunctionInlining", "Replaces a call of a model's function by its body", {}, Inline};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

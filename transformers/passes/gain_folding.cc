@@ -6,7 +6,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool IsOnes(const Value* value) {
@@ -65,4 +65,4 @@ Transformer GainFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Merge(const Node& view, Rewriter& rewriter) {
@@ -43,4 +43,4 @@ Transformer GatherViewMerging() {
           Merge};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 #include "transformers/passes/support/pattern.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr double kCubic = 0.044715;
@@ -39,4 +39,4 @@ Transformer GeluFusion() {
       "GeluFusion", "Makes one Gelu of its formula, with Erf or with Tanh", {"Div", "Mul"}, Fuse};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool IsProductOfMatrices(const Node& node, const Rewriter& rewriter) {
@@ -44,4 +44,4 @@ Transformer GemmFusion() {
   return {"GemmFusion", "Makes one Gemm of a product of matrices and an Add", {"Add"}, Fuse};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool IsTransposedMatrix(const Value* value) {
@@ -42,4 +42,4 @@ Transformer GemmTransposeFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

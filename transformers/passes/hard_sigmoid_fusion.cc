@@ -3,7 +3,7 @@
 #include "transformers/passes/support/pattern.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 struct Formula {
@@ -54,4 +54,4 @@ Transformer HardSigmoidFusion() {
   return {"HardSigmoidFusion", "Makes a HardSigmoid of its formula", {"Clip", "Div", "Mul"}, Fuse};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

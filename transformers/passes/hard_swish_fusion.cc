@@ -4,7 +4,7 @@
 #include "transformers/passes/support/pattern.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 struct Formula {
@@ -33,4 +33,4 @@ Transformer HardSwishFusion() {
   return {"HardSwishFusion", "Makes one HardSwish of x * HardSigmoid(x)", {"Mul"}, Fuse};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

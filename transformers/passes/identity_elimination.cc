@@ -1,7 +1,7 @@
 // Identity(x) -> x. Where an output then needs one for its name, saving puts it back.
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Eliminate(const Node& identity, Rewriter& rewriter) {
@@ -14,4 +14,4 @@ Transformer IdentityElimination() {
   return {"IdentityElimination", "Removes Identity nodes", {"Identity"}, Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

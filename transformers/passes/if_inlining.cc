@@ -2,7 +2,7 @@
 #include "absl/algorithm/container.h"
 #include "transformers/passes/support/rehearsal.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool CanSucceed(const Graph& branch, const Rewriter& rewriter) {
@@ -49,4 +49,4 @@ Transformer IfInlining() {
   return {"IfInlining", "Replaces an If by the only branch that can be taken", {"If"}, Inline};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,7 +1,7 @@
 // Not(Not(c)) -> c, and Where(Not(c), a, b) -> Where(c, b, a).
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Eliminate(const Node& node, Rewriter& rewriter) {
@@ -22,4 +22,4 @@ Transformer NegationElimination() {
           Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 
 #include "transformers/passes/support/prediction.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Whether every element is `number`, which is 0 or 1.
@@ -64,4 +64,4 @@ Transformer NeutralOperandElimination() {
           Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "graph/formulas/axes.h"
 #include "transformers/passes/support/prediction.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // For operators that cannot change an element without changing the shape.
@@ -91,4 +91,4 @@ Transformer NoOpElimination() {
           std::move(roots), Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

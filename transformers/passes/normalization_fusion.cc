@@ -6,7 +6,7 @@
 #include "transformers/passes/support/pattern.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 struct Formula {
@@ -84,4 +84,4 @@ Transformer NormalizationFusion() {
           Fuse};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

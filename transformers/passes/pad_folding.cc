@@ -6,7 +6,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool PadsWithZeros(const Node& pad) {
@@ -80,4 +80,4 @@ Transformer PadFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,8 +1,9 @@
 #include "transformers/passes/passes.h"
 
 #include "graph/graph.h"
+#include "transformers/lowering/lowerings.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Each has a file of its name in this folder. They are declared here, not in a header, so that a
 // new one does not recompile the others.
@@ -63,8 +64,8 @@ Transformer UnlessDead(Transformer transformer) {
 
 }  // namespace
 
-const std::vector<Pass>& BuiltinPasses() {
-  static const auto& passes = *new std::vector<Pass>{
+static std::vector<Pass> PortablePasses() {
+  return {
       // First, so that no other transformer spends time, or the growth budget, on dead code.
       {Level::kBasic, DeadCodeElimination()},
       // Early, since no other transformer looks into a function, or should into an untaken branch.
@@ -123,7 +124,15 @@ const std::vector<Pass>& BuiltinPasses() {
       {Level::kExtended, UnlessDead(ChannelFolding())},
       {Level::kExtended, UnlessDead(ScaleFolding())},
   };
+}
+
+const std::vector<Pass>& BuiltinPasses() {
+  static const auto& passes = *new std::vector<Pass>([] {
+    std::vector<Pass> all = PortablePasses();
+    for (Transformer& lowering : Lowerings()) all.push_back({Level::kAll, std::move(lowering)});
+    return all;
+  }());
   return passes;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 
 #include "transformers/transformer.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Pass {
   Level level;  // the lowest at which it runs
@@ -15,4 +15,4 @@ struct Pass {
 // In the order in which they take turns.
 const std::vector<Pass>& BuiltinPasses();
 
-}  // namespace tenon
+}  // namespace tenon::core

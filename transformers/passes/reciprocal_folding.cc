@@ -5,7 +5,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Fold(const Node& mul, Rewriter& rewriter) {
@@ -29,4 +29,4 @@ Transformer ReciprocalFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

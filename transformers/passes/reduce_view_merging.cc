@@ -3,7 +3,7 @@
 #include "transformers/passes/support/prediction.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool IsReduction(const Node& node) {
@@ -38,4 +38,4 @@ Transformer ReduceViewMerging() {
           Merge};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A target of numbers, 0 for "as in the input" and at most one -1 for "what is left".
@@ -70,4 +70,4 @@ Transformer ReshapeTargetFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -8,7 +8,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int kMaxDepth = 8;
@@ -93,4 +93,4 @@ Transformer ScaleFolding() {
           Fold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

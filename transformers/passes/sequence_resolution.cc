@@ -7,7 +7,7 @@
 #include "transformers/passes/support/parameters.h"
 #include "transformers/passes/support/prediction.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Items = std::vector<const Value*>;
@@ -128,4 +128,4 @@ Transformer SequenceResolution() {
           Resolve};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/sizes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 Outcome Share(const Node& node, Rewriter& rewriter) {
@@ -24,4 +24,4 @@ Transformer SizeSharing() {
   return {"SizeSharing", "Computes each size or list of sizes only once", {}, Share};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

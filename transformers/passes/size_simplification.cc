@@ -7,7 +7,7 @@
 #include "transformers/passes/support/recipe.h"
 #include "transformers/passes/support/sizes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The search for recipes is cubic in the number of elements.
@@ -47,4 +47,4 @@ Transformer SizeSimplification() {
   return {"SizeSimplification", "Computes a list of sizes with fewer nodes", {}, Simplify};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "inference/rules/slice.h"
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // x[0:end:1] on each listed axis, which needs no shape.
@@ -42,4 +42,4 @@ Transformer SliceElimination() {
           Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

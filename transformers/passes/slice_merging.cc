@@ -5,7 +5,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // From here on, a bound may mean "to the end", and sums and products of bounds may overflow.
@@ -99,4 +99,4 @@ Transformer SliceMerging() {
   return {"SliceMerging", "Merges a Slice of a Slice", {"Slice"}, Merge};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -7,7 +7,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/parameters.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Each sibling looks at all the others, so their count must be bounded.
@@ -127,4 +127,4 @@ Transformer SplitFusion() {
           Fuse};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

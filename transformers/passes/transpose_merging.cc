@@ -8,7 +8,7 @@
 #include "transformers/passes/support/nodes.h"
 #include "transformers/passes/support/pruning.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int kMaxNodesCrossed = 16;
@@ -142,4 +142,4 @@ Transformer TransposeMerging() {
           Merge};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

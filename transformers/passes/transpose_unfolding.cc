@@ -9,7 +9,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The same transposition over the fewest axes: none is 1, and neighbours that move together are
@@ -92,4 +92,4 @@ Transformer TransposeUnfolding() {
           Unfold};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

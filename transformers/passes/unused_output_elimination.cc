@@ -4,7 +4,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // The values and nodes of one graph on which some of its results depend.
@@ -118,4 +118,4 @@ Transformer UnusedOutputElimination() {
           Eliminate};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr size_t kMaxNodesCrossed = 8;
@@ -53,4 +53,4 @@ Transformer ViewHoisting() {
           Hoist};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

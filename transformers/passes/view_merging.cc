@@ -3,7 +3,7 @@
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // Views that cannot be merged in pairs may still cancel further on.
@@ -47,4 +47,4 @@ Transformer ViewMerging() {
           Merge};
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,6 +1,6 @@
 #include "inference/rules/support/common.h"
 
-namespace tenon {
+namespace tenon::core {
 
 Status SameShape(RuleContext& c) {
   c.output(0).shape = c.input(0).shape;
@@ -33,4 +33,4 @@ void RequireStretches(RuleContext& c, const Dims& from, const Dims& to) {
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

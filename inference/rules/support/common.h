@@ -3,7 +3,7 @@
 
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The first output has the shape of the first input.
 Status SameShape(RuleContext& c);
@@ -17,4 +17,4 @@ StatusOr<DType> DTypeAttribute(const Op& op, std::string_view name, DType fallba
 // Requires that `from` broadcasts to `to` without changing it.
 void RequireStretches(RuleContext& c, const Dims& from, const Dims& to);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 
 #include "graph/formulas/axes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // A size that a model passes through int32 or float is taken to fit, provided that it does when
@@ -83,4 +83,4 @@ void MapContents(RuleContext& c, absl::FunctionRef<Fraction(absl::Span<const Fra
   }
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

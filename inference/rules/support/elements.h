@@ -6,7 +6,7 @@
 
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Element `index` of a small tensor. An integer has the denominator 1.
 Fraction ElementAt(const Fact& fact, int64_t index);
@@ -19,4 +19,4 @@ bool IsRepresentable(const Fraction& value);
 // A value that the output's type may not hold exactly is unknown.
 void MapContents(RuleContext& c, absl::FunctionRef<Fraction(absl::Span<const Fraction>)> f);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,6 +1,6 @@
 #include "inference/rules/support/float_inputs.h"
 
-namespace tenon {
+namespace tenon::core {
 
 StatusOr<DType> FloatInputs(const Operands& c, absl::Span<const int> required,
                             absl::Span<const int> optional) {
@@ -22,4 +22,4 @@ StatusOr<DType> FloatInputs(const Operands& c, absl::Span<const int> required,
   return dtype;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,11 +3,11 @@
 
 #include "inference/rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The one float type of these inputs, or kUnknown if none of them has a known type. Fails if a
 // required one is omitted.
 StatusOr<DType> FloatInputs(const Operands& c, absl::Span<const int> required,
                             absl::Span<const int> optional = {});
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 // `n` is the size N, and `f` is that as a float.
@@ -64,4 +64,4 @@ TEST(ArithmeticRuleTest, ComparisonsAreDecidedByBounds) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 TEST(GeneratorRuleTest, Shapes) {
@@ -31,4 +31,4 @@ TEST(GeneratorRuleTest, OneHotAndEyeLike) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -53,4 +53,4 @@ TEST(LayoutRuleTest, IndexingMovesContents) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

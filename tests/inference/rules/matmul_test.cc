@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -45,4 +45,4 @@ TEST(MatMulRuleTest, FusedProducts) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 TEST(ReduceRuleTest, Shapes) {
@@ -34,4 +34,4 @@ TEST(ReduceRuleTest, Losses) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

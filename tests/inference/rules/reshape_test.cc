@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -36,4 +36,4 @@ TEST(ReshapeRuleTest, OtherViews) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

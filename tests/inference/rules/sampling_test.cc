@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 TEST(SamplingRuleTest, ResizeFollowsOnlyScalesThatFloatsHoldExactly) {
@@ -29,4 +29,4 @@ TEST(SamplingRuleTest, RegionsAndGrids) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

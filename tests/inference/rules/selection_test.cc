@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -25,4 +25,4 @@ TEST(SelectionRuleTest, OnlyWhatDependsOnDataIsUnknown) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 using testing::HasSubstr;
@@ -58,4 +58,4 @@ TEST(SequenceRuleTest, ItemsOfTwoRanksCannotBeJoined) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

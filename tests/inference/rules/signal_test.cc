@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 TEST(SignalRuleTest, Shapes) {
@@ -16,4 +16,4 @@ TEST(SignalRuleTest, Shapes) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

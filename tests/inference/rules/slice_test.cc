@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 std::string SliceOfN(int64_t start, int64_t end, int64_t step) {
@@ -44,4 +44,4 @@ TEST(SliceRuleTest, Split) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/operator_cases.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 TEST(WindowRuleTest, Conv) {
@@ -45,4 +45,4 @@ TEST(WindowRuleTest, CeilModeDropsAWindowThatStartsInThePadding) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

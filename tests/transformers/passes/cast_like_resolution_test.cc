@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class CastLikeResolutionTest : public TransformerTest {
@@ -19,4 +19,4 @@ TEST_F(CastLikeResolutionTest, KeepsACastToAnUnknownType) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

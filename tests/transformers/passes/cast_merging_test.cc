@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class CastMergingTest : public TransformerTest {
@@ -39,4 +39,4 @@ TEST_F(CastMergingTest, KeepsAFloatThatMayOverflowAnInteger) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ChannelFoldingTest : public TransformerTest {
@@ -85,4 +85,4 @@ TEST_F(ChannelFoldingTest, KeepsAWeightThatCanBeOverriddenAndAValueThatIsNeeded)
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

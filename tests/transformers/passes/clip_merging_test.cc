@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ClipMergingTest : public TransformerTest {
@@ -31,4 +31,4 @@ TEST_F(ClipMergingTest, KeepsABoundThatCanBeOverridden) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class CommonSubexpressionEliminationTest : public TransformerTest {
@@ -56,4 +56,4 @@ TEST_F(CommonSubexpressionEliminationTest, KeepsRandomAndUnknownOperators) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ConcatMergingTest : public TransformerTest {
@@ -28,4 +28,4 @@ TEST_F(ConcatMergingTest, KeepsAConcatThatIsReadTwice) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

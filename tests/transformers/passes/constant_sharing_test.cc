@@ -3,7 +3,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 // Whether two nodes that read these constants come to read the same one.
@@ -36,4 +36,4 @@ TEST(ConstantSharingTest, KeepsThoseThatDifferInAnyWay) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

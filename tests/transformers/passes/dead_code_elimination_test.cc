@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class DeadCodeEliminationTest : public TransformerTest {
@@ -43,4 +43,4 @@ TEST_F(DeadCodeEliminationTest, KeepsANodeWithOneUsedOutput) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class EmptyPartEliminationTest : public TransformerTest {
@@ -21,4 +21,4 @@ TEST_F(EmptyPartEliminationTest, KeepsPartsThatAreEmptyOnAnotherAxisOrOnlyMayBe)
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

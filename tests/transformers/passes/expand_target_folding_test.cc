@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ExpandTargetFoldingTest : public TransformerTest {
@@ -20,4 +20,4 @@ TEST_F(ExpandTargetFoldingTest, KeepsATargetThatAddsADimThatVaries) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -2,7 +2,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class FunctionInliningTest : public TransformerTest {
@@ -62,4 +62,4 @@ TEST_F(FunctionInliningTest, SavesOnlyTheFunctionsThatAreStillCalled) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

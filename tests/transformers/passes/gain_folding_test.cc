@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class GainFoldingTest : public TransformerTest {
@@ -36,4 +36,4 @@ TEST_F(GainFoldingTest, GivesAnRmsNormalizationNoBias) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class GatherViewMergingTest : public TransformerTest {
@@ -26,4 +26,4 @@ TEST_F(GatherViewMergingTest, KeepsIndicesThatCanBeOverridden) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

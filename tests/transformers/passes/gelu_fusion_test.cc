@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class GeluFusionTest : public TransformerTest {
@@ -49,4 +49,4 @@ TEST_F(GeluFusionTest, KeepsAMiddleValueThatIsNeeded) {
 TEST_F(GeluFusionTest, NeedsOpset20) { ExpectUnchanged(WithNumbers(kErfForm), 19); }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class GemmFusionTest : public TransformerTest {
@@ -42,4 +42,4 @@ TEST_F(GemmFusionTest, KeepsAQuantizedProduct) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class HardSigmoidFusionTest : public TransformerTest {
@@ -37,4 +37,4 @@ TEST_F(HardSigmoidFusionTest, KeepsOtherBoundsAndCurves) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

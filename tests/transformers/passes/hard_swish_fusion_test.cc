@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class HardSwishFusionTest : public TransformerTest {
@@ -27,4 +27,4 @@ TEST_F(HardSwishFusionTest, KeepsTheGateOfAnotherValue) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

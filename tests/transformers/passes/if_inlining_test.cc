@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class IfInliningTest : public TransformerTest {
@@ -82,4 +82,4 @@ TEST_F(IfInliningTest, KeepsAChoiceThatDependsOnTheInputs) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class NoOpEliminationTest : public TransformerTest {
@@ -56,4 +56,4 @@ TEST_F(NoOpEliminationTest, KeepsADropoutThatMayTrainAndTheMaskOfOneThatDoesNot)
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class NormalizationFusionTest : public TransformerTest {
@@ -44,4 +44,4 @@ TEST_F(NormalizationFusionTest, NeedsOpset17) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

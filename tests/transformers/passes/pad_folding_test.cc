@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class PadFoldingTest : public TransformerTest {
@@ -67,4 +67,4 @@ TEST_F(PadFoldingTest, KeepsAPoolThatWouldSeeTheBorderOtherwise) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

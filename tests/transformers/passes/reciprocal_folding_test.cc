@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ReciprocalFoldingTest : public TransformerTest {
@@ -23,4 +23,4 @@ TEST_F(ReciprocalFoldingTest, KeepsAReciprocalThatIsShared) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

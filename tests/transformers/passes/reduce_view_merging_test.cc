@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ReduceViewMergingTest : public TransformerTest {
@@ -29,4 +29,4 @@ TEST_F(ReduceViewMergingTest, KeepsAnAxisAddedElsewhere) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ReshapeTargetFoldingTest : public TransformerTest {
@@ -71,4 +71,4 @@ TEST_F(ReshapeTargetFoldingTest, KeepsATargetWithTwoDimsThatMove) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

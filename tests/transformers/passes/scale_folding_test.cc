@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ScaleFoldingTest : public TransformerTest {
@@ -40,4 +40,4 @@ TEST_F(ScaleFoldingTest, KeepsAFactorThatAddsAnAxisOrIsOfIntegers) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

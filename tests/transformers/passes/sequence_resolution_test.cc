@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class SequenceResolutionTest : public TransformerTest {
@@ -51,4 +51,4 @@ TEST_F(SequenceResolutionTest, KeepsASequenceWhoseLengthOrPositionVaries) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

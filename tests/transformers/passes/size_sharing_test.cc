@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class SizeSharingTest : public TransformerTest {
@@ -64,4 +64,4 @@ TEST_F(SizeSharingTest, KeepsASizeThatChangesFromTripToTrip) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

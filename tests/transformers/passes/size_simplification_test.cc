@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class SizeSimplificationTest : public TransformerTest {
@@ -70,4 +70,4 @@ TEST_F(SizeSimplificationTest, KeepsWhatWouldNotGetShorter) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

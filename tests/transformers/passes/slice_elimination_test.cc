@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class SliceEliminationTest : public TransformerTest {
@@ -64,4 +64,4 @@ TEST_F(SliceEliminationTest, KeepsASliceWhoseEndCanBeOverridden) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

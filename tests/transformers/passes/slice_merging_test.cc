@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class SliceMergingTest : public TransformerTest {
@@ -54,4 +54,4 @@ TEST_F(SliceMergingTest, KeepsCutsThatDependOnTheSize) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class SplitFusionTest : public TransformerTest {
@@ -55,4 +55,4 @@ TEST_F(SplitFusionTest, KeepsGathersThatDropTheAxisOrReorder) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class TransposeMergingTest : public TransformerTest {
@@ -70,4 +70,4 @@ TEST_F(TransposeMergingTest, CrossesASoftmaxOnlyFromOpset13) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

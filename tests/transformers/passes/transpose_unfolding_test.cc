@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class TransposeUnfoldingTest : public TransformerTest {
@@ -46,4 +46,4 @@ TEST_F(TransposeUnfoldingTest, LeavesWholeAnAxisWhosePartsMoveTogether) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class UnusedOutputEliminationTest : public TransformerTest {
@@ -73,4 +73,4 @@ TEST_F(UnusedOutputEliminationTest, KeepsACarriedValueThatABranchOrTheConditionR
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ViewHoistingTest : public TransformerTest {
@@ -30,4 +30,4 @@ TEST_F(ViewHoistingTest, KeepsAMiddleValueThatIsNeeded) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

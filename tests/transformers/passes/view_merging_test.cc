@@ -1,6 +1,6 @@
 #include "tests/support/transformer_fixture.h"
 
-namespace tenon::test {
+namespace tenon::core::test {
 namespace {
 
 class ViewMergingTest : public TransformerTest {
@@ -67,4 +67,4 @@ TEST_F(ViewMergingTest, KeepsATransposeThatMovesElements) {
 }
 
 }  // namespace
-}  // namespace tenon::test
+}  // namespace tenon::core::test

@@ -5,7 +5,7 @@
 
 #include "transformers/passes/support/nodes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 // No layer has more, and a false declaration must not cost gigabytes.
@@ -75,4 +75,4 @@ std::optional<std::vector<double>> PerChannel(const Value* constant, int rank, i
   return tensor->ToDoubles();
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // y = x * scale + shift
 struct ChannelMap {
@@ -23,4 +23,4 @@ std::optional<ChannelMap> AsChannelMap(const Node& node, const Rewriter& rewrite
 // tensor of this rank. Nothing if it varies along another axis, or would enlarge the tensor.
 std::optional<std::vector<double>> PerChannel(const Value* constant, int rank, int64_t channels);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 
 #include "absl/algorithm/container.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 template <class T>
@@ -147,4 +147,4 @@ std::optional<Interval> IntervalOf(const Node& node) {
   return std::nullopt;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

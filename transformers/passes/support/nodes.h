@@ -7,7 +7,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The node that gives `value`, if it is an `op`. A null value has none.
 const Node* ProducerIf(const Value* value, std::string_view op);
@@ -59,4 +59,4 @@ struct Interval {
 // Nothing unless the bounds are constant and in order.
 std::optional<Interval> IntervalOf(const Node& node);
 
-}  // namespace tenon
+}  // namespace tenon::core

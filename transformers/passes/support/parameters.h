@@ -3,7 +3,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A Squeeze, an Unsqueeze or a Split of `x`. Its list is the attribute `name` before opset 13, and
 // its second input from then on.
@@ -19,4 +19,4 @@ inline const Node& MakeWithList(std::string_view op_type, const Value* x, std::s
   return rewriter.MakeNode(op_type, inputs, std::move(attributes), num_outputs);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

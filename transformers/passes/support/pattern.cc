@@ -5,7 +5,7 @@
 #include "absl/algorithm/container.h"
 #include "transformers/passes/support/nodes.h"
 
-namespace tenon {
+namespace tenon::core {
 
 struct Pattern::Expression {
   enum class Form : uint8_t { kAny, kNumber, kCall, kProduct, kReciprocal, kEither };
@@ -205,4 +205,4 @@ const Value* Match::operator[](const Pattern& pattern) const {
   return Find(bindings_, pattern.expression());
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -16,7 +16,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 class Match;
 
@@ -63,4 +63,4 @@ class Match {
   Bindings bindings_;
 };
 
-}  // namespace tenon
+}  // namespace tenon::core

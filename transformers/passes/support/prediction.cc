@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "inference/apply_rule.h"
 
-namespace tenon {
+namespace tenon::core {
 
 Fact Predict(const Op& op, const Operands::Inputs& inputs, const Rewriter& rewriter) {
   RuleContext c(Operands(op, inputs), 1);
@@ -34,4 +34,4 @@ bool SurelyAlike(const Fact& a, const Fact& b) {
                        [](const Dim& x, const Dim& y) { return SurelyEqual(x, y); });
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // The fact of the first output. It is "never produced" if such a node could not succeed.
 Fact Predict(const Op& op, const Operands::Inputs& inputs, const Rewriter& rewriter);
@@ -14,4 +14,4 @@ bool SaysAsMuch(const Fact& predicted, const Value* value, const Rewriter& rewri
 // Whether both are tensors of one type and, in every run, of one shape.
 bool SurelyAlike(const Fact& a, const Fact& b);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -2,7 +2,7 @@
 
 #include "absl/algorithm/container.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr size_t kMaxCone = 32;
@@ -43,4 +43,4 @@ Outcome ReplaceAndPrune(const Value* old_value, const Value* new_value, Rewriter
   return outcome;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

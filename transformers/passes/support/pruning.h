@@ -5,7 +5,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // `node` and those that would die with it if `kept` stayed in use. The search has a small bound.
 std::vector<const Node*> ExclusiveCone(const Node& node, absl::Span<const Value* const> kept = {});
@@ -14,4 +14,4 @@ std::vector<const Node*> ExclusiveCone(const Node& node, absl::Span<const Value*
 // value that is there anyway.
 Outcome ReplaceAndPrune(const Value* old_value, const Value* new_value, Rewriter& rewriter);
 
-}  // namespace tenon
+}  // namespace tenon::core

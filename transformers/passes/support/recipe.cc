@@ -4,7 +4,7 @@
 #include "transformers/passes/support/parameters.h"
 #include "transformers/passes/support/sizes.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 using Sizes = absl::Span<const Dim>;
@@ -176,4 +176,4 @@ std::vector<Recipe> FindRecipes(const Fact& wanted, const Node& reader, Rewriter
   return recipes;
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -6,7 +6,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // A small tree of nodes that have not been made.
 struct Recipe {
@@ -35,4 +35,4 @@ struct Recipe {
 // read. The plainer ones come first.
 std::vector<Recipe> FindRecipes(const Fact& wanted, const Node& reader, Rewriter& rewriter);
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -3,7 +3,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "inference/apply_rule.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 constexpr int kMaxNodes = 256;
@@ -79,4 +79,4 @@ Prospect Rehearse(const Graph& branch, const Rewriter& rewriter) {
   return rehearsal.Run(branch.owner()->next(), /*certain=*/true);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

@@ -5,7 +5,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // From best to worst.
 enum class Prospect : uint8_t {
@@ -17,4 +17,4 @@ enum class Prospect : uint8_t {
 // Looks at a bounded number of the nodes after the If that holds `branch`.
 Prospect Rehearse(const Graph& branch, const Rewriter& rewriter);
 
-}  // namespace tenon
+}  // namespace tenon::core

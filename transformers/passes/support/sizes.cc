@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/hash/hash.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 size_t Key(const Fact& fact) { return absl::HashOf(fact.dtype, fact.shape, fact.contents); }
@@ -47,4 +47,4 @@ const Value* FindElement(const Dim& size, const Node& reader, Rewriter& rewriter
   });
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

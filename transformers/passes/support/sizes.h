@@ -3,7 +3,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Whether it is a tensor of integers, all of them known and not all of them numbers. Floats are
 // left out, since their contents do not tell how they were rounded.
@@ -18,4 +18,4 @@ const Value* FindSizes(const Fact& fact, const Node& reader, Rewriter& rewriter)
 void FileElements(const Value& value, Rewriter& rewriter);
 const Value* FindElement(const Dim& size, const Node& reader, Rewriter& rewriter);
 
-}  // namespace tenon
+}  // namespace tenon::core

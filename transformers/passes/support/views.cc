@@ -5,7 +5,7 @@
 #include "transformers/passes/support/parameters.h"
 #include "transformers/passes/support/prediction.h"
 
-namespace tenon {
+namespace tenon::core {
 namespace {
 
 bool MovesOnlyOnes(const Op& transpose, const Dims& x) {
@@ -132,4 +132,4 @@ bool MayReshapeInstead(const Node& reshape, const Fact& x, const Rewriter& rewri
   return !wanted || InfersAsWell(reshape.op(), x, target, *wanted, rewriter);
 }
 
-}  // namespace tenon
+}  // namespace tenon::core

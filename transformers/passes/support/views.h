@@ -6,7 +6,7 @@
 
 #include "transformers/rewriter.h"
 
-namespace tenon {
+namespace tenon::core {
 
 // Reshape, Squeeze, Unsqueeze and Flatten, and a Transpose, Gather or Expand that only moves, drops
 // or adds dims of 1.
@@ -29,4 +29,4 @@ const Value* MakeView(const View& view, const Value* x, Rewriter& rewriter);
 // elements of its input under another shape.
 bool MayReshapeInstead(const Node& reshape, const Fact& x, const Rewriter& rewriter);
 
-}  // namespace tenon
+}  // namespace tenon::core

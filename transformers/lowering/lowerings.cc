@@ -1,0 +1,7 @@
+#include "transformers/lowering/lowerings.h"
+
+namespace tenon::core {
+
+std::vector<Transformer> Lowerings() { return {}; }
+
+}  // namespace tenon::core
