@@ -33,7 +33,7 @@ void Vectorized(float* x, int64_t count, float /*alpha*/, float /*beta*/) {
   kFunction(x, x, count);
 }
 
-struct Definition {
+struct Known {
   std::string_view name;
   NamedActivation::Function function;
   int parameters = 0;
@@ -41,7 +41,7 @@ struct Definition {
   float beta = 0;
 };
 
-constexpr Definition kDefinitions[] = {
+constexpr Known kKnown[] = {
     {"Sigmoid", Vectorized<simd::Sigmoid>},
     {"Tanh", Vectorized<simd::Tanh>},
     {"Relu", Each<Clip>, 0, 0, kInfinity},
@@ -68,7 +68,7 @@ float TakeFirst(absl::Span<const float>& list, float fallback) {
 StatusOr<NamedActivation> NamedActivation::Take(std::string_view name,
                                                 absl::Span<const float>& alphas,
                                                 absl::Span<const float>& betas) {
-  for (const Definition& known : kDefinitions) {
+  for (const Known& known : kKnown) {
     if (!absl::EqualsIgnoreCase(name, known.name)) continue;
     NamedActivation result;
     result.function_ = known.function;
