@@ -1,23 +1,23 @@
 #include "graph/model_io.h"
-#include "graph/naming.h"
+#include "graph/placement.h"
 
 namespace tenon::core {
 namespace {
 
-void Count(const Graph& graph, const Naming& naming, Census& census) {
-  for (const Value* constant : naming.constants(graph)) {
+void Count(const Graph& graph, const Placement& placement, Census& census) {
+  for (const Value* constant : placement.constants(graph)) {
     census.weight_bytes += constant->tensor()->byte_size();
   }
   for (const Value* input : graph.inputs()) {
     if (input->tensor()) census.weight_bytes += input->tensor()->byte_size();
   }
-  for (const Naming::Result& result : naming.results(graph)) {
-    if (result.needs_identity) ++census.ops["Identity"];
+  for (const bool needed : placement.NeedIdentity(graph)) {
+    if (needed) ++census.ops["Identity"];
   }
   for (const Node& node : graph.nodes()) {
     ++census.ops[node.op().name()];
     for (const Graph* subgraph : node.subgraphs()) {
-      if (!subgraph->is_callee()) Count(*subgraph, naming, census);
+      if (!subgraph->is_callee()) Count(*subgraph, placement, census);
     }
   }
 }
@@ -26,7 +26,7 @@ void Count(const Graph& graph, const Naming& naming, Census& census) {
 
 Census TakeCensus(const Model& model) {
   Census census;
-  Count(model.graph(), Naming(model), census);
+  Count(model.graph(), Placement(model), census);
   for (const auto& [op, count] : census.ops) census.nodes += count;
   return census;
 }

@@ -39,7 +39,8 @@ int Model::opset(std::string_view domain) const {
 
 std::vector<const Value*> Model::Constants() const {
   std::vector<const Value*> constants;
-  for (const Value& value : values_) {
+  for (int id = 0; id < num_values(); ++id) {
+    const Value& value = values_[id];
     if (value.is_constant() && value.tensor()) constants.push_back(&value);
   }
   return constants;

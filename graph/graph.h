@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -17,6 +16,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "graph/op.h"
+#include "graph/stable_vector.h"
 #include "graph/tensor.h"
 #include "graph/type.h"
 
@@ -228,7 +228,7 @@ struct ModelNotes {
 // after they are removed.
 class Model {
  public:
-  const Graph& graph() const { return graphs_.front(); }
+  const Graph& graph() const { return graphs_[0]; }
   const ModelNotes& notes() const { return notes_; }
   ModelNotes& notes() { return notes_; }
   // 0 if the model does not import the domain.
@@ -245,9 +245,9 @@ class Model {
 
  private:
   friend class Editor;
-  std::deque<Graph> graphs_;
-  std::deque<Node> nodes_;
-  std::deque<Value> values_;
+  StableVector<Graph> graphs_;
+  StableVector<Node> nodes_;
+  StableVector<Value> values_;
   ModelNotes notes_;
 };
 

@@ -1,99 +1,69 @@
 #include "graph/naming.h"
 
+#include <algorithm>
+
 namespace tenon::core {
-namespace {
-
-bool IsSaved(const Graph& graph) {
-  const Node* owner = graph.owner();
-  return !owner || (!owner->is_removed() && !graph.is_callee() && IsSaved(owner->graph()));
-}
-
-// The innermost graph around both.
-const Graph& CommonScope(const Graph& graph, const Node& node) {
-  const Graph* scope = &graph;
-  while (!node.AncestorIn(*scope)) scope = &scope->owner()->graph();
-  return *scope;
-}
-
-}  // namespace
 
 Naming::Naming(const Model& model)
-    : names_(model.num_values()),
-      homes_(model.num_values()),
-      results_(model.num_graphs()),
-      constants_(model.num_graphs()) {
-  PlaceConstants(model);
+    : placement_(model), names_(model.num_values(), &made_up_[0]), results_(model.num_graphs()) {
   NameGraph(model.graph());
 }
 
-void Naming::PlaceConstants(const Model& model) {
-  for (const Value* constant : model.Constants()) {
-    const Graph* home = IsSaved(constant->graph()) ? &constant->graph() : nullptr;
-    for (const Use& use : constant->uses()) {
-      const Node& user = use.user();
-      if (IsSaved(user.graph())) home = home ? &CommonScope(*home, user) : &user.graph();
-    }
-    homes_[constant->id()] = home;
-    if (home) constants_[home->id()].push_back(constant);
-  }
-}
-
 void Naming::NameGraph(const Graph& graph) {
-  const size_t outer_claims = claimed_in_subgraphs_.size();
+  std::vector<const Value*> values = constants(graph);
+  std::vector<const Graph*> subgraphs;
+  for (const Node& node : graph.nodes()) {
+    for (const Value* output : node.outputs()) {
+      if (!output->is_omitted() || output->is_used()) values.push_back(output);
+    }
+    subgraphs.insert(subgraphs.end(), node.subgraphs().begin(), node.subgraphs().end());
+  }
+  scopes_.emplace_back().reserve(graph.inputs().size() + values.size());
   for (const Value* input : graph.inputs()) NameValue(*input, input->name());
-  for (int i = 0; i < graph.num_results(); ++i)
-    results_[graph.id()].push_back(NameResult(graph, i));
+  NameResults(graph);
 
   // Values that have a name of their own go first, so that no made-up name displaces one.
-  for (const bool named : {true, false}) {
-    for (const Value* constant : constants(graph)) {
-      if (constant->name().empty() != named)
-        NameValue(*constant, named ? constant->name() : "const");
-    }
-    for (const Node& node : graph.nodes()) {
-      for (const Value* output : node.outputs()) {
-        if (output->name().empty() == named || (output->is_omitted() && !output->is_used()))
-          continue;
-        NameValue(*output, named ? output->name() : std::string(node.op().type()));
-      }
-    }
+  std::erase_if(values, [&](const Value* value) {
+    if (!value->name().empty()) NameValue(*value, value->name());
+    return !name(*value).empty();
+  });
+  for (const Value* value : values) {
+    const Node* producer = value->producer();
+    NameValue(*value, made_up_.emplace_back(producer ? producer->op().type() : "const"));
   }
-  ++depth_;
-  for (const Node& node : graph.nodes()) {
-    for (const Graph* subgraph : node.subgraphs()) {
-      if (!subgraph->is_callee()) NameGraph(*subgraph);
-    }
+  for (const Graph* subgraph : subgraphs) {
+    if (!subgraph->is_callee()) NameGraph(*subgraph);
   }
-  --depth_;
   // Sibling graphs may use the same names.
-  for (; claimed_in_subgraphs_.size() > outer_claims; claimed_in_subgraphs_.pop_back()) {
-    taken_.erase(claimed_in_subgraphs_.back());
-  }
+  scopes_.pop_back();
 }
 
-Naming::Result Naming::NameResult(const Graph& graph, int index) {
-  const Value& value = *graph.result(index);
-  const std::string& wanted = graph.notes().outputs[index].name;
-  const bool local = (value.is_constant() ? homes_[value.id()] : &value.graph()) == &graph;
-  if (local && name(value).empty()) {
-    NameValue(value, wanted);
-    return {name(value)};
+void Naming::NameResults(const Graph& graph) {
+  const std::vector<bool> need_identity = placement_.NeedIdentity(graph);
+  for (int i = 0; i < graph.num_results(); ++i) {
+    const Value& value = *graph.result(i);
+    const std::string& wanted = graph.notes().outputs[i].name;
+    if (!need_identity[i]) NameValue(value, wanted);
+    results_[graph.id()].push_back(
+        {need_identity[i] ? Claim(wanted) : name(value), need_identity[i]});
   }
-  if (local && name(value) == wanted) return {wanted};
-  return {Claim(wanted), true};
 }
 
 void Naming::NameValue(const Value& value, const std::string& wanted) {
-  if (name(value).empty()) names_[value.id()] = Claim(wanted);
+  if (name(value).empty()) names_[value.id()] = &Claim(wanted);
 }
 
-std::string Naming::Claim(const std::string& wanted) {
-  std::string name = wanted;
-  while (name.empty() || !taken_.insert(name).second) {
-    name = absl::StrCat(wanted, "_", ++last_suffix_[wanted]);
-  }
-  if (depth_ > 0) claimed_in_subgraphs_.push_back(name);
+const std::string& Naming::Claim(const std::string& wanted) {
+  if (TryClaim(wanted)) return wanted;
+  std::string& name = made_up_.emplace_back();
+  while (!TryClaim(name)) name = absl::StrCat(wanted, "_", ++last_suffix_[wanted]);
   return name;
+}
+
+bool Naming::TryClaim(std::string_view name) {
+  const auto has_it = [&](const Scope& outer) { return outer.contains(name); };
+  return !name.empty() && std::none_of(scopes_.begin(), scopes_.end() - 1, has_it) &&
+         scopes_.back().insert(name).second;
 }
 
 }  // namespace tenon::core

@@ -1,48 +1,53 @@
-// Decides what each value is called in a saved file, and where each constant stands.
+// Decides what each value is called in a saved file.
 #pragma once
 
+#include <deque>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "graph/graph.h"
+#include "graph/placement.h"
 
 namespace tenon::core {
 
 // The main graph's inputs and outputs keep their names. Every other value keeps its own unless
-// that is taken in its scope. Callees are not saved, and get no names.
+// that is taken in its scope. Callees are not saved, and get no names. The model must not change
+// while this lives.
 class Naming {
  public:
   struct Result {
     std::string name;
-    // The value cannot carry the name itself, being an input, an outer value or another result.
     bool needs_identity = false;
   };
 
   explicit Naming(const Model& model);
+  Naming(const Naming&) = delete;
+  Naming& operator=(const Naming&) = delete;
 
-  const std::string& name(const Value& value) const { return names_[value.id()]; }
+  const std::string& name(const Value& value) const { return *names_[value.id()]; }
   const std::vector<Result>& results(const Graph& graph) const { return results_[graph.id()]; }
   const std::vector<const Value*>& constants(const Graph& graph) const {
-    return constants_[graph.id()];
+    return placement_.constants(graph);
   }
 
  private:
-  void PlaceConstants(const Model& model);
-  void NameGraph(const Graph& graph);
-  Result NameResult(const Graph& graph, int index);
-  void NameValue(const Value& value, const std::string& wanted);
-  std::string Claim(const std::string& wanted);
+  // The names of one graph's values.
+  using Scope = absl::flat_hash_set<std::string_view>;
 
-  std::vector<std::string> names_;
-  std::vector<const Graph*> homes_;
+  void NameGraph(const Graph& graph);
+  void NameResults(const Graph& graph);
+  void NameValue(const Value& value, const std::string& wanted);
+  const std::string& Claim(const std::string& wanted);
+  bool TryClaim(std::string_view name);
+
+  const Placement placement_;
+  std::deque<std::string> made_up_ = {""};  // other names stay in the model
+  std::vector<const std::string*> names_;
   std::vector<std::vector<Result>> results_;
-  std::vector<std::vector<const Value*>> constants_;
-  absl::flat_hash_set<std::string> taken_;
-  std::vector<std::string> claimed_in_subgraphs_;
+  std::vector<Scope> scopes_;  // from the main graph to the one being named
   absl::flat_hash_map<std::string, int> last_suffix_;
-  int depth_ = 0;
 };
 
 }  // namespace tenon::core

@@ -23,17 +23,20 @@ class Annotator {
   Type operator()(const Value& value) {
     if (value.role() == Value::Role::kInput && !value.graph().owner()) return InputType(value);
     const Fact& fact = inference_.fact(&value);
-    Type type = ToType(fact, [](const Symbol&) { return ""; });
-    for (int axis = 0; axis < fact.rank(); ++axis) {
-      const Dim& dim = (*fact.shape)[axis];
-      if (dim.is_known() && !dim.is_exact()) (*type.shape)[axis].name = OpaqueName(dim);
+    Type type{fact.kind, fact.presence != Presence::kNotOptional, fact.dtype};
+    if (!fact.shape) return type;
+    type.shape.emplace().reserve(fact.rank());
+    for (const Dim& dim : *fact.shape) {
+      type.shape->push_back(dim.is_constant() ? TypeDim{dim.offset()} : TypeDim{-1, NameOf(dim)});
     }
     return type;
   }
 
  private:
   void NoteReferences(const Value& value) {
-    for (const Dim& dim : inference_.fact(&value).shape.value_or(Dims())) {
+    const std::optional<Dims>& shape = inference_.fact(&value).shape;
+    if (!shape) return;
+    for (const Dim& dim : *shape) {
       if (dim.is_exact())
         ForEachSymbol(dim, [&](const Symbol& symbol) { referenced_[symbol.input] = true; });
     }
@@ -50,9 +53,13 @@ class Annotator {
     return type;
   }
 
-  // Numbered as they are written, so that the names do not depend on how the graph came about.
-  std::string OpaqueName(const Dim& dim) {
-    std::string& name = opaque_names_[dim];
+  // An inexact dim is numbered as it is written, so that its name does not depend on how the graph
+  // came about.
+  std::string NameOf(const Dim& dim) {
+    if (!dim.is_known()) return "";
+    std::string& name = names_[dim];
+    if (!name.empty()) return name;
+    if (dim.is_exact()) return name = ToString(dim);
     while (name.empty() || inference_.constraints().Find(name))
       name = absl::StrCat("unknown_", ++last_number_);
     return name;
@@ -60,7 +67,7 @@ class Annotator {
 
   const Inference& inference_;
   std::vector<bool> referenced_;
-  absl::flat_hash_map<Dim, std::string> opaque_names_;
+  absl::flat_hash_map<Dim, std::string> names_;
   int last_number_ = 0;
 };
 

@@ -12,8 +12,18 @@ bool IsLater(const Node* a, const Node* b) { return b->IsBefore(*a); }
 
 // Whether anything but the value of a large or float constant differs.
 bool ShapesDiffer(const Fact& a, const Fact& b) {
-  return a.kind != Kind::kUnknown &&
-         (a.kind != b.kind || a.shape != b.shape || a.contents != b.contents);
+  return a.kind != b.kind || a.shape != b.shape || a.contents != b.contents;
+}
+
+// Starting a larger loop over on each rewrite in its body would be quadratic. Its facts then stay
+// true, but may be less precise than fresh ones.
+bool IsSmall(const Graph& body) {
+  constexpr int kMaxNodes = 500;
+  int count = 0;
+  for (const Node* node = body.return_node().previous(); node; node = node->previous()) {
+    if (++count > kMaxNodes) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -31,7 +41,7 @@ Inference::Inference(const Model& model, std::shared_ptr<const Constraints> cons
 void Inference::Restart() {
   Commit();
   journaled_ = false;
-  values_.clear();
+  values_ = {};
   nodes_.clear();
   graphs_.clear();
   Grow();
@@ -66,7 +76,9 @@ bool Inference::AlwaysRuns(const Graph& graph) const {
   return !owner || (report(*owner).certain_subgraph == &graph && AlwaysRuns(owner->graph()));
 }
 
-Status Inference::FirstError() const { return FirstError(model_.graph(), true); }
+Status Inference::FirstError() const {
+  return any_failure_ ? FirstError(model_.graph(), true) : OkStatus();
+}
 
 Status Inference::FirstError(const Graph& graph, bool always_runs) const {
   for (const Node& node : graph.nodes()) {
@@ -115,6 +127,26 @@ void Inference::Invalidate(const Node& node) {
   }
 }
 
+void Inference::NoteNewInput(const Node& node, const Value& before, const Value& now) {
+  // Rules see only facts.
+  if (fact(&before) == fact(&now)) return;
+  Invalidate(node);
+  if (ShapesDiffer(fact(&before), fact(&now))) StartOver(node.graph());
+}
+
+void Inference::NoteNewNodes(const Graph& graph) {
+  for (const Graph* at = &graph; at->owner() && !at->owner()->is_removed();
+       at = &at->owner()->graph()) {
+    if (!at->owner()->Is("If") && IsSmall(*at)) Invalidate(*at->owner());
+  }
+}
+
+// A change inside a loop may change its early rounds, and with them what it widens, even if its
+// last round ends as before. So the loops around `graph` begin again from their entry facts.
+void Inference::StartOver(const Graph& graph) {
+  for (const Node* owner = graph.owner(); owner; owner = owner->graph().owner()) Invalidate(*owner);
+}
+
 void Inference::Propagate() { Drain(model_.graph()); }
 
 const Fact& Inference::fact_before(const Value* value) const {
@@ -137,7 +169,7 @@ void Inference::Rollback() {
 }
 
 void Inference::Grow() {
-  values_.resize(model_.num_values());
+  values_.GrowTo(model_.num_values());
   nodes_.resize(model_.num_nodes());
   graphs_.resize(model_.num_graphs());
 }
@@ -161,14 +193,12 @@ bool Inference::Drain(const Graph& graph) {
 
 // The node counts as queued until the end, so that changes inside it do not queue it again.
 void Inference::Visit(const Node& node) {
-  bool stale = nodes_[node.id()].stale;
-  if (!stale) {
-    // A loop starts over from its entry facts only if that could end differently.
-    const int64_t changes = shape_changes_;
-    for (const Graph* subgraph : node.subgraphs()) stale |= Drain(*subgraph);
-    stale |= shape_changes_ != changes;
+  if (!nodes_[node.id()].stale) {
+    for (const Graph* subgraph : node.subgraphs()) {
+      if (Drain(*subgraph)) nodes_[node.id()].stale = true;
+    }
   }
-  if (stale) Infer(node);
+  if (nodes_[node.id()].stale) Infer(node);
   nodes_[node.id()].stale = nodes_[node.id()].queued = false;
 }
 
@@ -249,8 +279,8 @@ void Inference::Publish(const Value& value, Fact fact) {
   }
   ValueState& state = values_[value.id()];
   if (state.fact == fact) return;
-  const bool reshaped = ShapesDiffer(state.fact, fact);
-  if (reshaped) ++shape_changes_;
+  const bool reshaped = state.fact.kind != Kind::kUnknown && ShapesDiffer(state.fact, fact);
+  if (reshaped) StartOver(value.graph());
   if (journaled_ && state.saved_at < 0) {
     state.saved_at = static_cast<int>(old_facts_.size());
     old_facts_.emplace_back(&value, std::move(state.fact));
@@ -258,16 +288,13 @@ void Inference::Publish(const Value& value, Fact fact) {
   state.fact = std::move(fact);
   for (const Use& use : value.uses()) {
     Invalidate(use.user());
-    // A loop that captures the value may now widen less, even if its last round ends as before.
-    for (const Graph* graph = &use.user().graph();
-         reshaped && graph != &value.graph() && graph->owner(); graph = &graph->owner()->graph()) {
-      Invalidate(*graph->owner());
-    }
+    if (reshaped && &use.user().graph() != &value.graph()) StartOver(use.user().graph());
   }
 }
 
 void Inference::SetReport(const Node& node, NodeReport found) {
   if (found == report(node)) return;
+  any_failure_ |= !found.failure.ok();
   NodeState& state = nodes_[node.id()];
   if (journaled_ && !std::exchange(state.saved, true))
     old_reports_.emplace_back(&node, report(node));

@@ -1,7 +1,6 @@
 // The facts of a whole model, kept up to date as it changes.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <vector>
 
@@ -64,8 +63,13 @@ class Inference {
   // For a constant or a node that was just added. A node must not be used yet.
   void Add(const Value& constant);
   void Add(const Node& node);
-  // For a node whose inputs have other facts now. The graph may not change again before Propagate.
+  // After these three, the graph may not change again before Propagate.
+  // For a node that must be inferred again.
   void Invalidate(const Node& node);
+  // For a node that reads `now` where it read `before`.
+  void NoteNewInput(const Node& node, const Value& before, const Value& now);
+  // For a graph that has gained or lost a node.
+  void NoteNewNodes(const Graph& graph);
   // Re-infers in graph order, into and out of subgraphs, and stops where a fact is unchanged.
   void Propagate();
 
@@ -107,6 +111,7 @@ class Inference {
   std::vector<Fact> InferBody(const Graph& graph, std::vector<Fact> inputs);
   void UseDeclarations(const Node& node, Finding& finding) const;
   void Publish(const Value& value, Fact fact);
+  void StartOver(const Graph& graph);
   void SetReport(const Node& node, NodeReport report);
   Status FirstError(const Graph& graph, bool always_runs) const;
 
@@ -116,7 +121,7 @@ class Inference {
   const Evaluator& evaluator_;
   std::vector<OperatorSignature> signatures_;
 
-  std::deque<ValueState> values_;
+  StableVector<ValueState> values_;
   std::vector<NodeState> nodes_;
   std::vector<GraphState> graphs_;
 
@@ -124,7 +129,7 @@ class Inference {
   std::vector<std::pair<const Value*, Fact>> old_facts_;
   std::vector<std::pair<const Node*, NodeReport>> old_reports_;
   int64_t nodes_inferred_ = 0;
-  int64_t shape_changes_ = 0;
+  bool any_failure_ = false;  // since the start, whether or not it still stands
 };
 
 }  // namespace tenon::core

@@ -4,7 +4,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "graph/onnx/proto.h"
-#include "onnx/defs/schema.h"
+#include "graph/onnx/schema.h"
 
 namespace tenon::core {
 namespace {
@@ -81,8 +81,7 @@ class Context : public onnx::InferenceContext {
 
 void InferThroughSchema(RuleContext& c) {
   const Op& op = c.op();
-  const onnx::OpSchema* schema =
-      onnx::OpSchemaRegistry::Schema(std::string(op.type()), op.opset(), std::string(op.domain()));
+  const onnx::OpSchema* schema = FindOnnxSchema(op.domain(), op.type(), op.opset());
   if (!schema || !schema->has_type_and_shape_inference_function()) return;
   Context context(c);
   try {

@@ -66,7 +66,7 @@ class Pipeline {
         checker_(inference, options.check),
         transformers_(std::move(selection.transformers)),
         num_portable_(selection.num_portable),
-        worklist_(transformers_.size()),
+        worklist_(transformers_),
         max_rewrites_(kMaxRewritesPerNode * (model.num_nodes() + 10)) {
     for (const Transformer* transformer : transformers_)
       report_.passes.push_back({transformer->name});
@@ -83,7 +83,7 @@ class Pipeline {
       std::erase_if(report_.violations, [](const Violation& v) { return !v.refutes(); });
       for (PassReport& pass : report_.passes) pass.rewrites = 0;
       rewrites_ = report_.validated = report_.not_validated = 0;
-      worklist_ = Worklist(transformers_.size());
+      worklist_ = Worklist(transformers_);
       undone_.clear();
     }
     if (!transformers_.empty()) transaction_.ReleaseUnusedConstants();
@@ -167,7 +167,7 @@ class Pipeline {
 
   std::optional<Violation> Apply(size_t pass, const Node& node) {
     const Transformer& transformer = *transformers_[pass];
-    Rewriter rewriter(transaction_, node, pass < num_portable_ ? Level::kExtended : Level::kAll);
+    Rewriter rewriter(transaction_, node, options_.level);
     try {
       const Outcome outcome = transformer.apply(node, rewriter);
       if (!outcome.rewrote && transaction_.is_empty() && options_.on_outcome)
@@ -209,7 +209,7 @@ class Pipeline {
 bool IsCandidate(const Node& node, const Transformer& transformer, const Inference& inference) {
   if (!transformer.roots.empty() && !absl::c_linear_search(transformer.roots, node.op().name()))
     return false;
-  return !node.is_used() || !inference.fact(node.output(0)).is_never();
+  return node.is_used() ? !inference.fact(node.output(0)).is_never() : transformer.takes_unused;
 }
 
 StatusOr<PipelineReport> RunPipeline(Model& model, Inference& inference,

@@ -50,8 +50,9 @@ struct PipelineReport {
   int64_t not_validated = 0;
 };
 
-// Whether the pipeline would bring this node to the transformer. It holds back one that is used and
-// cannot succeed, since that has no facts to reason from.
+// Whether the pipeline would bring this node to the transformer. It holds back one that cannot
+// succeed, which has no facts to reason from, and one that is not used, so that what a rewrite has
+// left dead is not merged all over again before it is removed.
 bool IsCandidate(const Node& node, const Transformer& transformer, const Inference& inference);
 
 // `inference` is that of `model`, and is kept up to date. When a transformer is refuted, its

@@ -26,6 +26,10 @@ std::vector<T> Select(const std::vector<T>& all, const std::vector<bool>& flags)
   return selected;
 }
 
+std::string NameOf(const Node& node) {
+  return node.name().empty() && node.num_outputs() > 0 ? node.output(0)->name() : node.name();
+}
+
 Status CheckLegal(const Node& node, Level level) {
   const Op& op = node.op();
   if (op.domain() != kOwnDomain) {
@@ -54,8 +58,10 @@ const Node& Rewriter::MakeNode(std::string_view op_type, absl::Span<const Value*
                                Attributes attributes, int num_outputs) {
   const bool is_own = absl::ConsumePrefix(&op_type, absl::StrCat(kOwnDomain, "."));
   Op op = is_own ? Op(kOwnDomain, op_type, 1, std::move(attributes))
-                 : Op("", op_type, opset(), std::move(attributes));
+                 : Op("", op_type, OpsetFor(op_type), std::move(attributes));
   const Node& node = transaction_.editor_.AddNode(std::move(op), inputs, num_outputs, root_);
+  // Errors and profiles of a run should name a node that the user's model has.
+  if (level_ == Level::kAll) transaction_.editor_.SetName(node, NameOf(root_));
   const Status signature = CheckLegal(node, level_);
   // A rule relies on the signature, so the outputs of a node that breaks it stay unknown.
   if (signature.ok()) {
@@ -156,6 +162,11 @@ Outcome Rewriter::Narrow(const std::vector<bool>& inputs, const std::vector<bool
   transaction_.inference_.Add(narrow);
   for (const auto& [old_value, new_value] : replacements) (void)Replace(old_value, new_value);
   return kRewrote;
+}
+
+// A graph of level all is never saved, so it may mix opsets.
+int Rewriter::OpsetFor(std::string_view op_type) const {
+  return level_ == Level::kAll && !FindSchema("", op_type, opset()) ? kLastOpset : opset();
 }
 
 void Rewriter::Redirect(const Value& from, const Value* to) {

@@ -20,6 +20,10 @@ class Rewriter {
   Operands operands(const Node& node) const { return transaction_.inference().OperandsOf(node); }
   const Evaluator& evaluator() const { return transaction_.inference().evaluator(); }
   int opset(std::string_view domain = "") const { return transaction_.model().opset(domain); }
+  // Whether a standard operator can be made: the model's opset has it, or at level `all` any does.
+  bool Has(std::string_view op_type) const {
+    return FindSchema("", op_type, OpsetFor(op_type)) != nullptr;
+  }
   // It lasts from one rewrite to the next. Filing a value in it is not an edit.
   ValueIndex& index() { return transaction_.index_; }
   // By how many bytes rewrites may still grow the model's weights.
@@ -55,6 +59,7 @@ class Rewriter {
                  absl::FunctionRef<bool(const Node&)> stay);
 
  private:
+  int OpsetFor(std::string_view op_type) const;
   void Redirect(const Value& from, const Value* to);
   void MoveSubgraph(const Graph& from, const Node& owner, const std::vector<bool>& inputs,
                     const std::vector<bool>& outputs, absl::FunctionRef<bool(const Node&)> stay);

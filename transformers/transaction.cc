@@ -4,31 +4,7 @@
 
 namespace tenon::core {
 
-namespace {
-
 using Action = Editor::Edit::Action;
-
-// Starting a larger loop over on each rewrite in its body would be quadratic. Its facts then stay
-// true, but may be less precise than fresh ones.
-constexpr int kMaxRestartedBody = 500;
-
-bool IsSmall(const Graph& body) {
-  int count = 0;
-  for (const Node* node = body.return_node().previous(); node; node = node->previous()) {
-    if (++count > kMaxRestartedBody) return false;
-  }
-  return true;
-}
-
-// Other nodes in a body may change the early rounds of its loop, and with them what gets widened.
-void RestartLoopsAround(const Graph& graph, Inference& inference) {
-  for (const Graph* at = &graph; at->owner() && !at->owner()->is_removed();
-       at = &at->owner()->graph()) {
-    if (!at->owner()->Is("If") && IsSmall(*at)) inference.Invalidate(*at->owner());
-  }
-}
-
-}  // namespace
 
 Transaction::Transaction(Model& model, Inference& inference)
     : model_(model),
@@ -51,32 +27,23 @@ void Transaction::FinishEdits() {
 }
 
 void Transaction::Propagate() {
-  const Graph* restarted = nullptr;
+  const Graph* relinked = nullptr;
   for (const Editor::Edit& edit : edits()) {
     const bool relinks = edit.action == Action::kLink || edit.action == Action::kUnlink;
-    if (relinks && std::exchange(restarted, &edit.node->graph()) != &edit.node->graph())
-      RestartLoopsAround(*restarted, inference_);
+    if (relinks && std::exchange(relinked, &edit.node->graph()) != &edit.node->graph())
+      inference_.NoteNewNodes(*relinked);
     const Node* node = edit.action == Action::kSetOrigin ? edit.value->producer() : edit.node;
     if (!node || node->is_removed()) continue;
     // The results of a graph that went with its node are unset.
     if (const Node* owner = node->graph().owner(); owner && owner->is_removed()) continue;
     if (edit.action == Action::kSetOrigin) inference_.Invalidate(*node);
-    // Rules see only facts, so a node needs no second look if its new input has the old one's. A
-    // new node, whose slot held nothing, was inferred when it was made.
     if (edit.action != Action::kSetInput) continue;
-    if (!edit.value || !node->input(edit.index)) {
-      // An optional operand that is given or taken away.
-      if (!node->is_return() && node->output(0)->id() < first_new_value_)
-        inference_.Invalidate(*node);
-      continue;
-    }
-    const Fact& old = inference_.fact(edit.value);
-    const Fact& now = inference_.fact(node->input(edit.index));
-    if (old != now) inference_.Invalidate(*node);
-    // A loop around it may now widen less, even if its last round ends as before.
-    while ((old.shape != now.shape || old.contents != now.contents) &&
-           (node = node->graph().owner()))
+    if (edit.value && node->input(edit.index)) {
+      inference_.NoteNewInput(*node, *edit.value, *node->input(edit.index));
+    } else if (!node->is_return() && node->output(0)->id() < first_new_value_) {
+      // An optional operand is given or taken away. A new node was inferred when it was made.
       inference_.Invalidate(*node);
+    }
   }
   inference_.Propagate();
 }

@@ -36,6 +36,7 @@ struct Transformer {
   std::string summary;
   std::vector<std::string> roots;  // the operators that it starts from; empty for all
   std::function<Outcome(const Node&, Rewriter&)> apply;
+  bool takes_unused = false;  // whether it is also brought nodes whose outputs nothing uses
 };
 
 }  // namespace tenon::core

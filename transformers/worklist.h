@@ -1,35 +1,44 @@
 // Which nodes each transformer has yet to look at.
 #pragma once
 
+#include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "transformers/transaction.h"
+#include "transformers/transformer.h"
 
 namespace tenon::core {
 
-// One log of touched nodes, in which each transformer has its own place.
+// A queue for each transformer, which only the nodes of its root operators enter, and each of them
+// once at a time.
 class Worklist {
  public:
-  explicit Worklist(size_t num_readers) : readers_(num_readers) {}
+  // A null transformer gets no nodes.
+  explicit Worklist(absl::Span<const Transformer* const> transformers);
 
   // Every node, in order, but for those of callees, which are not saved.
   void AddAll(const Graph& graph);
   // The nodes around a rewrite that is about to be committed.
   void AddTouched(const Transaction& transaction);
 
-  // The next node that has been touched since `reader` last saw it, or null.
-  const Node* Next(size_t reader);
+  // The next node that has been touched since that transformer last saw it, or null.
+  const Node* Next(size_t transformer);
 
  private:
-  struct Reader {
+  struct Queue {
+    void Push(const Node& node);
+
+    std::vector<const Node*> nodes;
     size_t position = 0;
-    std::vector<uint32_t> seen_at;  // by node: the log's length when it was last handed out
+    std::vector<bool> waiting;  // by node
   };
 
   void Add(const Node* node);
 
-  std::vector<const Node*> log_;
-  std::vector<Reader> readers_;
+  std::vector<Queue> queues_;
+  std::vector<size_t> for_every_op_;
+  absl::flat_hash_map<std::string_view, std::vector<size_t>> by_op_;
 };
 
 }  // namespace tenon::core

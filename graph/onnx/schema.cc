@@ -1,5 +1,6 @@
-#include "graph/schema.h"
+#include "graph/onnx/schema.h"
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <tuple>
@@ -7,10 +8,36 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
-#include "onnx/defs/schema.h"
+#include "graph/schema.h"
+#include "onnx/defs/operator_sets.h"
+#include "onnx/defs/operator_sets_ml.h"
+#include "onnx/defs/operator_sets_preview.h"
 
 namespace tenon::core {
 namespace {
+
+struct Maker {
+  std::string_view type;
+  int since;
+  onnx::OpSchema (*make)();
+};
+
+#define SCHEMA(domain, since, type) \
+  {#type, since, onnx::GetOpSchema<onnx::ONNX_OPERATOR_SET_SCHEMA_CLASS_NAME(domain, since, type)>},
+constexpr Maker kMakers[] = {
+#include "onnx_schemas.inc"
+};
+#undef SCHEMA
+
+// No two domains of the standard have an operator of one name.
+const Maker* FindMaker(std::string_view type, int opset) {
+  const Maker* latest = nullptr;
+  for (const Maker& maker : kMakers) {
+    if (maker.type == type && maker.since <= opset && (!latest || maker.since > latest->since))
+      latest = &maker;
+  }
+  return latest;
+}
 
 // Parses ONNX's spelling, such as "optional(seq(tensor(float)))".
 Type ParseType(std::string_view text) {
@@ -68,6 +95,20 @@ bool Schema::Parameter::Allows(Kind kind, bool is_optional, DType dtype) const {
   return dtype == DType::kUnknown ? mask != 0 : (mask >> static_cast<int>(dtype) & 1) != 0;
 }
 
+const onnx::OpSchema* FindOnnxSchema(std::string_view domain, std::string_view type, int opset) {
+  const Maker* maker = FindMaker(type, opset);
+  if (!maker) return nullptr;
+  static std::mutex mutex;
+  static auto& made = *new std::map<const Maker*, onnx::OpSchema>;
+  const std::scoped_lock lock(mutex);
+  auto found = made.find(maker);
+  if (found == made.end()) {
+    found = made.emplace(maker, maker->make()).first;
+    found->second.Finalize();
+  }
+  return found->second.domain() == domain ? &found->second : nullptr;
+}
+
 const Schema* FindSchema(std::string_view domain, std::string_view type, int opset) {
   using Key = std::tuple<std::string, std::string, int>;
   static std::mutex mutex;
@@ -75,8 +116,7 @@ const Schema* FindSchema(std::string_view domain, std::string_view type, int ops
   const std::scoped_lock lock(mutex);
   const auto [entry, is_new] = cache.try_emplace(Key(domain, type, opset));
   if (is_new) {
-    const onnx::OpSchema* op =
-        onnx::OpSchemaRegistry::Schema(std::string(type), opset, std::string(domain));
+    const onnx::OpSchema* op = FindOnnxSchema(domain, type, opset);
     if (op) entry->second = Convert(*op);
   }
   return entry->second.get();

@@ -1,7 +1,7 @@
 #include "graph/standard_functions.h"
 
 #include "graph/onnx/importer.h"
-#include "onnx/defs/schema.h"
+#include "graph/onnx/schema.h"
 
 namespace tenon::core {
 namespace {
@@ -45,8 +45,7 @@ std::vector<StandardOperator> ListStandardOperators() {
 StatusOr<bool> AttachStandardBody(Editor& editor, const Node& node,
                                   absl::Span<const Type> input_types) {
   const Op& op = node.op();
-  const onnx::OpSchema* schema =
-      onnx::OpSchemaRegistry::Schema(std::string(op.type()), op.opset(), std::string(op.domain()));
+  const onnx::OpSchema* schema = FindOnnxSchema(op.domain(), op.type(), op.opset());
   onnx::FunctionProto function;
   if (!schema || !node.subgraphs().empty() || !BuildBody(*schema, node, input_types, function))
     return false;

@@ -26,6 +26,17 @@ std::optional<Term> DivideTerm(const Term& a, const Term& b) {
   return quotient;
 }
 
+// For an expression, and a factor other than 0.
+Dim Scale(const Dim& dim, int64_t factor) {
+  Terms terms(dim.polynomial()->terms.begin(), dim.polynomial()->terms.end());
+  for (Term& term : terms) {
+    if (__builtin_mul_overflow(term.coefficient, factor, &term.coefficient) ||
+        term.coefficient == kNoLowerBound)
+      return Dim::Unknown();
+  }
+  return Dim(dim.polynomial()->pool->Intern(terms), 0) + Dim(dim.offset()) * factor;
+}
+
 // y - y // 2 is (y + 1) // 2, which is how `y + y % 2` comes to be seen as even. Here y is x // m.
 Dim JoinHalves(const Dim& sum) {
   if (sum.is_constant() || sum.polynomial()->terms.size() < 2) return sum;
@@ -60,30 +71,29 @@ Terms TermsOf(const Dim& dim) {
 
 Dim Sum(Terms terms) {
   absl::c_sort(terms, Leads);
-  std::vector<Term> merged;
-  for (Term& term : terms) {
-    if (merged.empty() || merged.back().factors != term.factors) {
-      merged.push_back(std::move(term));
-    } else if (int64_t& total = merged.back().coefficient;
-               __builtin_add_overflow(total, term.coefficient, &total)) {
+  // Each run of like terms is gathered in its last.
+  for (size_t i = 1; i < terms.size(); ++i) {
+    int64_t& total = terms[i].coefficient;
+    if (terms[i - 1].factors == terms[i].factors &&
+        __builtin_add_overflow(total, std::exchange(terms[i - 1].coefficient, 0), &total))
       return Dim::Unknown();
-    }
   }
   int64_t offset = 0;
-  if (!merged.empty() && merged.back().factors.empty())
-    offset = std::exchange(merged.back().coefficient, 0);
-  std::erase_if(merged, [](const Term& term) { return term.coefficient == 0; });
+  if (!terms.empty() && terms.back().factors.empty())
+    offset = std::exchange(terms.back().coefficient, 0);
+  const auto is_zero = [](const Term& term) { return term.coefficient == 0; };
+  const absl::Span<const Term> merged(
+      terms.data(), std::remove_if(terms.begin(), terms.end(), is_zero) - terms.begin());
   if (merged.empty()) return offset;
   // Its negation would overflow.
   if (absl::c_any_of(merged, [](const Term& term) { return term.coefficient == kNoLowerBound; })) {
     return Dim::Unknown();
   }
-  DimPool& pool = *merged[0].factors[0]->pool;
-  const Dim sum(pool.Intern(std::move(merged)), offset);
+  const Dim sum(merged[0].factors[0]->pool->Intern(merged), offset);
   return sum.is_known() ? sum : Dim::Unknown();
 }
 
-Dim DimOf(const Atom* atom) { return Sum({{1, {atom}}}); }
+Dim DimOf(const Atom* atom) { return {atom->pool->Intern({Term{1, {atom}}}), 0}; }
 
 const Atom* LoneAtom(const Dim& dim) {
   if (dim.is_constant() || dim.polynomial()->terms.size() != 1) return nullptr;
@@ -123,9 +133,12 @@ Term CommonFactor(const Dim& dim) {
 
 Dim AddTermwise(const Dim& a, const Dim& b) {
   if (!a.is_known() || !b.is_known()) return Dim::Unknown();
-  Terms terms = TermsOf(a);
-  for (Term& term : TermsOf(b)) terms.push_back(std::move(term));
-  return Sum(std::move(terms));
+  if (a.is_constant() || b.is_constant()) return a + b;
+  int64_t offset = 0;
+  if (__builtin_add_overflow(a.offset(), b.offset(), &offset)) return Dim::Unknown();
+  Terms terms;
+  absl::c_merge(a.polynomial()->terms, b.polynomial()->terms, std::back_inserter(terms), Leads);
+  return Sum(std::move(terms)) + offset;
 }
 
 Dim operator+(const Dim& a, const Dim& b) {
@@ -153,6 +166,8 @@ Dim operator*(const Dim& a, const Dim& b) {
   if (int64_t product = 0; a.is_constant() && b.is_constant()) {
     return __builtin_mul_overflow(a.offset(), b.offset(), &product) ? Dim::Unknown() : product;
   }
+  if (a.is_constant()) return Scale(b, a.offset());
+  if (b.is_constant()) return Scale(a, b.offset());
   Terms terms;
   const Terms right = TermsOf(b);
   for (const Term& x : TermsOf(a)) {

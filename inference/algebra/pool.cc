@@ -44,6 +44,10 @@ bool IsBefore(const Atom* a, const Atom* b) {
   return a != b && key(a) < key(b);
 }
 
+ByTerms::Key::Key(const Polynomial* polynomial) : Key(polynomial->terms, polynomial->makeup.hash) {}
+
+bool ByTerms::operator()(const Key& a, const Key& b) const { return a.terms == b.terms; }
+
 bool DimPool::Same::operator()(const Atom* a, const Atom* b) const {
   return a->kind == b->kind && a->operands == b->operands &&
          Identity(a->symbol) == Identity(b->symbol);
@@ -73,15 +77,17 @@ Dim DimPool::Make(Atom atom) {
       &atom, [&](const auto& insert) { insert(&atoms_.emplace_back(std::move(atom))); }));
 }
 
-const Polynomial* DimPool::Intern(std::vector<Term> terms) {
-  Polynomial polynomial{.terms = std::move(terms), .pool = this};
-  for (const Term& term : polynomial.terms) {
-    polynomial.makeup.Add({.hash = static_cast<uint64_t>(term.coefficient), .weight = 1});
-    for (const Atom* factor : term.factors) polynomial.makeup.Add(factor->makeup);
+const Polynomial* DimPool::Intern(absl::Span<const Term> terms) {
+  Makeup makeup;
+  const Atom* last = terms[0].factors.back();
+  for (const Term& term : terms) {
+    makeup.Add({.hash = static_cast<uint64_t>(term.coefficient), .weight = 1});
+    for (const Atom* factor : term.factors) makeup.Add(factor->makeup);
+    last = std::max(last, term.factors.back(), IsBefore);
   }
-  if (polynomial.makeup.weight > kMaxWeight) return &kUnknownPolynomial;
-  return *polynomial_index_.lazy_emplace(&polynomial, [&](const auto& insert) {
-    insert(&polynomials_.emplace_back(std::move(polynomial)));
+  if (makeup.weight > kMaxWeight) return &kUnknownPolynomial;
+  return *last->polynomials.lazy_emplace(ByTerms::Key(terms, makeup.hash), [&](const auto& insert) {
+    insert(&polynomials_.emplace_back(Polynomial{{terms.begin(), terms.end()}, makeup, this}));
   });
 }
 

@@ -12,6 +12,7 @@
 namespace tenon::core {
 
 class DimPool;
+struct Atom;
 
 // What an expression is made of, summed over all its parts.
 struct Makeup {
@@ -22,6 +23,31 @@ struct Makeup {
   int choices = 0;    // how many min, max and broadcast
   int loop_depth = 0;
   bool opaque = false;
+};
+
+struct Term {
+  using Factors = absl::InlinedVector<const Atom*, 3>;
+
+  int64_t coefficient;
+  Factors factors;  // sorted, and repeated for a power; none in the constant term
+
+  friend bool operator==(const Term&, const Term&) = default;
+};
+using Terms = absl::InlinedVector<Term, 4>;
+
+// Hashes and compares polynomials by their terms, so that one can be looked for before it is made.
+struct ByTerms {
+  using is_transparent = void;
+  struct Key {
+    Key(const Polynomial* polynomial);  // NOLINT: implicit
+    Key(absl::Span<const Term> terms, uint64_t hash) : terms(terms), hash(hash) {}
+
+    absl::Span<const Term> terms;
+    uint64_t hash;
+  };
+
+  size_t operator()(const Key& key) const { return key.hash; }
+  bool operator()(const Key& a, const Key& b) const;
 };
 
 // What a polynomial cannot express.
@@ -42,20 +68,12 @@ struct Atom {
   int64_t upper = kNoUpperBound;
   Makeup makeup;
   DimPool* pool = nullptr;
+  // Those whose last atom this is. One table for the whole pool would outgrow the cache.
+  mutable absl::flat_hash_set<const Polynomial*, ByTerms, ByTerms> polynomials;
 };
 
 // A total order, with input symbols first.
 bool IsBefore(const Atom* a, const Atom* b);
-
-struct Term {
-  using Factors = absl::InlinedVector<const Atom*, 3>;
-
-  int64_t coefficient;
-  Factors factors;  // sorted, and repeated for a power; none in the constant term
-
-  friend bool operator==(const Term&, const Term&) = default;
-};
-using Terms = absl::InlinedVector<Term, 4>;
 
 // Has no constant term: Dim holds that.
 struct Polynomial {
@@ -77,7 +95,7 @@ class DimPool {
   Dim Make(Symbol symbol);
   // Does not simplify.
   Dim Make(Atom atom);
-  const Polynomial* Intern(std::vector<Term> terms);
+  const Polynomial* Intern(absl::Span<const Term> terms);
 
   // Expressions that are known not to be negative, beyond what the symbols' bounds say.
   const std::vector<Dim>& relations() const { return relations_; }
@@ -85,20 +103,15 @@ class DimPool {
 
  private:
   struct Hash {
-    template <class T>
-    size_t operator()(const T* item) const {
-      return item->makeup.hash;
-    }
+    size_t operator()(const Atom* atom) const { return atom->makeup.hash; }
   };
   struct Same {
     bool operator()(const Atom* a, const Atom* b) const;
-    bool operator()(const Polynomial* a, const Polynomial* b) const { return a->terms == b->terms; }
   };
 
   std::deque<Atom> atoms_;
   std::deque<Polynomial> polynomials_;
   absl::flat_hash_set<const Atom*, Hash, Same> atom_index_;
-  absl::flat_hash_set<const Polynomial*, Hash, Same> polynomial_index_;
   std::vector<Dim> relations_;
 };
 

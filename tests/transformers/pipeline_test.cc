@@ -112,6 +112,41 @@ TEST(PipelineTest, LevelsAndNamesSelectTransformers) {
               FailsWith("did you mean 'SliceElimination'?"));
 }
 
+TEST(PipelineTest, OnlyLevelAllMayGoBeyondTheModelsOpset) {
+  const auto violations = [](std::string_view op, Level level) {
+    const Transformer making{"Making", "", {"Sin"}, [op](const Node& node, Rewriter& rewriter) {
+                               return rewriter.Replace(node.output(0),
+                                                       rewriter.Make(op, {node.input(0)}));
+                             }};
+    std::string problems;
+    for (const Violation& violation :
+         Must(Optimize("g (float[N] x) => (y) { y = Sin (x) }",
+                       {.level = level, .only = {"Making"}, .extra = {making}}))
+             .report.violations) {
+      EXPECT_TRUE(violation.refutes());
+      problems += violation.problem;
+    }
+    return problems;
+  };
+  EXPECT_THAT(violations("tenon.Conv", Level::kExtended), testing::HasSubstr("only for level all"));
+  EXPECT_THAT(violations("tenon.Nonesuch", Level::kAll), testing::HasSubstr("no such operator"));
+  EXPECT_THAT(violations("Gelu", Level::kExtended), testing::HasSubstr("opset 18 has no such"));
+  EXPECT_EQ(violations("Gelu", Level::kAll), "");
+}
+
+TEST(PipelineTest, BringsAnUnusedNodeOnlyToATransformerThatAsks) {
+  int visits = 0;
+  Transformer counting{"Counting", "", {"Sin"}, [&](const Node&, Rewriter&) {
+                         ++visits;
+                         return Decline("it only counts");
+                       }};
+  Must(Optimize(kMixed, {.only = {"Counting"}, .extra = {counting}}));
+  EXPECT_EQ(visits, 0);
+  counting.takes_unused = true;
+  Must(Optimize(kMixed, {.only = {"Counting"}, .extra = {counting}}));
+  EXPECT_EQ(visits, 1);
+}
+
 TEST(PipelineTest, StopsATransformerThatNeverEnds) {
   const Optimized result = Must(Optimize(
       kMixed, {.only = {"Rebuilding"}, .extra = {Rebuilding(std::make_shared<int>(INT32_MAX))}}));

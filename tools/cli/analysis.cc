@@ -6,10 +6,12 @@
 #include "graph/spelling.h"
 #include "inference/annotation.h"
 #include "runtime/kernel_evaluator.h"
+#include "tools/cli/progress.h"
 
 namespace tenon::core::cli {
 
 StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& options) {
+  ShowProgress("reading the model");
   ASSIGN_OR_RETURN(std::unique_ptr<Model> model, ReadModel(arguments.model, options));
   StatusOr<Analysis> analysis = Analyze(std::move(model), arguments);
   if (!analysis.ok()) return BlameOverrides(analysis.status(), arguments);
@@ -24,6 +26,7 @@ StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& option
 }
 
 StatusOr<Analysis> Analyze(std::unique_ptr<Model> model, const Arguments& arguments) {
+  ShowProgress("inferring shapes");
   RETURN_IF_ERROR(ApplyOverrides(arguments.session.overrides, *model));
   ASSIGN_OR_RETURN(std::unique_ptr<Inference> inference,
                    InferShapes(*model, KernelEvaluator(), arguments.session.assumptions));
@@ -130,6 +133,7 @@ Rows ConstraintRows(const Constraints& constraints, bool assumed) {
 }
 
 Status Save(const Analysis& analysis, const Arguments& arguments, bool keep_constant_nodes) {
+  ShowProgress("writing the model");
   RecordAssumptions(analysis.inference->constraints(), *analysis.model);
   WriteOptions options = Annotated(*analysis.inference);
   options.keep_constant_nodes = keep_constant_nodes;

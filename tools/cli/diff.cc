@@ -1,6 +1,8 @@
 #include "inference/annotation.h"
 #include "runtime/agreement.h"
+#include "runtime/kernel_evaluator.h"
 #include "tools/cli/analysis.h"
+#include "tools/cli/progress.h"
 
 namespace tenon::core::cli {
 namespace {
@@ -46,26 +48,31 @@ StatusOr<Analysis> AnalyzeSecond(const Arguments& arguments, const Analysis& fir
   return analysis;
 }
 
-StatusOr<Agreement> RunBoth(const Arguments& arguments, const Model& second_model) {
+// The models have had their overrides applied.
+StatusOr<Agreement> RunBoth(const Arguments& arguments, std::unique_ptr<Model> first,
+                            std::unique_ptr<Model> second) {
+  ShowProgress("running both models");
   SessionOptions options = arguments.session;
+  options.overrides = {};
   options.pipeline.level = Level::kDisabled;
-  ASSIGN_OR_RETURN(const std::unique_ptr<Session> second,
-                   Session::Create(arguments.other_model, {.pipeline = options.pipeline}));
   // The second promises nothing for inputs that break what it was optimized under.
-  SessionOptions assuming = options;
-  for (const std::string& text : RecordedAssumptions(second_model))
-    assuming.assumptions.given.push_back(text);
-  StatusOr<std::unique_ptr<Session>> first = Session::Create(arguments.model, assuming);
-  if (!first.ok()) first = Session::Create(arguments.model, options);
-  RETURN_IF_ERROR(first.status());
-  return CompareSessions(**first, *second, arguments.tolerance);
+  if (const std::vector<std::string> recorded = RecordedAssumptions(*second); !recorded.empty()) {
+    Assumptions both = options.assumptions;
+    both.given.insert(both.given.end(), recorded.begin(), recorded.end());
+    if (InferShapes(*first, KernelEvaluator(), both).ok()) options.assumptions = both;
+  }
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> a, Session::Create(std::move(first), options));
+  const StatusOr<std::unique_ptr<Session>> b =
+      Session::Create(std::move(second), {.pipeline = options.pipeline});
+  RETURN_IF_ERROR(Within(arguments.other_model, b.status()));
+  return CompareSessions(*a, **b, arguments.tolerance);
 }
 
 }  // namespace
 
 Status Diff(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Analysis first, Analyze(arguments));
-  ASSIGN_OR_RETURN(const Analysis second, AnalyzeSecond(arguments, first));
+  ASSIGN_OR_RETURN(Analysis first, Analyze(arguments));
+  ASSIGN_OR_RETURN(Analysis second, AnalyzeSecond(arguments, first));
   const Census before = TakeCensus(*first.model);
   const Census after = TakeCensus(*second.model);
   Rows changes;
@@ -77,7 +84,8 @@ Status Diff(const Arguments& arguments) {
     PrintSection("types and shapes that changed", changes);
   }
 
-  const StatusOr<Agreement> agreement = RunBoth(arguments, *second.model);
+  const StatusOr<Agreement> agreement =
+      RunBoth(arguments, std::move(first.model), std::move(second.model));
   RETURN_IF_ERROR(Within("the models could not be compared by running", agreement.status()));
   if (!agreement->mismatch.empty()) {
     const std::string& divergence = agreement->first_divergence;

@@ -2,6 +2,7 @@
 #include "tools/cli/analysis.h"
 #include "tools/cli/causes.h"
 #include "tools/cli/debugging.h"
+#include "tools/cli/progress.h"
 #include "tools/cli/revising.h"
 #include "tools/cli/rewrite_log.h"
 
@@ -32,15 +33,18 @@ void WarnOfOverridableWeights(const Graph& graph) {
 }  // namespace
 
 Status Optimize(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(Analysis analysis, Analyze(arguments));
+  // It is left to the system, since freeing a large graph piece by piece takes a tenth of the time.
+  static Analysis& analysis = *new Analysis;
+  ASSIGN_OR_RETURN(analysis, Analyze(arguments));
   const Census before = TakeCensus(*analysis.model);
   RETURN_IF_ERROR(ReviseAsAsked(arguments, analysis));
   ASSIGN_OR_RETURN(PipelineOptions options, WithDebugging(arguments));
   options.level = std::min(options.level, Level::kExtended);
   RewriteLog log;
   if (arguments.verbose) options.on_outcome = std::ref(log);
+  ShowProgress("optimizing");
   ASSIGN_OR_RETURN(const PipelineReport report,
-                   RunPipeline(*analysis.model, *analysis.inference, options));
+                   RunPipeline(*analysis.model, *analysis.inference, WithProgress(options)));
   if (arguments.require_static) RETURN_IF_ERROR(RequireStatic(*analysis.inference));
   WarnOfOverridableWeights(analysis.model->graph());
   WarnOfViolations(report);

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "tools/cli/progress.h"
 
 namespace tenon::core::cli {
 namespace {
@@ -22,15 +23,24 @@ std::string Printable(std::string_view text) {
 
 }  // namespace
 
-void PrintLine(std::string_view text) { std::cout << Printable(text) << '\n'; }
-void PrintWarning(std::string_view text) { std::cerr << "warning: " << Printable(text) << '\n'; }
+void PrintLine(std::string_view text) {
+  HideProgress();
+  std::cout << Printable(text) << '\n';
+}
+
+void PrintWarning(std::string_view text) {
+  HideProgress();
+  std::cerr << "warning: " << Printable(text) << '\n';
+}
 
 void PrintError(std::string_view text, bool json) {
+  HideProgress();
   std::cerr << "error: " << Printable(text) << '\n';
   if (json) PrintJson({{"error", text}});
 }
 
 void PrintJson(const Json& object) {
+  HideProgress();
   std::cout << object.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 

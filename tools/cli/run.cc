@@ -5,12 +5,14 @@
 #include "tools/cli/debugging.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile.h"
+#include "tools/cli/progress.h"
 
 namespace tenon::core::cli {
 
 Status Run(const Arguments& arguments) {
   SessionOptions settings = arguments.session;
   ASSIGN_OR_RETURN(settings.pipeline, WithDebugging(arguments));
+  ShowProgress("loading the model");
   const auto load_start = std::chrono::steady_clock::now();
   const StatusOr<std::unique_ptr<Session>> created = Session::Create(arguments.model, settings);
   if (!created.ok()) return BlameOverrides(created.status(), arguments);
@@ -25,6 +27,7 @@ Status Run(const Arguments& arguments) {
   std::vector<NamedDatum> outputs;
   std::vector<double> run_ms;
   for (int i = 0; i < arguments.repeat; ++i) {
+    ShowProgress(absl::StrCat("run ", i + 1, " of ", arguments.repeat));
     const auto start = std::chrono::steady_clock::now();
     ASSIGN_OR_RETURN(outputs, session->Run(inputs, options));
     run_ms.push_back(MillisecondsSince(start));

@@ -34,16 +34,13 @@ std::optional<Layout> LayoutOf(const Node& layer, const Shape& w, const Rewriter
 // No tensor if the weight does not have this layout, or would not stay finite.
 Tensor ScaledWeight(const Tensor& weight, const Layout& layout, const std::vector<double>& scale) {
   const int64_t width = std::ssize(scale) / layout.groups;
-  std::vector<double> values = weight.ToDoubles();
-  if (values.empty() || values.size() != layout.rows * layout.run * width * layout.groups)
+  if (weight.size() == 0 || weight.size() != layout.rows * layout.run * width * layout.groups)
     return {};
-  auto value = values.begin();
-  for (int64_t row = 0; row < layout.groups * layout.rows; ++row) {
-    for (const double factor : absl::MakeSpan(scale).subspan(row / layout.rows * width, width)) {
-      for (int64_t i = 0; i < layout.run; ++i) *value++ *= factor;
-    }
-  }
-  return FiniteTensor(weight.dtype(), weight.shape(), values);
+  if (layout.groups == 1) return Scaled(weight, scale, layout.run);
+  std::vector<double> factors;
+  for (int64_t row = 0; row < layout.groups * layout.rows; ++row)
+    std::copy_n(&scale[row / layout.rows * width], width, std::back_inserter(factors));
+  return Scaled(weight, factors, layout.run);
 }
 
 Tensor MappedBias(const Node& layer, const ChannelMap& map, DType dtype) {

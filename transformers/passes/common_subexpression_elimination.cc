@@ -63,7 +63,6 @@ bool AreTwins(const Node& a, const Node& b, const Rewriter& rewriter) {
 }
 
 Outcome Eliminate(const Node& node, Rewriter& rewriter) {
-  if (!node.is_used()) return Decline("it is dead");
   if (!IsPure(node)) return Decline("two runs of it may differ");
   const size_t key = Hash(node);
   const auto is_twin = [&](const Value& value) {

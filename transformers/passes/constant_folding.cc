@@ -13,8 +13,9 @@ std::optional<std::vector<Tensor>> ValuesOf(absl::Span<const Value* const> value
                                             const Rewriter& rewriter) {
   std::vector<Tensor> tensors;
   for (const Value* value : values) {
-    tensors.push_back(value ? rewriter.fact(value).AsTensor() : Tensor());
-    if (value && !tensors.back()) return std::nullopt;
+    Tensor tensor = value ? rewriter.fact(value).AsTensor() : Tensor();
+    if (value && !tensor) return std::nullopt;
+    tensors.push_back(std::move(tensor));
   }
   return tensors;
 }
@@ -56,7 +57,6 @@ Outcome ReplaceByConstants(const Node& node, std::vector<Tensor> tensors, Rewrit
 }
 
 Outcome Fold(const Node& node, Rewriter& rewriter) {
-  if (!node.is_used()) return Decline("it is dead");
   if (node.op().type() == "DequantizeLinear") return Decline("it keeps a weight quantized");
   if (auto known = ValuesOf(node.outputs(), rewriter);
       known && TotalBytes(*known) <= kMaxExpandedBytes) {

@@ -13,7 +13,10 @@ Outcome Eliminate(const Node& node, Rewriter& rewriter) {
 }  // namespace
 
 Transformer DeadCodeElimination() {
-  return {"DeadCodeElimination", "Removes nodes whose outputs are not used", {}, Eliminate};
+  return {.name = "DeadCodeElimination",
+          .summary = "Removes nodes whose outputs are not used",
+          .apply = Eliminate,
+          .takes_unused = true};
 }
 
 }  // namespace tenon::core

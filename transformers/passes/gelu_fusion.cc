@@ -21,7 +21,7 @@ struct Formula {
 };
 
 Outcome Fuse(const Node& root, Rewriter& rewriter) {
-  if (rewriter.opset() < 20) return Decline("Gelu needs opset 20");
+  if (!rewriter.Has("Gelu")) return Decline("Gelu needs opset 20");
   if (rewriter.fact(root.output(0)).dtype != DType::kFloat) return Decline("it is not of floats");
   static const auto& formula = *new Formula;
   const std::optional<Match> match = formula.gelu.MatchAt(root, rewriter);

@@ -14,7 +14,7 @@ struct Formula {
 };
 
 Outcome Fuse(const Node& mul, Rewriter& rewriter) {
-  if (rewriter.opset() < 14) return Decline("HardSwish needs opset 14");
+  if (!rewriter.Has("HardSwish")) return Decline("HardSwish needs opset 14");
   if (rewriter.fact(mul.output(0)).dtype != DType::kFloat) return Decline("it is not of floats");
   static const auto& formula = *new Formula;
   const std::optional<Match> match = formula.swish.MatchAt(mul, rewriter);

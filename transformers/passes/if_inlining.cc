@@ -33,7 +33,6 @@ const Graph* OnlyBranch(const Node& node, const Rewriter& rewriter) {
 }
 
 Outcome Inline(const Node& node, Rewriter& rewriter) {
-  if (!node.is_used()) return Decline("it is dead");
   const Graph* taken = OnlyBranch(node, rewriter);
   if (!taken) return Decline("either branch may be taken");
   for (const Value* output : node.outputs()) {

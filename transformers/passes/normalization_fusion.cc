@@ -63,7 +63,7 @@ Outcome FuseAs(std::string_view op, const Formula& formula, const Match& match, 
 }
 
 Outcome Fuse(const Node& root, Rewriter& rewriter) {
-  if (rewriter.opset() < 17) return Decline("LayerNormalization needs opset 17");
+  if (!rewriter.Has("LayerNormalization")) return Decline("LayerNormalization needs opset 17");
   if (rewriter.fact(root.output(0)).dtype != DType::kFloat) return Decline("it is not of floats");
   static const auto& layer = *new Formula(true);
   static const auto& rms = *new Formula(false);
@@ -71,7 +71,7 @@ Outcome Fuse(const Node& root, Rewriter& rewriter) {
     return FuseAs("LayerNormalization", layer, *match, root, rewriter);
   const std::optional<Match> match = rms.normal.MatchAt(root, rewriter);
   if (!match) return Decline("it does not end the formula");
-  if (rewriter.opset() < 23) return Decline("RMSNormalization needs opset 23");
+  if (!rewriter.Has("RMSNormalization")) return Decline("RMSNormalization needs opset 23");
   return FuseAs("RMSNormalization", rms, *match, root, rewriter);
 }
 

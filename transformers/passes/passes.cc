@@ -51,19 +51,6 @@ Transformer UnusedOutputElimination();
 Transformer ViewHoisting();
 Transformer ViewMerging();
 
-namespace {
-
-// Pruning is bounded, so a long chain may leave dead nodes. They must not be merged all over again
-// before DeadCodeElimination has its turn.
-Transformer UnlessDead(Transformer transformer) {
-  transformer.apply = [apply = std::move(transformer.apply)](const Node& node, Rewriter& rewriter) {
-    return node.is_used() ? apply(node, rewriter) : Decline("it is dead");
-  };
-  return transformer;
-}
-
-}  // namespace
-
 static std::vector<Pass> PortablePasses() {
   return {
       // First, so that no other transformer spends time, or the growth budget, on dead code.
@@ -93,36 +80,36 @@ static std::vector<Pass> PortablePasses() {
       // After those, since what it saves depends on who else reads a size.
       {Level::kBasic, SizeSimplification()},
 
-      {Level::kBasic, UnlessDead(CastMerging())},
-      {Level::kBasic, UnlessDead(ClipMerging())},
+      {Level::kBasic, CastMerging()},
+      {Level::kBasic, ClipMerging()},
       // Before ConcatMerging, after which the parts of a Split are no longer a Concat of their own.
-      {Level::kBasic, UnlessDead(ConcatCancelling())},
-      {Level::kBasic, UnlessDead(ConcatMerging())},
+      {Level::kBasic, ConcatCancelling()},
+      {Level::kBasic, ConcatMerging()},
       // Before ViewMerging, which may turn a Transpose that has a partner into a Reshape.
-      {Level::kBasic, UnlessDead(TransposeMerging())},
+      {Level::kBasic, TransposeMerging()},
       // Before ViewMerging, after which its first view may start from a less suitable shape.
-      {Level::kBasic, UnlessDead(TransposeUnfolding())},
-      {Level::kBasic, UnlessDead(ViewMerging())},
-      {Level::kBasic, UnlessDead(ViewHoisting())},
-      {Level::kBasic, UnlessDead(GatherViewMerging())},
-      {Level::kBasic, UnlessDead(ReduceViewMerging())},
+      {Level::kBasic, TransposeUnfolding()},
+      {Level::kBasic, ViewMerging()},
+      {Level::kBasic, ViewHoisting()},
+      {Level::kBasic, GatherViewMerging()},
+      {Level::kBasic, ReduceViewMerging()},
       // Before SplitFusion, after which a Slice can no longer be merged.
-      {Level::kBasic, UnlessDead(SliceMerging())},
-      {Level::kBasic, UnlessDead(SplitFusion())},
+      {Level::kBasic, SliceMerging()},
+      {Level::kBasic, SplitFusion()},
 
       // Whole formulas come first, since the folds below would take pieces out of them.
-      {Level::kExtended, UnlessDead(GeluFusion())},
-      {Level::kExtended, UnlessDead(HardSigmoidFusion())},
-      {Level::kExtended, UnlessDead(HardSwishFusion())},
-      {Level::kExtended, UnlessDead(NormalizationFusion())},
-      {Level::kExtended, UnlessDead(GainFolding())},
-      {Level::kExtended, UnlessDead(ReciprocalFolding())},
-      {Level::kExtended, UnlessDead(PadFolding())},
+      {Level::kExtended, GeluFusion()},
+      {Level::kExtended, HardSigmoidFusion()},
+      {Level::kExtended, HardSwishFusion()},
+      {Level::kExtended, NormalizationFusion()},
+      {Level::kExtended, GainFolding()},
+      {Level::kExtended, ReciprocalFolding()},
+      {Level::kExtended, PadFolding()},
       // Before ChannelFolding, which would make a copy of a bias that Gemm can take as it is.
-      {Level::kExtended, UnlessDead(GemmFusion())},
-      {Level::kExtended, UnlessDead(GemmTransposeFolding())},
-      {Level::kExtended, UnlessDead(ChannelFolding())},
-      {Level::kExtended, UnlessDead(ScaleFolding())},
+      {Level::kExtended, GemmFusion()},
+      {Level::kExtended, GemmTransposeFolding()},
+      {Level::kExtended, ChannelFolding()},
+      {Level::kExtended, ScaleFolding()},
   };
 }
 

@@ -2,7 +2,6 @@
 //
 //   x: [N, T, 384]   Reshape(x, Concat(N, T, -1, 32))  ->  Reshape(x, [0, 0, 12, 32])
 //   x: [H, W]        Reshape(x, Concat(1, H, W))       ->  Unsqueeze(x, [0])
-#include "absl/algorithm/container.h"
 #include "transformers/passes/support/prediction.h"
 #include "transformers/passes/support/pruning.h"
 #include "transformers/passes/support/views.h"
@@ -10,30 +9,10 @@
 namespace tenon::core {
 namespace {
 
-// A target of numbers, 0 for "as in the input" and at most one -1 for "what is left".
-std::optional<Ints> ConstantTarget(const Operands& reshape, const Dims& y) {
-  const Dims x = reshape.input(0).shape.value_or(Dims());
-  const Dims old_target = reshape.input(1).Elements().value_or(Dims(y.size()));
-  const bool had_rest = absl::c_linear_search(old_target, Dim(-1));
-  Ints target;
-  bool others_may_be_zero = false;
-  for (size_t i = 0; i < y.size(); ++i) {
-    if (y[i].is_constant() && y[i] != 0) {
-      target.push_back(y[i].offset());
-    } else if (i < x.size() && SurelyEqual(y[i], x[i])) {
-      target.push_back(0);
-      // A run in which a dim beside -1 is 0 has failed all along.
-      others_may_be_zero |= y[i].lower() < 1 && (!had_rest || old_target[i] == -1);
-    } else {
-      target.push_back(-1);
-    }
-  }
-  if (absl::c_count(target, -1) > (others_may_be_zero ? 0 : 1)) return std::nullopt;
-  return target;
-}
-
 const Value* WithConstantTarget(const Node& reshape, const Dims& y, Rewriter& rewriter) {
-  const std::optional<Ints> target = ConstantTarget(rewriter.operands(reshape), y);
+  const std::optional<Ints> target =
+      ConstantTarget(rewriter.fact(reshape.input(0)).shape.value_or(Dims()), y,
+                     rewriter.fact(reshape.input(1)).Elements().value_or(Dims()));
   if (!target) return nullptr;
   Attributes attributes;
   if (reshape.op().Has("allowzero")) attributes.push_back({"allowzero", int64_t{0}});

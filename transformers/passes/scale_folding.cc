@@ -24,7 +24,8 @@ struct Step {
 };
 
 bool IsScalable(const Value* value, const Rewriter& rewriter) {
-  return ConstantOf(value) && MayCopy(value, rewriter);
+  const Tensor* tensor = ConstantOf(value);
+  return tensor && IsFloatOrDouble(tensor->dtype()) && MayCopy(value, rewriter);
 }
 
 // The way from `value` to a MatMul with a constant, which comes first. Empty if there is none.
@@ -52,12 +53,6 @@ std::vector<Step> FindWay(const Value* value, int depth, const Rewriter& rewrite
   return {};
 }
 
-Tensor Scaled(const Tensor& tensor, double factor) {
-  std::vector<double> values = tensor.ToDoubles();
-  for (double& value : values) value *= factor;
-  return FiniteTensor(tensor.dtype(), tensor.shape(), values);
-}
-
 Outcome Fold(const Node& node, Rewriter& rewriter) {
   const int side = node.Is("Mul") && node.input(0)->is_constant() ? 0 : 1;
   const std::optional<double> number = NumberOf(node.input(side));
@@ -71,7 +66,8 @@ Outcome Fold(const Node& node, Rewriter& rewriter) {
   std::vector<Tensor> weights(way.size());
   for (size_t i = 0; i < way.size(); ++i) {
     if (way[i].weight < 0) continue;
-    weights[i] = Scaled(*way[i].node->input(way[i].weight)->tensor(), factor);
+    const Tensor& weight = *way[i].node->input(way[i].weight)->tensor();
+    weights[i] = Scaled(weight, {factor}, weight.size());
     if (!weights[i]) return Decline("a weight would not be finite");
   }
   const Value* scaled = nullptr;

@@ -111,7 +111,6 @@ Outcome ResolveSplit(const Node& node, Rewriter& rewriter) {
 }
 
 Outcome Resolve(const Node& node, Rewriter& rewriter) {
-  if (!node.is_used()) return Decline("it is dead");
   if (node.Is("SplitToSequence")) return ResolveSplit(node, rewriter);
   const std::optional<Items> items = ItemsOf(node.input(0), rewriter);
   if (!items || items->empty()) return Decline("the items are not known");

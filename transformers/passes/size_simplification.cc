@@ -20,7 +20,7 @@ int64_t NodesSaved(const Node& node, const Recipe& recipe) {
 }
 
 Outcome Simplify(const Node& node, Rewriter& rewriter) {
-  if (node.num_outputs() != 1 || !node.is_used()) return Decline("it has no single, used output");
+  if (node.num_outputs() != 1) return Decline("it has no single output");
   const Value* output = node.output(0);
   const Fact& fact = rewriter.fact(output);
   if (fact.dtype != DType::kInt64 || !HoldsSizes(fact) || fact.contents.size() > kMaxElements)

@@ -26,7 +26,8 @@ Outcome Eliminate(const Node& slice, Rewriter& rewriter) {
     const AxisRange<Dim>& range = (*ranges)[axis];
     // A size is not negative, even where its expression could be.
     const Dim& size = (*shape)[axis];
-    if (!SurelyEqual(range.length, size) && !SurelyEqual(range.length, Max(size, 0)))
+    const bool skips = range.step != 1 && range.step != -1 && size.upper() > 1;
+    if (skips || (!SurelyEqual(range.length, size) && !SurelyEqual(range.length, Max(size, 0))))
       return Decline("it may drop elements");
     if (range.step < 0 && !SurelyAtMost(range.length, 1)) return Decline("it reverses an axis");
   }

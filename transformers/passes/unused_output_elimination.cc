@@ -99,7 +99,6 @@ Outcome NarrowLoop(const Node& loop, Rewriter& rewriter) {
 }
 
 Outcome Eliminate(const Node& node, Rewriter& rewriter) {
-  if (!node.is_used()) return Decline("it is dead");
   for (const Graph* graph : node.subgraphs()) {
     for (const Value* result : graph->return_node().inputs()) {
       // Without that result, the subgraph might pass for one that can.

@@ -8,13 +8,22 @@
 namespace tenon::core {
 namespace {
 
-template <class T>
-Tensor Narrowed(Shape shape, absl::Span<const double> values) {
-  const auto fits = [](double value) { return std::abs(value) <= std::numeric_limits<T>::max(); };
-  StatusOr<Tensor> tensor = Tensor::Allocate(kDTypeOf<T>, std::move(shape));
-  if (!tensor.ok() || !absl::c_all_of(values, fits)) return {};
-  absl::c_copy(values, tensor->mutable_data<T>());
-  return *std::move(tensor);
+template <class To, class From>
+Tensor ScaledAs(Shape shape, absl::Span<const From> values, absl::Span<const double> factors,
+                int64_t run) {
+  StatusOr<Tensor> tensor = Tensor::Allocate(kDTypeOf<To>, std::move(shape));
+  if (!tensor.ok()) return {};
+  To* out = tensor->mutable_data<To>();
+  bool finite = true;
+  for (size_t i = 0, next = 0; i < values.size(); next = next + 1 < factors.size() ? next + 1 : 0) {
+    const double factor = factors[next];
+    for (const size_t end = std::min<size_t>(i + run, values.size()); i < end; ++i) {
+      const double value = values[i] * factor;
+      finite &= std::abs(value) <= std::numeric_limits<To>::max();
+      out[i] = static_cast<To>(value);
+    }
+  }
+  return finite ? *std::move(tensor) : Tensor();
 }
 
 std::optional<double> ClipBound(const Node& clip, std::string_view name, int i, double absent) {
@@ -123,8 +132,14 @@ bool MayCopy(const Value* constant, const Rewriter& rewriter) {
 }
 
 Tensor FiniteTensor(DType dtype, Shape shape, absl::Span<const double> values) {
-  return dtype == DType::kFloat ? Narrowed<float>(std::move(shape), values)
-                                : Narrowed<double>(std::move(shape), values);
+  return dtype == DType::kFloat ? ScaledAs<float>(std::move(shape), values, {1}, 1)
+                                : ScaledAs<double>(std::move(shape), values, {1}, 1);
+}
+
+Tensor Scaled(const Tensor& tensor, absl::Span<const double> factors, int64_t run) {
+  return tensor.dtype() == DType::kFloat
+             ? ScaledAs<float>(tensor.shape(), tensor.values<float>(), factors, run)
+             : ScaledAs<double>(tensor.shape(), tensor.values<double>(), factors, run);
 }
 
 Attributes With(Attributes attributes, Attribute attribute) {

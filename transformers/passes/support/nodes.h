@@ -43,6 +43,10 @@ inline bool IsFloatOrDouble(DType dtype) {
 // A float or double tensor. No tensor if an element would not be finite.
 Tensor FiniteTensor(DType dtype, Shape shape, absl::Span<const double> values);
 
+// A float or double tensor with each `run` elements multiplied by the next of `factors`, which
+// start again when they are used up. No tensor if an element would not be finite.
+Tensor Scaled(const Tensor& tensor, absl::Span<const double> factors, int64_t run);
+
 // `attributes` with this one in the place of any of its name.
 Attributes With(Attributes attributes, Attribute attribute);
 

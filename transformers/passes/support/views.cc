@@ -47,23 +47,12 @@ bool InfersAsWell(const Op& reshape, const Fact& x, const Fact& target, const Di
          });
 }
 
-std::optional<Ints> ConstantTarget(const Dims& from, const Dims& to, const Rewriter& rewriter) {
-  Ints target;
-  bool others_may_be_zero = false;
-  for (size_t i = 0; i < to.size(); ++i) {
-    if (to[i].is_constant() && to[i].offset() > 0) {
-      target.push_back(to[i].offset());
-    } else if (i < from.size() && SurelyEqual(from[i], to[i])) {
-      target.push_back(0);
-      others_may_be_zero |= to[i].MayBe(0);
-    } else {
-      target.push_back(-1);
-    }
-  }
-  // A -1 cannot be worked out beside a dim of 0.
-  if (absl::c_count(target, -1) > (others_may_be_zero ? 0 : 1)) return std::nullopt;
+// A constant target from which inference finds `to`.
+std::optional<Ints> InferableTarget(const Dims& from, const Dims& to, const Rewriter& rewriter) {
+  std::optional<Ints> target = ConstantTarget(from, to);
+  if (!target) return std::nullopt;
   const Fact listed =
-      Fact::OfConstant(std::make_shared<const Tensor>(Tensor::Vector<int64_t>(target)));
+      Fact::OfConstant(std::make_shared<const Tensor>(Tensor::Vector<int64_t>(*target)));
   if (!InfersAsWell(Op("", "Reshape", rewriter.opset()), Fact::OfTensor(DType::kFloat, from),
                     listed, to, rewriter))
     return std::nullopt;
@@ -95,11 +84,31 @@ bool IsView(const Node& node, const Rewriter& rewriter) {
 
 bool SurelySame(const Dims& a, const Dims& b) { return absl::c_equal(a, b, SurelyEqual); }
 
+std::optional<Ints> ConstantTarget(const Dims& from, const Dims& to, const Dims& old_target) {
+  const bool had_rest = absl::c_linear_search(old_target, Dim(-1));
+  Ints target;
+  bool others_may_be_zero = false;
+  for (size_t i = 0; i < to.size(); ++i) {
+    if (to[i].is_constant() && to[i].offset() > 0) {
+      target.push_back(to[i].offset());
+    } else if (i < from.size() && SurelyEqual(from[i], to[i])) {
+      target.push_back(0);
+      // A run in which a dim beside -1 is 0 has failed all along.
+      others_may_be_zero |= to[i].MayBe(0) && (!had_rest || old_target[i] == -1);
+    } else {
+      target.push_back(-1);
+    }
+  }
+  // A -1 cannot be worked out beside a dim of 0.
+  if (absl::c_count(target, -1) > (others_may_be_zero ? 0 : 1)) return std::nullopt;
+  return target;
+}
+
 std::optional<View> PlanView(const Dims& from, const Dims& to, const Rewriter& rewriter) {
   if (SurelySame(from, to)) return View{};
   if (std::optional<Ints> axes = ExtraOnes(to, from)) return View{"Unsqueeze", *std::move(axes)};
   if (std::optional<Ints> axes = ExtraOnes(from, to)) return View{"Squeeze", *std::move(axes)};
-  if (std::optional<Ints> target = ConstantTarget(from, to, rewriter))
+  if (std::optional<Ints> target = InferableTarget(from, to, rewriter))
     return View{"Reshape", *std::move(target)};
   // Before opset 9, Flatten takes only floats.
   if (rewriter.opset() < 9 || to.size() != 2) return std::nullopt;

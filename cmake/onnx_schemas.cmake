@@ -1,0 +1,21 @@
+# Writes onnx_schemas.inc: a row SCHEMA(domain, version, name) for each schema that ONNX's headers
+# register. graph/onnx/schema.cc builds from it only those that a model uses.
+function(tenon_list_onnx_schemas target)
+  get_target_property(hints ONNX::onnx INTERFACE_INCLUDE_DIRECTORIES)
+  find_path(TENON_ONNX_DEFS operator_sets.h HINTS ${hints} PATH_SUFFIXES onnx/defs REQUIRED)
+  file(GLOB headers ${TENON_ONNX_DEFS}/operator_sets*.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+  set(rows "")
+  foreach(header IN LISTS headers)
+    file(READ ${header} text)
+    string(REGEX MATCHALL "GetOpSchema<[A-Z_]+\\([^)]*\\)" calls "${text}")
+    foreach(call IN LISTS calls)
+      string(REGEX REPLACE ".*ONNX_PREVIEW_[A-Z_]+\\(" "(OnnxPreview, " call "${call}")
+      string(REGEX REPLACE ".*\\(" "SCHEMA(" row "${call}")
+      string(APPEND rows "${row}\n")
+    endforeach()
+  endforeach()
+  file(CONFIGURE OUTPUT generated/onnx_schemas.inc CONTENT "${rows}")
+  set_property(SOURCE onnx/schema.cc TARGET_DIRECTORY ${target}
+    APPEND PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()

@@ -1,0 +1,80 @@
+#include "tools/cli/progress.h"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <iostream>
+#include <mutex>
+#include <thread>
+
+namespace tenon::core::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kPatience(1);
+constexpr std::chrono::milliseconds kInterval(200);
+
+// A thread draws the line, so that the seconds go on through a step that reports nothing.
+class Ticker {
+ public:
+  ~Ticker() { Show(""); }
+
+  void Show(std::string activity) {
+    const std::scoped_lock lock(mutex_);
+    activity_ = std::move(activity);
+    if (activity_.empty()) Draw("");
+  }
+
+ private:
+  void Tick(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    std::condition_variable_any timer;
+    while (!timer.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) {
+      const auto elapsed = std::chrono::floor<std::chrono::seconds>(Clock::now() - start_);
+      if (!activity_.empty() && elapsed >= kPatience)
+        Draw(absl::StrCat(activity_, " (", elapsed.count(), " s)"));
+    }
+  }
+
+  // Takes no escape codes, so any terminal will do.
+  void Draw(std::string line) {
+    const size_t covered = std::exchange(width_, line.size());
+    line.resize(std::max(line.size(), covered), ' ');
+    if (!line.empty()) std::cerr << line + '\r';
+  }
+
+  const Clock::time_point start_ = Clock::now();
+  std::mutex mutex_;
+  std::string activity_;
+  size_t width_ = 0;  // of what is on the screen
+  std::jthread thread_{[this](const std::stop_token& stop) { Tick(stop); }};
+};
+
+bool IsOnTerminal() {
+  static const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  return is_terminal;
+}
+
+}  // namespace
+
+void ShowProgress(std::string activity) {
+  if (!IsOnTerminal()) return;
+  static Ticker ticker;
+  ticker.Show(std::move(activity));
+}
+
+void HideProgress() { ShowProgress(""); }
+
+PipelineOptions WithProgress(PipelineOptions options) {
+  if (!IsOnTerminal()) return options;
+  options.after_rewrite = [next = std::move(options.after_rewrite),
+                           count = int64_t{0}](const Inference& inference) mutable {
+    ShowProgress(absl::StrCat("optimizing: rewrite ", ++count));
+    if (next) next(inference);
+  };
+  return options;
+}
+
+}  // namespace tenon::core::cli
