@@ -10,7 +10,7 @@ namespace tenon::core {
 namespace {
 
 // Bounds the memory for scores, and keeps them in the cache.
-constexpr int64_t kQueriesAtOnce = 96;
+constexpr int64_t kQueriesAtOnce = 48;
 
 Matrix Tokens(const Heads& x, int64_t b, int64_t head, int64_t first, int64_t count) {
   return {x.at(b, head, first), count, x.size, x.token_stride, 1};
@@ -66,7 +66,8 @@ void ScoreBias::Apply(const Scores& scores) const {
 }
 
 Status Attend(const Heads& q, const Heads& k, const Heads& v, float scale, const Ints& key_counts,
-              absl::FunctionRef<void(const Scores&)> adjust, const Heads& y, ThreadPool& pool) {
+              absl::FunctionRef<void(const Scores&)> adjust, const Heads& y, ThreadPool& pool,
+              bool zero_nans) {
   if (k.batch != q.batch || k.size != q.size || k.count < 1 || q.count % k.count != 0 ||
       v.shape() != Shape{k.batch, k.count, k.length, v.size}) {
     return Invalid("the heads of the queries, keys and values do not fit: ", ToString(q.shape()),
@@ -77,23 +78,24 @@ Status Attend(const Heads& q, const Heads& k, const Heads& v, float scale, const
   const int64_t group = q.count / k.count;
   const auto attend = [&](int64_t b, int64_t shared) {
     const int64_t keys = key_counts.empty() ? k.length : key_counts[b];
-    const PackedRight packed_keys(Tokens(k, b, shared, 0, keys).Transposed());
-    const PackedRight packed_values(Tokens(v, b, shared, 0, keys));
-    std::vector<float> scores(std::min(kQueriesAtOnce, q.length) * keys);
-    std::vector<float> mixed(std::min(kQueriesAtOnce, q.length) * v.size);
+    const PackedRight packed_keys(Tokens(k, b, shared, 0, keys).Transposed(),
+                                  PackedRight::kBorrowed);
+    const PackedRight packed_values(Tokens(v, b, shared, 0, keys), PackedRight::kBorrowed);
+    const Scratch<float> scores(std::min(kQueriesAtOnce, q.length) * keys);
     for (int64_t head = shared * group; head < (shared + 1) * group; ++head) {
       for (int64_t first = 0; first < q.length; first += kQueriesAtOnce) {
         const int64_t count = std::min(kQueriesAtOnce, q.length - first);
-        Multiply(Tokens(q, b, head, first, count), packed_keys, scores.data(), false, pool);
-        for (int64_t i = 0; i < count; ++i) {
-          const absl::Span<float> row(scores.data() + i * keys, keys);
-          for (float& score : row) score *= scale;
-          adjust({b, head, first + i, row});
-          simd::Softmax(row.data(), row.data(), keys);
+        Multiply(Tokens(q, b, head, first, count), packed_keys,
+                 {.y = scores.data(), .stride = keys, .scale = scale}, pool);
+        for (int64_t i = 0; i < count && keys > 0; ++i) {
+          float* row = &scores[i * keys];
+          adjust({b, head, first + i, absl::MakeSpan(row, keys)});
+          simd::Softmax(row, row, keys);
+          // They share a divisor, so if one is NaN, all are.
+          if (zero_nans && std::isnan(*row)) std::fill_n(row, keys, 0);
         }
-        Multiply(Matrix::Of(scores.data(), count, keys), packed_values, mixed.data(), false, pool);
-        for (int64_t i = 0; i < count; ++i)
-          std::copy_n(&mixed[i * v.size], v.size, y.at(b, head, first + i));
+        Multiply(Matrix::Of(scores.data(), count, keys), packed_values,
+                 {y.at(b, head, first), y.token_stride}, pool);
       }
     }
   };

@@ -13,6 +13,10 @@ struct Heads {
   // Of the columns [first, first + count * size) of a tensor [batch, length, columns].
   static Heads OfColumns(const Tensor& x, int64_t first, int64_t count, int64_t size);
 
+  // With the heads and the tokens in each other's place.
+  Heads Swapped() const {
+    return {data, batch, length, count, size, batch_stride, token_stride, head_stride};
+  }
   Shape shape() const { return {batch, count, length, size}; }
   float* at(int64_t b, int64_t head, int64_t token) const {
     return data + b * batch_stride + head * head_stride + token * token_stride;
@@ -49,9 +53,11 @@ struct ScoreBias {
 
 // y = softmax(adjust(scale * q * k')) * v, where consecutive heads of `q` share a head of `k` and
 // `v`. A scale of 0 stands for 1 / sqrt(size). `key_counts` says how many keys each batch entry
-// uses, or is empty for all. Fails if `k` and `v` do not fit `q`.
+// uses, or is empty for all. With `zero_nans`, a row of weights that are NaN counts as 0. Fails if
+// `k` and `v` do not fit `q`.
 Status Attend(const Heads& q, const Heads& k, const Heads& v, float scale, const Ints& key_counts,
-              absl::FunctionRef<void(const Scores&)> adjust, const Heads& y, ThreadPool& pool);
+              absl::FunctionRef<void(const Scores&)> adjust, const Heads& y, ThreadPool& pool,
+              bool zero_nans = false);
 
 // Rotary position embedding: turns pairs of the leading elements of each vector.
 struct Rotation {

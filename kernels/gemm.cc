@@ -1,137 +1,146 @@
 #include "kernels/gemm.h"
 
 #include <algorithm>
-#include <new>
 
+#include "graph/formulas/axes.h"
 #include "graph/formulas/size.h"
+#include "kernels/simd/conversion.h"
 
 namespace tenon::core {
 namespace {
 
-using simd::kTileRows;
+using simd::Arithmetic;
+using simd::kCellBytes;
 
-// A block of the right operand stays in the L2 cache while tiles of the left one pass through L1.
-constexpr int64_t kBlockDepth = 384;
-constexpr int64_t kBlockColumns = 128;
+// A block of rows stays in the L2 cache while the panels pass through, each summed to its full
+// depth. So every weight is read in order, and every output is written once.
+constexpr int64_t kBlockBytes = int64_t{256} << 10;
+constexpr int64_t kMinBlockRows = 48;
+constexpr int64_t kMaxBlockRows = 216;
 
-constexpr std::align_val_t kCacheLine{64};
-
-AlignedFloats AllocateFloats(int64_t count) {
-  return {static_cast<float*>(::operator new(count * sizeof(float), kCacheLine)),
-          [](float* data) { ::operator delete(data, kCacheLine); }};
+int64_t BlockRows(const Left& a, const PackedRight& b) {
+  // If the weights stay in the cache anyway, it is better to finish whole rows of the output soon.
+  if (b.bytes() <= kBlockBytes / 2) return kMinBlockRows;
+  const int64_t row_bytes = Max(Min(a.terms.depth() * kCellBytes, a.strides.back()), 1);
+  return std::clamp(kBlockBytes / row_bytes, kMinBlockRows, kMaxBlockRows);
 }
 
-int64_t RoundUp(int64_t n, int64_t unit) { return CeilDiv(n, unit) * unit; }
-
-// Cuts a length into parts of nearly one size, at multiples of `unit`.
-struct Partition {
-  int64_t begin(int64_t part) const {
-    return Min(CeilDiv(length, unit) * part / parts * unit, length);
+void LocateRows(const Left& a, int64_t first, absl::Span<int64_t> offsets) {
+  const size_t last = a.counts.size() - 1;
+  for (size_t done = 0; done < offsets.size();) {
+    int64_t offset = 0;
+    int64_t rest = first + static_cast<int64_t>(done);
+    const int64_t run = a.counts[last] - rest % a.counts[last];
+    for (size_t axis = last + 1; axis-- > 0 && rest > 0; rest /= a.counts[axis]) {
+      offset += rest % a.counts[axis] * a.strides[axis];
+    }
+    for (int64_t i = 0; i < run && done < offsets.size(); ++i)
+      offsets[done++] = offset + i * a.strides[last];
   }
-  int64_t size(int64_t part) const { return begin(part + 1) - begin(part); }
+}
 
-  int64_t length;
-  int64_t unit;
-  int64_t parts;
+struct Range {
+  // Part `i` of `parts` nearly equal ones, cut at multiples of `unit`.
+  static Range Part(int64_t length, int64_t unit, int64_t i, int64_t parts) {
+    const auto cut = [&](int64_t at) {
+      return Min(CeilDiv(length, unit) * at / parts * unit, length);
+    };
+    return {cut(i), cut(i + 1)};
+  }
+  int64_t size() const { return end - begin; }
+
+  int64_t begin;
+  int64_t end;
 };
 
-// Gives the panels of a patch of the right operand.
-using PanelSource = absl::FunctionRef<simd::Panels(const Patch&)>;
-
-// The driver of both products. `whole` describes the result; its `b` is not used.
-void MultiplyBlocks(const simd::Block& whole, PanelSource panels, const float* bias,
-                    ThreadPool& pool) {
-  if (whole.rows == 0 || whole.columns == 0) return;
-  const int64_t width = simd::PanelWidth();
-  const int64_t threads = pool.threads();
-  const Partition depths{whole.depth, 1, Max(CeilDiv(whole.depth, kBlockDepth), 1)};
-  Partition columns{whole.columns, width, CeilDiv(whole.columns, kBlockColumns)};
-  Partition rows{whole.rows, kTileRows, 1};
-  if (columns.parts >= 4 * threads || whole.rows <= kTileRows) {
-    columns.parts = Min(RoundUp(columns.parts, threads), CeilDiv(whole.columns, width));
-  } else {
-    rows.parts = Min(threads, CeilDiv(whole.rows, kTileRows));
+void MultiplyBlock(const Left& a, const PackedRight& b, Range rows, Range columns,
+                   const simd::Epilogue& y) {
+  int64_t offsets[kMaxBlockRows];
+  alignas(64) std::byte sums[kMaxBlockRows * simd::kMaxPanelWidth * kCellBytes];
+  const absl::Span<int64_t> starts(offsets, rows.size());
+  LocateRows(a, rows.begin, starts);
+  const int64_t width = simd::StripWidth(rows.size());
+  const auto kind = a.arithmetic == Arithmetic::kIntegers ? simd::Sums::kIntegers
+                    : a.holds_whole_floats                ? simd::Sums::kWholeFloats
+                                                          : simd::Sums::kFloats;
+  for (int64_t j = columns.begin; j < columns.end; j += width) {
+    const int64_t count = Min(width, columns.end - j);
+    const std::byte* left =
+        a.data + (a.arithmetic == Arithmetic::kChannelwise ? j * kCellBytes : 0);
+    simd::MultiplyStrip({a.arithmetic, left, starts, a.terms, b.From(j), count, sums});
+    simd::Finish({sums, kind, width, rows.begin, rows.size(), j, count}, y);
   }
-  const int64_t tasks = rows.parts * columns.parts;
-  const int64_t cost = Max(whole.rows, kTileRows) * whole.columns / tasks * whole.depth / width;
-  pool.ParallelFor(tasks, cost, [&](int64_t first, int64_t last) {
-    for (int64_t task = first; task < last; ++task) {
-      const int64_t row = rows.begin(task / columns.parts);
-      const int64_t column = columns.begin(task % columns.parts);
-      simd::Block block = whole;
-      block.c += row * whole.c_stride + column;
-      block.rows = rows.size(task / columns.parts);
-      block.columns = columns.size(task % columns.parts);
-      for (int64_t i = 0; bias && i < block.rows; ++i) {
-        std::fill_n(block.c + i * block.c_stride, block.columns, bias[row + i]);
-      }
-      for (int64_t part = 0; part < depths.parts; ++part) {
-        const int64_t k = depths.begin(part);
-        block.depth = depths.size(part);
-        block.a.data = whole.a.data + row / kTileRows * whole.a.tile_stride + k * whole.a.step;
-        block.b = panels({k, block.depth, column, block.columns});
-        block.accumulate = whole.accumulate || bias != nullptr || part > 0;
-        simd::MultiplyBlock(block);
-      }
-    }
-  });
 }
 
 }  // namespace
 
-PackedRight::PackedRight(const Matrix& b)
-    : depth_(b.rows),
-      columns_(b.columns),
-      width_(simd::PanelWidth()),
-      data_(AllocateFloats(depth_ * RoundUp(columns_, width_))) {
-  for (int64_t j = 0; j < columns_; j += width_) {
-    float* panel = data_.get() + j * depth_;
-    const int64_t count = Min(width_, columns_ - j);
-    if (b.column_stride == 1) {
-      simd::PackPanels(b.data + j, b.row_stride, depth_, count, panel, 0);
-      continue;
-    }
-    for (int64_t k = 0; k < depth_; ++k) {
-      for (int64_t i = 0; i < width_; ++i) {
-        *panel++ = i < count ? b.data[k * b.row_stride + (j + i) * b.column_stride] : 0;
-      }
-    }
+void FillPanel(const Matrix& b, std::byte* panel) {
+  const int64_t width = simd::PanelWidth();
+  if (b.column_stride == 1)
+    return simd::CopyPadded(b.data, b.row_stride, b.rows, b.columns, panel, width);
+  if (b.columns < width) std::fill_n(panel, b.rows * width * kCellBytes, std::byte{0});
+  simd::Transpose(b.data, b.column_stride, b.columns, b.rows, panel, width);
+}
+
+PackedRight::PackedRight(int64_t depth, int64_t columns, Filler fill, Lifetime lifetime)
+    : depth_(depth), columns_(columns) {
+  const int64_t width = simd::PanelWidth();
+  data_ = (lifetime == kKept ? AllocateAligned : Borrow)(CeilDiv(columns, width) * width,
+                                                         depth * kCellBytes);
+  for (int64_t j = 0; j < columns && depth > 0; j += width) {
+    fill(j, Min(width, columns - j), data_.get() + j * depth * kCellBytes);
   }
 }
 
-simd::Panels PackedRight::At(int64_t k, int64_t column) const {
-  return {data_.get() + column * depth_ + k * width_, depth_ * width_};
+PackedRight::PackedRight(const Matrix& b, Lifetime lifetime)
+    : PackedRight(
+          b.rows, b.columns,
+          [&](int64_t first, int64_t count, std::byte* panel) {
+            FillPanel(
+                {b.data + first * b.column_stride, b.rows, count, b.row_stride, b.column_stride},
+                panel);
+          },
+          lifetime) {}
+
+Left Left::Of(Arithmetic arithmetic, const void* data, int64_t rows, int64_t stride,
+              int64_t length) {
+  static constexpr int64_t kOneSegment[] = {0};
+  return {arithmetic, static_cast<const std::byte*>(data), {rows}, {stride}, {kOneSegment, length}};
 }
 
-PackedLeft::PackedLeft(const Matrix& a)
-    : rows_(a.rows), depth_(a.columns), data_(AllocateFloats(RoundUp(rows_, kTileRows) * depth_)) {
-  for (int64_t i = 0; i < rows_; ++i) {
-    float* out = data_.get() + i / kTileRows * kTileRows * depth_ + i % kTileRows;
-    for (int64_t k = 0; k < depth_; ++k)
-      out[k * kTileRows] = a.data[i * a.row_stride + k * a.column_stride];
+void Multiply(const Left& a, const PackedRight& b, const simd::Epilogue& y, ThreadPool& pool) {
+  const int64_t rows = Product(a.counts);
+  if (rows == 0 || b.columns() == 0) return;
+  const int64_t width = simd::StripWidth(rows);
+  const int64_t tiles = CeilDiv(rows, simd::kTileRows);
+  int64_t row_parts = CeilDiv(tiles, BlockRows(a, b) / simd::kTileRows);
+  int64_t column_parts = 1;
+  // Threads share out the larger operand, and each reads all of the other.
+  if (const int64_t threads = pool.threads(); threads > 1 && rows > b.columns()) {
+    row_parts = Min(CeilDiv(row_parts, threads) * threads, tiles);
+  } else if (threads > 1) {
+    column_parts = Min(4 * threads, CeilDiv(b.columns(), width));
   }
+  const int64_t tasks = row_parts * column_parts;
+  const int64_t cost =
+      Max(rows, simd::kTileRows) * b.columns() / tasks * (a.terms.depth() + 8) / 16;
+  pool.ParallelFor(tasks, cost, [&](int64_t first, int64_t last) {
+    for (int64_t task = first; task < last; ++task) {
+      MultiplyBlock(a, b, Range::Part(rows, simd::kTileRows, task / column_parts, row_parts),
+                    Range::Part(b.columns(), width, task % column_parts, column_parts), y);
+    }
+  });
 }
 
-simd::LeftOperand PackedLeft::operand() const {
-  return {data_.get(), kTileRows * depth_, 1, kTileRows};
-}
-
-void Multiply(const Matrix& a, const PackedRight& b, float* c, bool accumulate, ThreadPool& pool) {
-  const simd::LeftOperand left{a.data, kTileRows * a.row_stride, a.row_stride, a.column_stride};
-  MultiplyBlocks(
-      {left, {}, c, b.columns(), a.rows, b.columns(), a.columns, accumulate},
-      [&](const Patch& patch) { return b.At(patch.k, patch.column); }, nullptr, pool);
-}
-
-void Multiply(const PackedLeft& a, PatchPacker b, int64_t columns, const float* bias, float* c,
-              ThreadPool& pool) {
-  const auto pack = [&](const Patch& patch) {
-    thread_local const AlignedFloats scratch = AllocateFloats(kBlockDepth * kBlockColumns);
-    b(patch, scratch.get());
-    return simd::Panels{scratch.get(), patch.depth * simd::PanelWidth()};
-  };
-  MultiplyBlocks({a.operand(), {}, c, columns, a.rows(), columns, a.depth(), false}, pack, bias,
-                 pool);
+void Multiply(const Matrix& a, const PackedRight& b, const simd::Epilogue& y, ThreadPool& pool) {
+  if (a.column_stride == 1) {
+    return Multiply(
+        Left::Of(Arithmetic::kFloats, a.data, a.rows, a.row_stride * kCellBytes, a.columns), b, y,
+        pool);
+  }
+  const Scratch<float> rows(a.rows * a.columns);
+  simd::Transpose(a.data, a.column_stride, a.columns, a.rows, rows.data(), a.columns);
+  Multiply(Matrix::Of(rows.data(), a.rows, a.columns), b, y, pool);
 }
 
 }  // namespace tenon::core

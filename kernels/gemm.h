@@ -1,15 +1,17 @@
-// The float matrix product: packing, cache blocking and threading around simd/block_product.h.
+// The matrix product: packing, cache blocking and threading around simd/tile_product.h.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 
 #include "absl/functional/function_ref.h"
-#include "kernels/simd/block_product.h"
+#include "kernels/scratch.h"
+#include "kernels/simd/epilogue.h"
+#include "kernels/simd/tile_product.h"
 #include "kernels/thread_pool.h"
 
 namespace tenon::core {
 
+// One of its strides is 1.
 struct Matrix {
   // Row-major and dense.
   static Matrix Of(const float* data, int64_t rows, int64_t columns) {
@@ -24,53 +26,48 @@ struct Matrix {
   int64_t column_stride;
 };
 
-using AlignedFloats = std::unique_ptr<float[], void (*)(float*)>;
-
-// A right operand, laid out for the product.
+// A right operand, laid out as panels of cells.
 class PackedRight {
  public:
-  explicit PackedRight(const Matrix& b);
+  enum Lifetime : uint8_t { kKept, kBorrowed };
+  // Writes the panel that holds `count` columns from `first` on, and zeros after them.
+  using Filler = absl::FunctionRef<void(int64_t first, int64_t count, std::byte* panel)>;
+
+  PackedRight(int64_t depth, int64_t columns, Filler fill, Lifetime lifetime = kKept);
+  explicit PackedRight(const Matrix& b, Lifetime lifetime = kKept);
+
   int64_t columns() const { return columns_; }
-  // From row `k` and `column` on; `column` starts a panel.
-  simd::Panels At(int64_t k, int64_t column) const;
+  int64_t bytes() const { return depth_ * columns_ * simd::kCellBytes; }
+  // `column` starts a panel.
+  const std::byte* From(int64_t column) const {
+    return data_.get() + column * depth_ * simd::kCellBytes;
+  }
 
  private:
   int64_t depth_;
   int64_t columns_;
-  int64_t width_;
-  AlignedFloats data_;
+  Bytes data_;
 };
 
-// A left operand, laid out for the product.
-class PackedLeft {
- public:
-  explicit PackedLeft(const Matrix& a);
-  int64_t rows() const { return rows_; }
-  int64_t depth() const { return depth_; }
-  simd::LeftOperand operand() const;
+// For a matrix that is no wider than a panel.
+void FillPanel(const Matrix& b, std::byte* panel);
 
- private:
-  int64_t rows_;
-  int64_t depth_;
-  AlignedFloats data_;
+// A left operand that is read where it lies. Its rows start at the points of a grid, taken in
+// row-major order, and may overlap, as the windows of a convolution do.
+struct Left {
+  // `rows` rows of `length` cells, `stride` bytes apart.
+  static Left Of(simd::Arithmetic arithmetic, const void* data, int64_t rows, int64_t stride,
+                 int64_t length);
+
+  simd::Arithmetic arithmetic;
+  const std::byte* data;
+  Shape counts;
+  Ints strides;  // in bytes
+  simd::Terms terms;
+  bool holds_whole_floats = false;  // so that the sums are integers
 };
 
-// c = a * b, or c += a * b, where c is row-major and dense.
-void Multiply(const Matrix& a, const PackedRight& b, float* c, bool accumulate, ThreadPool& pool);
-
-// Rows [k, k + depth) and columns [column, column + columns) of a right operand.
-struct Patch {
-  int64_t k;
-  int64_t depth;
-  int64_t column;
-  int64_t columns;
-};
-// Writes a patch as panels whose stride is depth * simd::PanelWidth().
-using PatchPacker = absl::FunctionRef<void(const Patch&, float* panels)>;
-
-// c = a * b + bias, for a right operand that is never held whole, as in a convolution. `bias` has
-// one value per row, or is null.
-void Multiply(const PackedLeft& a, PatchPacker b, int64_t columns, const float* bias, float* c,
-              ThreadPool& pool);
+void Multiply(const Left& a, const PackedRight& b, const simd::Epilogue& y, ThreadPool& pool);
+void Multiply(const Matrix& a, const PackedRight& b, const simd::Epilogue& y, ThreadPool& pool);
 
 }  // namespace tenon::core

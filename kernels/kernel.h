@@ -59,11 +59,12 @@ class KernelContext {
   StatusOr<Tensor> Output(int i, DType dtype, Shape shape);
   Status SetOutput(int i, Datum datum);
 
+  bool IsConstant(int i) const { return !call_.derived.empty() && call_.derived[i].is_constant; }
   // The T that `make()` derives from input `i` and the attributes. It is made only once if that
   // input is a constant, as for packed weights.
   template <class T, class Make>
   std::shared_ptr<const T> Derive(int i, const Make& make) {
-    if (call_.derived.empty() || !call_.derived[i].is_constant) return std::make_shared<T>(make());
+    if (!IsConstant(i)) return std::make_shared<T>(make());
     Derived& derived = call_.derived[i];
     std::call_once(derived.once, [&] { derived.value = std::make_shared<T>(make()); });
     return std::static_pointer_cast<const T>(derived.value);

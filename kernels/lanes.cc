@@ -1,6 +1,7 @@
 #include "kernels/lanes.h"
 
 #include "absl/algorithm/container.h"
+#include "kernels/scratch.h"
 #include "kernels/strided.h"
 
 namespace tenon::core {
@@ -19,7 +20,8 @@ StatusOr<Lanes> Lanes::Of(const Tensor& x, const AxisMask& mask, ThreadPool& poo
     lanes.perm_.clear();
     return lanes;
   }
-  absl::c_stable_partition(lanes.perm_, [&](int64_t axis) { return !mask[axis]; });
+  absl::c_sort(lanes.perm_,
+               [&](int64_t a, int64_t b) { return std::pair(mask[a], a) < std::pair(mask[b], b); });
   ASSIGN_OR_RETURN(lanes.rows_, Transposed(x, lanes.perm_, pool));
   return lanes;
 }
@@ -33,13 +35,13 @@ void Lanes::ForEach(int64_t cost, absl::FunctionRef<void(int64_t)> visit) const 
 Status Lanes::Transform(Tensor& y, int64_t cost,
                         absl::FunctionRef<void(int64_t, void*)> write) const {
   if (y.size() == 0) return OkStatus();
-  ASSIGN_OR_RETURN(Tensor rows, perm_.empty() ? y : Tensor::Allocate(y.dtype(), rows_.shape()));
+  ASSIGN_OR_RETURN(Tensor rows, perm_.empty() ? y : Temporary(y.dtype(), rows_.shape()));
   const int64_t bytes = length_ * BitWidth(y.dtype()) / 8;
   ForEach(cost, [&](int64_t i) { write(i, rows.mutable_data() + i * bytes); });
-  if (!perm_.empty()) {
-    CopyRegion(rows.shape(), rows, {0, Strides(rows.shape())}, y,
-               {0, Permute(Strides(y.shape()), perm_)}, *pool_);
-  }
+  if (perm_.empty()) return OkStatus();
+  Ints inverse(perm_.size());
+  for (size_t i = 0; i < perm_.size(); ++i) inverse[perm_[i]] = static_cast<int64_t>(i);
+  CopyTransposed(rows, inverse, y, *pool_);
   return OkStatus();
 }
 

@@ -6,6 +6,8 @@
 #include "graph/formulas/quantization.h"
 #include "kernels/convert.h"
 #include "kernels/dispatch.h"
+#include "kernels/scratch.h"
+#include "kernels/simd/conversion.h"
 #include "kernels/strided.h"
 
 namespace tenon::core {
@@ -35,6 +37,16 @@ void MapOnGrid(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& pool, F
   });
 }
 
+// The grid of a tensor of bytes, if it is the same for every element.
+std::optional<simd::ByteGrid> UniformGrid(const Grid& grid, DType dtype) {
+  if ((dtype != DType::kUint8 && dtype != DType::kInt8) || grid.scale.size() != 1 ||
+      grid.zero.size() != 1)
+    return std::nullopt;
+  const float zero = *grid.zero.data<float>();
+  if (!(std::abs(zero) <= 255) || zero != std::floor(zero)) return std::nullopt;
+  return simd::ByteGrid{dtype == DType::kInt8, static_cast<int>(zero), *grid.scale.data<float>()};
+}
+
 // Right below 2^22, and beyond that close enough to saturate. Unlike std::rint, it is vectorized
 // for any CPU.
 float RoundToEven(float x) {
@@ -60,7 +72,7 @@ Status QuantizeWithin(DType dtype, const Tensor& x, const Grid& grid, Tensor& y,
 }  // namespace
 
 StatusOr<Tensor> AlignParameter(const Tensor& parameter, const Shape& shape, int64_t axis) {
-  if (!parameter) return Tensor::Scalar(0.0F);
+  if (!parameter) return Grid().zero;
   Shape aligned = parameter.shape();
   if (parameter.size() == 1) {
     aligned.clear();
@@ -72,7 +84,10 @@ StatusOr<Tensor> AlignParameter(const Tensor& parameter, const Shape& shape, int
     return Invalid("a scale or zero point of shape ", ToString(parameter.shape()),
                    " does not fit axis ", axis, " of ", ToString(shape));
   }
-  return Convert(parameter.Reshaped(aligned), DType::kFloat);
+  if (parameter.dtype() == DType::kFloat) return parameter.Reshaped(aligned);
+  ASSIGN_OR_RETURN(Tensor floats, Temporary(DType::kFloat, aligned));
+  RETURN_IF_ERROR(ConvertInto(parameter, floats));
+  return floats;
 }
 
 StatusOr<Tensor> QuantizedInput(const KernelContext& c, int i) {
@@ -100,6 +115,12 @@ StatusOr<Grid> ScalarGrid(const KernelContext& c, int i) {
 
 Status DequantizeInto(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& pool) {
   const DType dtype = x.dtype();
+  if (const std::optional<simd::ByteGrid> uniform = UniformGrid(grid, dtype)) {
+    pool.ParallelFor(x.size(), 1, [&](int64_t begin, int64_t end) {
+      simd::Dequantize(x.data() + begin, y.mutable_data<float>() + begin, end - begin, *uniform);
+    });
+    return OkStatus();
+  }
   const bool direct = dtype == DType::kUint8 || dtype == DType::kInt8 || dtype == DType::kInt32;
   if (!direct) RETURN_IF_ERROR(ConvertInto(x, y));
   const Tensor& from = direct ? x : y;
@@ -112,7 +133,7 @@ Status DequantizeInto(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& 
 }
 
 StatusOr<Tensor> Dequantize(const Tensor& x, const Grid& grid, ThreadPool& pool) {
-  ASSIGN_OR_RETURN(Tensor y, Tensor::Allocate(DType::kFloat, x.shape()));
+  ASSIGN_OR_RETURN(Tensor y, Temporary(DType::kFloat, x.shape()));
   RETURN_IF_ERROR(DequantizeInto(x, grid, y, pool));
   return y;
 }
@@ -120,6 +141,12 @@ StatusOr<Tensor> Dequantize(const Tensor& x, const Grid& grid, ThreadPool& pool)
 Status QuantizeInto(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& pool) {
   if (!IsInteger(y.dtype()) || BitWidth(y.dtype()) > 16)
     return Invalid("it cannot quantize to ", y.dtype());
+  if (const std::optional<simd::ByteGrid> uniform = UniformGrid(grid, y.dtype())) {
+    pool.ParallelFor(x.size(), 1, [&](int64_t begin, int64_t end) {
+      simd::Quantize(x.data<float>() + begin, y.mutable_data() + begin, end - begin, *uniform);
+    });
+    return OkStatus();
+  }
   if (BitWidth(y.dtype()) >= 8) return QuantizeWithin(y.dtype(), x, grid, y, pool);
   ASSIGN_OR_RETURN(Tensor bytes, Tensor::Allocate(DType::kInt8, x.shape()));
   RETURN_IF_ERROR(QuantizeWithin(y.dtype(), x, grid, bytes, pool));
@@ -132,20 +159,20 @@ Status OutputQuantized(KernelContext& c, const Tensor& real, int i, DType dtype)
   return QuantizeInto(real, grid, y, c.pool());
 }
 
-Grid FitGrid(const Tensor& x) {
+StatusOr<Grid> FitGrid(const Tensor& x) {
   float low = 0;
   float high = 0;
-  for (const float value : x.values<float>()) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
+  simd::Enclose(x.data<float>(), x.size(), low, high);
   const float scale = high == low ? 1 : (high - low) / 255;
-  const float zero = std::rint(std::min(255.0F, -low / scale));
-  return {Tensor::Scalar(scale), Tensor::Scalar(zero)};
+  Grid grid;
+  ASSIGN_OR_RETURN(grid.scale, Temporary(DType::kFloat, {}));
+  ASSIGN_OR_RETURN(grid.zero, Temporary(DType::kFloat, {}));
+  *grid.scale.mutable_data<float>() = scale;
+  *grid.zero.mutable_data<float>() = std::rint(std::min(255.0F, -low / scale));
+  return grid;
 }
 
-StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadPool& pool,
-                          absl::Span<Derived> derived) {
+StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadPool& pool) {
   const Kernel* kernel = FindKernel(op);
   if (!kernel) return Unsupported("there is no kernel for ", op.name());
   const std::vector<Datum> data(inputs.begin(), inputs.end());
@@ -153,7 +180,7 @@ StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadP
   pointers.reserve(data.size());
   for (const Datum& datum : data) pointers.push_back(&datum);
   Datum output;
-  RETURN_IF_ERROR(RunKernel(*kernel, {op, pointers, {&output, 1}, pool, {}, derived}));
+  RETURN_IF_ERROR(RunKernel(*kernel, {op, pointers, {&output, 1}, pool}));
   return std::get<Tensor>(std::move(output));
 }
 

@@ -1,17 +1,17 @@
 // Moves between real numbers and the integers that stand for them: real = (q - zero) * scale.
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "kernels/kernel.h"
 
 namespace tenon::core {
 
 // Floats that broadcast to the tensor which they describe.
 struct Grid {
-  Tensor scale = Tensor::Scalar(1.0F);
-  Tensor zero = Tensor::Scalar(0.0F);
+  static constexpr float kOne = 1;
+  static constexpr float kZero = 0;
+
+  Tensor scale{DType::kFloat, {}, &kOne, nullptr};
+  Tensor zero{DType::kFloat, {}, &kZero, nullptr};
 };
 
 // A scale or a zero point as floats that broadcast to `shape`. A vector lies along `axis`, and an
@@ -25,7 +25,7 @@ StatusOr<Tensor> RealInput(const KernelContext& c, int i);
 // The one scale at input `i`, and the zero point that may follow it.
 StatusOr<Grid> ScalarGrid(const KernelContext& c, int i);
 
-// From any numeric type to floats. `y` has the shape of `x`.
+// From any numeric type to floats. `y` has the shape of `x`. Without it, gives a temporary.
 Status DequantizeInto(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& pool);
 StatusOr<Tensor> Dequantize(const Tensor& x, const Grid& grid, ThreadPool& pool);
 
@@ -36,32 +36,9 @@ Status QuantizeInto(const Tensor& x, const Grid& grid, Tensor& y, ThreadPool& po
 Status OutputQuantized(KernelContext& c, const Tensor& real, int i, DType dtype);
 
 // The grid on which uint8 spans both 0 and the floats of `x`.
-Grid FitGrid(const Tensor& x);
+StatusOr<Grid> FitGrid(const Tensor& x);
 
 // Runs the kernel of a standard operator that has one output.
-StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadPool& pool,
-                          absl::Span<Derived> derived = {});
-
-// Like KernelContext::Derive, for a result that also depends on small `parameters`, which need not
-// be constants. `make` returns a StatusOr<T>.
-template <class T, class Make>
-StatusOr<std::shared_ptr<const T>> DeriveWith(KernelContext& c, int i,
-                                              const std::vector<Tensor>& parameters,
-                                              const Make& make) {
-  struct Entry {
-    std::vector<Tensor> parameters;
-    StatusOr<T> value;
-  };
-  const auto make_entry = [&] {
-    Entry entry{{}, make()};
-    for (const Tensor& p : parameters)
-      entry.parameters.push_back(p ? p.Clone().value_or(Tensor()) : p);
-    return entry;
-  };
-  std::shared_ptr<const Entry> entry = c.Derive<Entry>(i, make_entry);
-  if (entry->parameters != parameters) entry = std::make_shared<const Entry>(make_entry());
-  RETURN_IF_ERROR(entry->value.status());
-  return std::shared_ptr<const T>(entry, &*entry->value);
-}
+StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadPool& pool);
 
 }  // namespace tenon::core

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "kernels/dispatch.h"
+#include "kernels/scratch.h"
+#include "kernels/simd/conversion.h"
 
 namespace tenon::core {
 namespace {
@@ -17,6 +19,50 @@ void CopyRow(const std::byte* from, int64_t from_step, std::byte* to, int64_t to
   for (int64_t i = 0; i < count; ++i) {
     std::memcpy(to + i * to_step * kWidth, from + i * from_step * kWidth, kWidth);
   }
+}
+
+// Where the source is contiguous along another axis than the target, those two axes make planes
+// that are transposed in tiles. Gives false, having done nothing, if there are no such planes.
+bool CopyByPlanes(const Tensor& from, const Ints& from_strides, Tensor& to, ThreadPool& pool) {
+  Shape shape;
+  Ints strides;
+  for (int axis = 0; axis < to.rank(); ++axis) {
+    if (to.dim(axis) == 1) continue;
+    if (shape.empty() || strides.back() != from_strides[axis] * to.dim(axis)) {
+      shape.push_back(1);
+      strides.emplace_back();
+    }
+    shape.back() *= to.dim(axis);
+    strides.back() = from_strides[axis];
+  }
+  const size_t across = std::ranges::find(strides, 1) - strides.begin();
+  if (across + 1 >= shape.size() || to.size() == 0) return false;
+  const int64_t columns = shape[across];
+  const int64_t rows = shape.back();
+  const int64_t row_stride = strides.back();
+  Ints to_strides = Strides(shape);
+  const int64_t column_stride = to_strides[across];
+  // The walk is over tiles, and its last two operands count their first column and their first row.
+  constexpr int64_t kTile = 128;
+  Ints column_of(shape.size());
+  Ints row_of(shape.size());
+  for (const size_t axis : {across, shape.size() - 1}) {
+    shape[axis] = (shape[axis] + kTile - 1) / kTile;
+    strides[axis] *= kTile;
+    to_strides[axis] *= kTile;
+    (axis == across ? column_of : row_of)[axis] = kTile;
+  }
+  const RowWalk walk(shape, {strides, to_strides, column_of, row_of});
+  walk.Run(pool, std::min(rows, kTile) * std::min(columns, kTile),
+           [&](RowWalk::Offsets at, int64_t count) {
+             for (; count > 0; --count) {
+               simd::Transpose(from.data<float>() + at[0], row_stride,
+                               std::min(kTile, rows - at[3]), std::min(kTile, columns - at[2]),
+                               to.mutable_data<float>() + at[1], column_stride);
+               for (size_t k = 0; k < at.size(); ++k) at[k] += walk.steps()[k];
+             }
+           });
+  return true;
 }
 
 }  // namespace
@@ -130,11 +176,13 @@ Shape Permute(const Shape& shape, const Ints& perm) {
 }
 
 void CopyTransposed(const Tensor& from, const Ints& perm, Tensor& to, ThreadPool& pool) {
-  CopyStrided(from, {0, Permute(Strides(from.shape()), perm)}, to, pool);
+  const Ints strides = Permute(Strides(from.shape()), perm);
+  if (BitWidth(from.dtype()) != 32 || !CopyByPlanes(from, strides, to, pool))
+    CopyStrided(from, {0, strides}, to, pool);
 }
 
 StatusOr<Tensor> Transposed(const Tensor& from, const Ints& perm, ThreadPool& pool) {
-  ASSIGN_OR_RETURN(Tensor to, Tensor::Allocate(from.dtype(), Permute(from.shape(), perm)));
+  ASSIGN_OR_RETURN(Tensor to, Temporary(from.dtype(), Permute(from.shape(), perm)));
   CopyTransposed(from, perm, to, pool);
   return to;
 }

@@ -66,6 +66,7 @@ void CopyBroadcast(const Tensor& from, Tensor& to, ThreadPool& pool);
 // Fills `to`, whose axis i is axis perm[i] of `from`.
 void CopyTransposed(const Tensor& from, const Ints& perm, Tensor& to, ThreadPool& pool);
 Shape Permute(const Shape& shape, const Ints& perm);
+// Gives a temporary.
 StatusOr<Tensor> Transposed(const Tensor& from, const Ints& perm, ThreadPool& pool);
 
 }  // namespace tenon::core

@@ -8,7 +8,7 @@
 
 namespace tenon::core {
 
-// Several callers may use one pool at a time.
+// Several callers may use one pool at a time. While one has the workers, the others loop alone.
 class ThreadPool {
  public:
   using Body = absl::FunctionRef<void(int64_t begin, int64_t end)>;
@@ -23,11 +23,11 @@ class ThreadPool {
   int threads() const;
 
   // Runs `body` over ranges that cover [0, count). `cost` is a rough count of cycles per item; a
-  // loop that is too cheap to share runs on the caller.
+  // loop that is too cheap to share runs on the caller. An exception in `body` reaches the caller.
   void ParallelFor(int64_t count, int64_t cost, Body body);
 
  private:
-  struct Workers;
+  class Workers;
   int threads_;
   std::unique_ptr<Workers> workers_;
 };

@@ -8,8 +8,6 @@
 namespace tenon::core {
 namespace {
 
-using Data = std::vector<Datum>;
-
 class ControlFlow {
  public:
   ControlFlow(const Step& step, Executor& executor)

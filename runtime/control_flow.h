@@ -8,6 +8,6 @@
 namespace tenon::core {
 
 // Gives a result for each output of the step's node.
-StatusOr<std::vector<Datum>> RunControlFlow(const Step& step, Executor& executor);
+StatusOr<Data> RunControlFlow(const Step& step, Executor& executor);
 
 }  // namespace tenon::core

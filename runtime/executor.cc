@@ -1,6 +1,7 @@
 #include "runtime/executor.h"
 
 #include <new>
+#include <stdexcept>
 
 #include "absl/strings/str_join.h"
 #include "runtime/control_flow.h"
@@ -29,9 +30,8 @@ Status Own(Datum& datum) {
 Executor::Executor(const Program& program, ThreadPool& pool)
     : program_(program), pool_(pool), slots_(program.initial_slots), reservations_(slots_.size()) {}
 
-StatusOr<std::vector<Datum>> Executor::Run(std::vector<Datum> inputs, SymbolSizes sizes,
-                                           absl::Span<const int> wanted,
-                                           const RunOptions& options) {
+StatusOr<Data> Executor::Run(Data inputs, SymbolSizes sizes, absl::Span<const int> wanted,
+                             const RunOptions& options) {
   sizes_ = std::move(sizes);
   options_ = &options;
   program_.plan.Lay(sizes_, arena_, reservations_);
@@ -39,7 +39,7 @@ StatusOr<std::vector<Datum>> Executor::Run(std::vector<Datum> inputs, SymbolSize
   const bool partial = !options.outputs.empty();
   const std::vector<bool> needed = partial ? program_.StepsFor(wanted) : std::vector<bool>();
   Status status = RunSteps(main, std::move(inputs), partial ? &needed : nullptr);
-  std::vector<Datum> results;
+  Data results;
   for (size_t i = 0; status.ok() && i < wanted.size(); ++i)
     status = Own(results.emplace_back(slots_[main.results[wanted[i]]]));
   if (!status.ok()) {
@@ -50,17 +50,19 @@ StatusOr<std::vector<Datum>> Executor::Run(std::vector<Datum> inputs, SymbolSize
   return results;
 }
 
-StatusOr<std::vector<Datum>> Executor::RunBlock(const Block& block, std::vector<Datum> inputs) {
+StatusOr<Data> Executor::RunBlock(const Block& block, Data inputs) {
   RETURN_IF_ERROR(RunSteps(block, std::move(inputs), nullptr));
-  std::vector<Datum> results;
+  Data results;
   results.reserve(block.results.size());
-  for (const int slot : block.results) RETURN_IF_ERROR(Own(results.emplace_back(slots_[slot])));
+  for (size_t i = 0; i < block.results.size(); ++i) {
+    results.push_back(slots_[block.results[i]]);
+    if (!block.outlasts[i]) RETURN_IF_ERROR(Own(results.back()));
+  }
   Clear(block.dead);
   return results;
 }
 
-Status Executor::RunSteps(const Block& block, std::vector<Datum> inputs,
-                          const std::vector<bool>* needed) {
+Status Executor::RunSteps(const Block& block, Data inputs, const std::vector<bool>* needed) {
   RETURN_IF_ERROR(CheckStop());
   for (size_t i = 0; i < inputs.size(); ++i) {
     slots_[block.inputs[i]] = std::move(inputs[i]);
@@ -104,10 +106,14 @@ Status Executor::RunStep(const Step& step) {
   const auto outputs = absl::MakeSpan(slots_).subspan(step.first_output, step.node->num_outputs());
   if (step.kernel) {
     RETURN_IF_ERROR(Blame(step, CallKernel(step, outputs)));
+  } else if (!step.contents.empty()) {
+    RETURN_IF_ERROR(Blame(step, EvaluateContents(step)));
   } else {
-    ASSIGN_OR_RETURN(std::vector<Datum> results, RunControlFlow(step, *this));
+    ASSIGN_OR_RETURN(Data results, RunControlFlow(step, *this));
     for (size_t i = 0; i < outputs.size(); ++i) {
-      RETURN_IF_ERROR(Own(outputs[i] = std::move(results[i])));
+      outputs[i] = std::move(results[i]);
+      // A loop that makes no trip gives its inputs.
+      if (!step.node->callee() && !step.node->Is("If")) RETURN_IF_ERROR(Own(outputs[i]));
     }
   }
   if (options_->on_node) options_->on_node(*step.node, start, RunOptions::Time::clock::now());
@@ -119,7 +125,7 @@ Status Executor::RunStep(const Step& step) {
 }
 
 Status Executor::CallKernel(const Step& step, absl::Span<Datum> outputs) {
-  absl::InlinedVector<const Datum*, 8> inputs;
+  absl::InlinedVector<const Datum*, 32> inputs;
   for (const int slot : step.inputs) inputs.push_back(slot < 0 ? nullptr : &slots_[slot]);
   const auto reserved =
       absl::MakeConstSpan(reservations_).subspan(step.first_output, outputs.size());
@@ -127,6 +133,8 @@ Status Executor::CallKernel(const Step& step, absl::Span<Datum> outputs) {
   try {
     RETURN_IF_ERROR(
         RunKernel(*step.kernel, {step.node->op(), inputs, outputs, pool_, reserved, derived}));
+  } catch (const std::length_error&) {
+    return absl::ResourceExhaustedError("there is not enough memory");
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("there is not enough memory");
   }
@@ -136,6 +144,21 @@ Status Executor::CallKernel(const Step& step, absl::Span<Datum> outputs) {
     if (!tensor || tensor->data() != reserved[i].data || reserved[i].bytes != tensor->byte_size()) {
       RETURN_IF_ERROR(Own(outputs[i]));
     }
+  }
+  return OkStatus();
+}
+
+Status Executor::EvaluateContents(const Step& step) {
+  const KernelCall call{step.node->op(),
+                        {},
+                        {&slots_[step.first_output], 1},
+                        pool_,
+                        {&reservations_[step.first_output], 1}};
+  ASSIGN_OR_RETURN(Tensor y, KernelContext(call).Output(0, DType::kInt64, step.shape));
+  for (int64_t i = 0; i < y.size(); ++i) {
+    const std::optional<int64_t> element = Evaluate(step.contents[i], sizes_);
+    if (!element) return Invalid("its result, ", step.contents[i], ", overflows or divides by 0");
+    y.mutable_data<int64_t>()[i] = *element;
   }
   return OkStatus();
 }

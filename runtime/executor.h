@@ -15,11 +15,11 @@ class Executor {
   Executor(const Program& program, ThreadPool& pool);
 
   // Gives the results at these indices, which own their memory.
-  StatusOr<std::vector<Datum>> Run(std::vector<Datum> inputs, SymbolSizes sizes,
-                                   absl::Span<const int> wanted, const RunOptions& options);
+  StatusOr<Data> Run(Data inputs, SymbolSizes sizes, absl::Span<const int> wanted,
+                     const RunOptions& options);
 
-  // For control flow.
-  StatusOr<std::vector<Datum>> RunBlock(const Block& block, std::vector<Datum> inputs);
+  // For control flow. A result owns its memory, unless the block says that it outlasts.
+  StatusOr<Data> RunBlock(const Block& block, Data inputs);
   // Nothing where the input is omitted.
   const Datum& input(const Step& step, size_t i) const;
   const SymbolSizes& sizes() const { return sizes_; }
@@ -28,16 +28,17 @@ class Executor {
   Status Blame(const Step& step, const Status& status) const;
 
  private:
-  Status RunSteps(const Block& block, std::vector<Datum> inputs, const std::vector<bool>* needed);
+  Status RunSteps(const Block& block, Data inputs, const std::vector<bool>* needed);
   Status RunStep(const Step& step);
   Status CheckStop() const;
   void Clear(const std::vector<int>& slots);
   Status CallKernel(const Step& step, absl::Span<Datum> outputs);
+  Status EvaluateContents(const Step& step);
   Status Check(int slot);
 
   const Program& program_;
   ThreadPool& pool_;
-  std::vector<Datum> slots_;
+  Data slots_;
   std::vector<Reservation> reservations_;  // by slot
   Tensor arena_;
   SymbolSizes sizes_;

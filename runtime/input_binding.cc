@@ -34,10 +34,10 @@ Status CheckType(const Datum& datum, const Value& input) {
   return OkStatus();
 }
 
-StatusOr<std::vector<Datum>> Arrange(absl::Span<const NamedDatum> inputs, const Graph& graph) {
+StatusOr<Data> Arrange(absl::Span<const NamedDatum> inputs, const Graph& graph) {
   const absl::Span<const Value* const> wanted = graph.inputs();
-  std::vector<Datum> data(wanted.size());
-  std::vector<bool> given(wanted.size());
+  Data data(wanted.size());
+  absl::InlinedVector<bool, 128> given(wanted.size());
   for (const NamedDatum& input : inputs) {
     ASSIGN_OR_RETURN(const Value* const* found,
                      FindByName("input", input.name, wanted, &Value::name));
@@ -54,7 +54,7 @@ StatusOr<std::vector<Datum>> Arrange(absl::Span<const NamedDatum> inputs, const 
 
 // "seq = 9 (from 'tokens')"
 std::string Explain(const Condition& condition, const SymbolSizes& sizes,
-                    const std::vector<const Value*>& sources) {
+                    absl::Span<const Value* const> sources) {
   std::vector<std::string> parts;
   for (const Dim& side : {condition.a, condition.b}) {
     ForEachSymbol(side, [&](const Symbol& symbol) {
@@ -73,7 +73,7 @@ StatusOr<BoundInputs> BindInputs(absl::Span<const NamedDatum> inputs, const Grap
   BoundInputs bound;
   ASSIGN_OR_RETURN(bound.data, Arrange(inputs, graph));
   bound.sizes.inputs.resize(constraints.dims().size());
-  std::vector<const Value*> sources(constraints.dims().size());
+  absl::InlinedVector<const Value*, 16> sources(constraints.dims().size());
   for (const Value* input : graph.inputs()) {
     const auto* tensor = std::get_if<Tensor>(&bound.data[input->index()]);
     for (int axis = 0; tensor && input->declaration()->type.shape && axis < tensor->rank();

@@ -5,12 +5,13 @@
 
 #include "graph/model_io.h"
 #include "inference/constraints.h"
+#include "runtime/run_options.h"
 #include "runtime/symbol_sizes.h"
 
 namespace tenon::core {
 
 struct BoundInputs {
-  std::vector<Datum> data;  // in the graph's order, with defaults filled in
+  Data data;  // in the graph's order, with defaults filled in
   SymbolSizes sizes;
   bool meets_assumptions = true;
 };

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "graph/formulas/size.h"
+#include "kernels/scratch.h"
 
 namespace tenon::core {
 namespace {
@@ -64,14 +65,14 @@ MemoryPlan::MemoryPlan(const std::vector<Lifetime>& lifetimes) {
 
 void MemoryPlan::Lay(SymbolValues value_of, Tensor& arena,
                      std::vector<Reservation>& reservations) const {
-  std::vector<int64_t> bytes;
-  bytes.reserve(sizes_.size());
-  for (const Dim& size : sizes_) {
-    const int64_t value = Evaluate(size, value_of).value_or(-1);
-    bytes.push_back(value >= 0 && value <= kMaxPlannedBytes ? value : -1);
+  const Scratch<int64_t> bytes(std::ssize(sizes_));
+  for (int i = 0; i < sizes_.size(); ++i) {
+    const int64_t value = Evaluate(sizes_[i], value_of).value_or(-1);
+    bytes[i] = value >= 0 && value <= kMaxPlannedBytes ? value : -1;
   }
   // Each buffer's size, shifted by one, and then summed up into offsets.
-  std::vector<int64_t> offsets(num_buffers_ + 1);
+  const Scratch<int64_t> table(num_buffers_ + 1, 0);
+  const absl::Span<int64_t> offsets = table.span();
   for (const auto& [slot, size, buffer] : placements_) {
     offsets[buffer + 1] = Max(offsets[buffer + 1], CeilDiv(bytes[size], kAlignment) * kAlignment);
   }

@@ -5,13 +5,15 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
 #include "graph/formulas/axes.h"
+#include "runtime/step_choice.h"
 
 namespace tenon::core {
 namespace {
 
+bool RunsOneBlock(const Node& node) { return node.callee() || node.Is("If"); }
+
 bool RunsBlocks(const Node& node) {
-  return node.callee() || node.Is("If") || node.Is("Loop") || node.Is("Scan") ||
-         node.Is("SequenceMap");
+  return RunsOneBlock(node) || node.Is("Loop") || node.Is("Scan") || node.Is("SequenceMap");
 }
 
 void MarkReads(const Step& step, std::vector<bool>& slots) {
@@ -30,7 +32,10 @@ class Compiler {
       : inference_(inference),
         facts_(facts),
         slots_(inference.model().num_values(), -1),
-        positions_(inference.model().num_nodes()) {}
+        positions_(inference.model().num_nodes()),
+        treatments_(facts == Program::Facts::kPlanAndEvaluate
+                        ? ChooseSteps(inference)
+                        : std::vector(positions_.size(), Treatment::kRun)) {}
 
   StatusOr<Program> Compile() {
     program_.main = CompileBlock(inference_.model().graph());
@@ -44,6 +49,9 @@ class Compiler {
  private:
   static constexpr int kEscapes = INT32_MAX;
 
+  // The lifetimes whose memory a value may lie in.
+  using Memory = absl::InlinedVector<int, 2>;
+
   struct Position {
     int step = -1;  // in its block; -1 for a return node
     int end = 0;    // the time at which it, and all that is inside it, is done
@@ -55,7 +63,7 @@ class Compiler {
     if (slot >= 0) return slot;
     slot = static_cast<int>(program_.initial_slots.size());
     program_.initial_slots.push_back(value->is_constant() ? Datum(*value->tensor()) : Datum());
-    memory_of_.push_back(-1);
+    memory_of_.emplace_back();
     if (facts_ == Program::Facts::kPlanAndCheck)
       program_.expectations.push_back({value, inference_.fact(value)});
     return slot;
@@ -65,19 +73,32 @@ class Compiler {
     Block block{&graph};
     for (const Value* input : graph.inputs()) block.inputs.push_back(SlotOf(input));
     for (const Node& node : graph.nodes()) {
-      block.steps.push_back(CompileStep(node));
+      if (treatments_[node.id()] == Treatment::kSkip) continue;
+      ++time_;
+      block.steps.push_back(treatments_[node.id()] == Treatment::kRun ? CompileStep(node)
+                                                                      : CompileArithmetic(node));
       positions_[node.id()] = {static_cast<int>(block.steps.size()) - 1, time_};
     }
     for (int i = 0; i < graph.num_results(); ++i) block.results.push_back(SlotOf(graph.result(i)));
+    block.outlasts.resize(block.results.size());
     for (const Value* input : graph.inputs()) EndLife(*input, block);
     for (const Node& node : graph.nodes()) {
+      if (treatments_[node.id()] == Treatment::kSkip) continue;
       for (const Value* output : node.outputs()) EndLife(*output, block);
     }
     return block;
   }
 
+  Step CompileArithmetic(const Node& node) {
+    const Fact& fact = inference_.fact(node.output(0));
+    Reserve(*node.output(0));
+    return {.node = &node,
+            .first_output = SlotOf(node.output(0)),
+            .shape = *fact.StaticShape(),
+            .contents = fact.contents};
+  }
+
   Step CompileStep(const Node& node) {
-    ++time_;
     Step step{&node, RunsBlocks(node) ? nullptr : FindKernel(node.op())};
     if (!step.kernel && !RunsBlocks(node)) {
       unsupported_.insert(absl::StrCat(node.op().name(), " (opset ", node.op().opset(), ")"));
@@ -95,7 +116,21 @@ class Compiler {
       if (!step.kernel) step.output_facts.push_back(inference_.fact(output));
     }
     for (const Graph* subgraph : node.subgraphs()) step.blocks.push_back(CompileBlock(*subgraph));
+    if (RunsOneBlock(node)) AdoptResults(step);
     return step;
+  }
+
+  // An output of an If or a call is one of the results, and lies where that does.
+  void AdoptResults(Step& step) {
+    for (Block& block : step.blocks) {
+      for (int i = 0; i < std::min(block.graph->num_results(), step.node->num_outputs()); ++i) {
+        const Memory& memory = memory_of_[block.results[i]];
+        if (memory.empty() || &block.graph->result(i)->graph() != block.graph) continue;
+        block.outlasts[i] = true;
+        Memory& adopted = memory_of_[step.first_output + i];
+        adopted.insert(adopted.end(), memory.begin(), memory.end());
+      }
+    }
   }
 
   void BeginLife(const Value& value, const Kernel& kernel) {
@@ -107,6 +142,11 @@ class Compiler {
         memory_of_[slot] = memory_of_[SlotOf(source)];
       return;
     }
+    Reserve(value);
+  }
+
+  void Reserve(const Value& value) {
+    const int slot = SlotOf(&value);
     const Fact& fact = inference_.fact(&value);
     const int bits = BitWidth(fact.dtype);
     if (facts_ == Program::Facts::kIgnore || !fact.is_tensor() || !fact.shape || bits < 8 ||
@@ -114,30 +154,34 @@ class Compiler {
       return;
     const Dim bytes = Product(*fact.shape) * (bits / 8);
     if (!bytes.is_exact()) return;
-    memory_of_[slot] = static_cast<int>(lifetimes_.size());
+    memory_of_[slot] = {static_cast<int>(lifetimes_.size())};
     lifetimes_.push_back({slot, bytes, time_, time_});
   }
 
   void EndLife(const Value& value, Block& block) {
     const Node* last = value.producer();
     for (const Use& use : value.uses()) {
+      if (treatments_[use.user().id()] != Treatment::kRun) continue;
       const Node* reader = use.user().AncestorIn(*block.graph);
       if (!last || last->IsBefore(*reader)) last = reader;
     }
     const int slot = SlotOf(&value);
     const bool lasts = !last || last->is_return();
     (lasts ? block.dead : block.steps[positions_[last->id()].step].dead).push_back(slot);
-    if (memory_of_[slot] < 0) return;
-    int& end = lifetimes_[memory_of_[slot]].last;
-    end = std::max(end, lasts ? kEscapes : positions_[last->id()].end);
+    const Node* owner = block.graph->owner();
+    const int end = !lasts                          ? positions_[last->id()].end
+                    : owner && RunsOneBlock(*owner) ? time_
+                                                    : kEscapes;
+    for (const int i : memory_of_[slot]) lifetimes_[i].last = std::max(lifetimes_[i].last, end);
   }
 
   const Inference& inference_;
   Program::Facts facts_;
   Program program_;
-  std::vector<int> slots_;           // by value
-  std::vector<Position> positions_;  // by node
-  std::vector<int> memory_of_;       // by slot: the lifetime that it is part of, or -1
+  std::vector<int> slots_;             // by value
+  std::vector<Position> positions_;    // by node
+  std::vector<Treatment> treatments_;  // by node
+  std::vector<Memory> memory_of_;      // by slot
   std::vector<Lifetime> lifetimes_;
   std::set<std::string> unsupported_;
   int time_ = 0;

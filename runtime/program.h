@@ -14,13 +14,16 @@ struct Block;
 
 struct Step {
   const Node* node;
-  const Kernel* kernel;     // null if the node runs its blocks
+  const Kernel* kernel;     // null if the node runs its blocks, or has `contents`
   std::vector<int> inputs;  // slots; -1 where omitted
   int first_output;         // the others follow it
   std::vector<int> dead;    // the slots that are not needed after this step
   std::vector<Block> blocks;
   std::unique_ptr<Derived[]> derived;  // per input; null if none is a constant
   std::vector<Fact> output_facts;      // of a node with blocks, for a run with no trip
+  // Of shape arithmetic, which reads no input: the shape and the elements of its output.
+  Shape shape;
+  std::vector<Dim> contents;
 };
 
 struct Block {
@@ -28,6 +31,8 @@ struct Block {
   std::vector<int> inputs;
   std::vector<Step> steps;
   std::vector<int> results;
+  // For each result, whether the plan keeps its memory for as long as the owner's output is needed.
+  std::vector<bool> outlasts;
   std::vector<int> dead;  // the slots that are still filled at the end
 };
 
@@ -37,6 +42,7 @@ struct Program {
     kIgnore,  // they may not hold for the inputs that this program will get
     kPlan,
     kPlanAndCheck,
+    kPlanAndEvaluate,  // shape arithmetic is not executed
   };
 
   // Fails if operators have no kernel, and lists them all.

@@ -14,6 +14,9 @@ namespace tenon::core {
 class Node;
 class Value;
 
+// The inputs or the results of a graph.
+using Data = absl::InlinedVector<Datum, 8>;
+
 struct RunOptions {
   using Time = std::chrono::steady_clock::time_point;
 

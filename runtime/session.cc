@@ -37,10 +37,12 @@ StatusOr<bool> ExpandFunctions(Model& model, const Inference& inference) {
   return expanded;
 }
 
+using Indices = absl::InlinedVector<int, 64>;
+
 // The indices of the named outputs, or of all if none is named.
-StatusOr<std::vector<int>> SelectOutputs(const std::vector<Session::Port>& outputs,
-                                         const std::vector<std::string>& names) {
-  std::vector<int> indices(names.empty() ? outputs.size() : 0);
+StatusOr<Indices> SelectOutputs(const std::vector<Session::Port>& outputs,
+                                const std::vector<std::string>& names) {
+  Indices indices(names.empty() ? outputs.size() : 0);
   std::iota(indices.begin(), indices.end(), 0);
   for (const std::string& name : names) {
     ASSIGN_OR_RETURN(const Session::Port* port,
@@ -59,11 +61,10 @@ class Session::Runner {
 
   const Status& status() const { return program_.status(); }
 
-  StatusOr<std::vector<Datum>> Run(BoundInputs inputs, absl::Span<const int> wanted,
-                                   const RunOptions& options) {
+  StatusOr<Data> Run(BoundInputs inputs, absl::Span<const int> wanted, const RunOptions& options) {
     RETURN_IF_ERROR(status());
     std::unique_ptr<Executor> executor = Acquire();
-    StatusOr<std::vector<Datum>> results =
+    StatusOr<Data> results =
         executor->Run(std::move(inputs.data), std::move(inputs.sizes), wanted, options);
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(executor));
@@ -116,7 +117,9 @@ Status Session::Prepare(const SessionOptions& options) {
         std::make_unique<Runner>(Program::Compile(*inference_, Program::Facts::kIgnore), *pool_);
   }
   ASSIGN_OR_RETURN(report_, RunPipeline(*model_, *inference_, options.pipeline));
-  const auto facts = options.check_shapes ? Program::Facts::kPlanAndCheck : Program::Facts::kPlan;
+  const auto facts = options.check_shapes                    ? Program::Facts::kPlanAndCheck
+                     : options.pipeline.level == Level::kAll ? Program::Facts::kPlanAndEvaluate
+                                                             : Program::Facts::kPlan;
   optimized_ = std::make_unique<Runner>(Program::Compile(*inference_, facts), *pool_);
 
   const Graph& graph = model_->graph();
@@ -131,11 +134,11 @@ Status Session::Prepare(const SessionOptions& options) {
 
 StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inputs,
                                                const RunOptions& options) const {
-  ASSIGN_OR_RETURN(const std::vector<int> wanted, SelectOutputs(outputs_, options.outputs));
+  ASSIGN_OR_RETURN(const Indices wanted, SelectOutputs(outputs_, options.outputs));
   ASSIGN_OR_RETURN(BoundInputs bound,
                    BindInputs(inputs, model_->graph(), inference_->constraints()));
   Runner& runner = bound.meets_assumptions ? *optimized_ : *unoptimized_;
-  ASSIGN_OR_RETURN(std::vector<Datum> results, runner.Run(std::move(bound), wanted, options));
+  ASSIGN_OR_RETURN(Data results, runner.Run(std::move(bound), wanted, options));
   std::vector<NamedDatum> outputs;
   outputs.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i)

@@ -16,7 +16,7 @@ struct SymbolSizes {
     return found == opaque.end() ? std::nullopt : std::optional(found->second);
   }
 
-  Ints inputs;                                         // by Symbol::input
+  absl::InlinedVector<int64_t, 16> inputs;             // by Symbol::input
   absl::flat_hash_map<const Symbol*, int64_t> opaque;  // only while shapes are checked
 };
 

@@ -40,18 +40,6 @@ inline std::string_view PlainType(const Op& op) {
   return op.type().substr(std::string_view("QLinear").size());
 }
 
-// [N, spatial..., C] to [N, C, spatial...], and back.
-template <class Sizes>
-Sizes ChannelsFirst(Sizes dims) {
-  std::rotate(dims.begin() + 1, dims.end() - 1, dims.end());
-  return dims;
-}
-template <class Sizes>
-Sizes ChannelsLast(Sizes dims) {
-  std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());
-  return dims;
-}
-
 // The weights of MatMulNBits. Each column is cut into blocks, which have a scale and a zero point.
 struct BlockedMatrix {
   static StatusOr<BlockedMatrix> Of(const Op& op) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "graph/formulas/size.h"
 #include "graph/op.h"
@@ -48,7 +47,7 @@ struct WindowAxis {
   bool ceil_mode = false;
 };
 
-using Window = std::vector<WindowAxis>;
+using Window = absl::InlinedVector<WindowAxis, 3>;
 
 // Reads and checks strides, dilations, pads, auto_pad and ceil_mode.
 StatusOr<Window> ResolveWindow(const Op& op, absl::Span<const int64_t> kernel);

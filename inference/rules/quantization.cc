@@ -3,6 +3,7 @@
 #include "graph/formulas/axes.h"
 #include "inference/rule.h"
 #include "inference/rules/support/common.h"
+#include "inference/rules/support/delegation.h"
 
 namespace tenon::core {
 namespace {
@@ -23,23 +24,7 @@ Status CheckInputs(const RuleContext& c, Indices quantized, Indices real) {
   return OkStatus();
 }
 
-// Gives the output the shape, and the node the requirements, that the standard operator `type`
-// would have with the same attributes and these inputs.
-Status ShapeAs(RuleContext& c, std::string_view type, Operands::Inputs inputs) {
-  const Op op("", type, kLastOpset, c.op().attributes());
-  const Rule* rule = FindRule(op);
-  RuleContext plain({op, std::move(inputs)}, 1);
-  if (!rule || (rule->needs == Rule::kFirstRank && !plain.input(0).shape)) return OkStatus();
-  Status status = rule->infer(plain);
-  for (const Condition& condition : plain.finding().requirements) {
-    c.finding().requirements.push_back(condition);
-  }
-  c.finding().failure.Update(plain.finding().failure);
-  c.output(0).shape = plain.output(0).shape;
-  return status;
-}
-
-Status ShapeAs(RuleContext& c, std::string_view type, DType dtype, Indices indices) {
+Status ResultAs(RuleContext& c, std::string_view type, DType dtype, Indices indices) {
   c.output(0) = Fact::OfTensor(dtype);
   Operands::Inputs inputs;
   for (const int i : indices) inputs.push_back(c.Has(i) ? &c.input(i) : nullptr);
@@ -78,24 +63,24 @@ Status DynamicQuantizeLinear(RuleContext& c) {
   return SameShape(c);
 }
 
-Status MatMulInteger(RuleContext& c) { return ShapeAs(c, "MatMul", DType::kInt32, {0, 1}); }
-Status ConvInteger(RuleContext& c) { return ShapeAs(c, "Conv", DType::kInt32, {0, 1}); }
-Status QLinearMatMul(RuleContext& c) { return ShapeAs(c, "MatMul", c.input(7).dtype, {0, 3}); }
-Status QLinearConv(RuleContext& c) { return ShapeAs(c, "Conv", c.input(7).dtype, {0, 3, 8}); }
+Status MatMulInteger(RuleContext& c) { return ResultAs(c, "MatMul", DType::kInt32, {0, 1}); }
+Status ConvInteger(RuleContext& c) { return ResultAs(c, "Conv", DType::kInt32, {0, 1}); }
+Status QLinearMatMul(RuleContext& c) { return ResultAs(c, "MatMul", c.input(7).dtype, {0, 3}); }
+Status QLinearConv(RuleContext& c) { return ResultAs(c, "Conv", c.input(7).dtype, {0, 3, 8}); }
 
 Status QGemm(RuleContext& c) {
   RETURN_IF_ERROR(CheckInputs(c, {0, 3}, {1, 4}));
-  return ShapeAs(c, "Gemm", c.Has(8) ? c.input(8).dtype : DType::kFloat, {0, 3, 6});
+  return ResultAs(c, "Gemm", c.Has(8) ? c.input(8).dtype : DType::kFloat, {0, 3, 6});
 }
 
 Status DynamicQuantizeMatMul(RuleContext& c) {
   RETURN_IF_ERROR(CheckInputs(c, {1}, {0, 2}));
-  return ShapeAs(c, "MatMul", TypeOfAny(c, {0, 2}), {0, 1});
+  return ResultAs(c, "MatMul", TypeOfAny(c, {0, 2}), {0, 1});
 }
 
 Status MatMulIntegerToFloat(RuleContext& c) {
   RETURN_IF_ERROR(CheckInputs(c, {0, 1}, {2, 3}));
-  return ShapeAs(c, "MatMul", TypeOfAny(c, {2, 3}), {0, 1});
+  return ResultAs(c, "MatMul", TypeOfAny(c, {2, 3}), {0, 1});
 }
 
 Status MatMulNBits(RuleContext& c) {
@@ -137,19 +122,14 @@ Status QLinearConcat(RuleContext& c) {
   std::vector<int> parts;
   for (int i = 2; i < c.num_inputs(); i += 3) parts.push_back(i);
   RETURN_IF_ERROR(CheckInputs(c, parts, {0}));
-  return ShapeAs(c, "Concat", TypeOfAny(c, {2, 1}), parts);
+  return ResultAs(c, "Concat", TypeOfAny(c, {2, 1}), parts);
 }
 
 Status QLinearPool(RuleContext& c) {
   RETURN_IF_ERROR(CheckInputs(c, {0}, {1, 3}));
   c.output(0) = Fact::OfTensor(TypeOfAny(c, {0, 2, 4}));
-  const bool channels_last = c.op().Flag("channels_last");
-  Fact x = c.input(0);
-  if (channels_last && x.rank() > 2) x.shape = ChannelsFirst(*x.shape);
-  RETURN_IF_ERROR(ShapeAs(c, PlainType(c.op()), {&x}));
-  Fact& y = c.output(0);
-  if (channels_last && y.rank() > 2) y.shape = ChannelsLast(*y.shape);
-  return OkStatus();
+  return (c.op().Flag("channels_last") ? ShapeWithChannelsLast : ShapeAs)(c, PlainType(c.op()),
+                                                                          {&c.input(0)});
 }
 
 constexpr Rule kRules[] = {

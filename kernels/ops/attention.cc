@@ -3,9 +3,9 @@
 
 #include <limits>
 
-#include "kernels/gemm.h"
 #include "kernels/input_checks.h"
 #include "kernels/kernel.h"
+#include "kernels/weights.h"
 
 namespace tenon::core {
 namespace {
@@ -93,14 +93,10 @@ StatusOr<Tensor> Project(KernelContext& c) {
   RETURN_IF_ERROR(CheckInput(c, 0, "input", kFloat, Shape(3, kAnySize)));
   RETURN_IF_ERROR(CheckInput(c, 1, "weights", kFloat, {x.dim(2), kAnySize}));
   RETURN_IF_ERROR(CheckOptionalInput(c, 2, "bias", kFloat, {w.dim(1)}));
-  ASSIGN_OR_RETURN(Tensor y, Tensor::Allocate(kFloat, {x.dim(0), x.dim(1), w.dim(1)}));
-  const Tensor& bias = c.input(2);
-  for (int64_t at = 0; bias && at < y.size(); at += bias.size())
-    std::copy_n(bias.data<float>(), bias.size(), y.mutable_data<float>() + at);
-  const auto packed = c.Derive<PackedRight>(
-      1, [&] { return PackedRight(Matrix::Of(w.data<float>(), w.dim(0), w.dim(1))); });
-  Multiply(Matrix::Of(x.data<float>(), x.dim(0) * x.dim(1), x.dim(2)), *packed,
-           y.mutable_data<float>(), static_cast<bool>(bias), c.pool());
+  ASSIGN_OR_RETURN(Tensor y, Temporary(kFloat, {x.dim(0), x.dim(1), w.dim(1)}));
+  MultiplyRows({x}, PackInput(c, 1, {w}, WeightLayout::OfMatrix(w.dim(0), w.dim(1), false)),
+               {.y = y.mutable_data(), .stride = w.dim(1), .bias = c.input(2).data<float>()},
+               c.pool());
   return y;
 }
 

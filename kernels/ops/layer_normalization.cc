@@ -5,6 +5,7 @@
 #include "kernels/elementwise.h"
 #include "kernels/input_checks.h"
 #include "kernels/moments.h"
+#include "kernels/scratch.h"
 
 namespace tenon::core {
 namespace {
@@ -15,7 +16,7 @@ DType WorkingType(DType dtype) { return dtype == DType::kDouble ? dtype : DType:
 StatusOr<Tensor> Produce(KernelContext& c, int i, DType dtype, DType working, const Shape& shape,
                          absl::FunctionRef<Status(Tensor&)> fill) {
   ASSIGN_OR_RETURN(Tensor output, c.Output(i, dtype, shape));
-  ASSIGN_OR_RETURN(Tensor result, dtype == working ? output : Tensor::Allocate(working, shape));
+  ASSIGN_OR_RETURN(Tensor result, dtype == working ? output : Temporary(working, shape));
   RETURN_IF_ERROR(fill(result));
   if (dtype != working) RETURN_IF_ERROR(ConvertInto(result, output));
   return result;
@@ -30,7 +31,7 @@ StatusOr<Tensor> AsRows(const Tensor& given, const Tensor& x, int axis, ThreadPo
   const bool one_row = given.rank() <= x.rank() - axis;
   const Shape shape(x.shape().begin() + (one_row ? axis : 0), x.shape().end());
   if (shape == given.shape()) return converted;
-  ASSIGN_OR_RETURN(Tensor rows, Tensor::Allocate(x.dtype(), shape));
+  ASSIGN_OR_RETURN(Tensor rows, Temporary(x.dtype(), shape));
   CopyBroadcast(converted, rows, pool);
   return rows;
 }
@@ -65,14 +66,33 @@ void NormalizeRow(const Normalization& n, const Tensor& x, int64_t at, int64_t l
   for (int64_t j = 0; j < length; ++j) out[j] += bias[j];
 }
 
+Status NormalizeFloats(KernelContext& c, const Tensor& x, const Normalization& n) {
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kFloat, x.shape()));
+  const int64_t length = Product(x.shape(), n.axis);
+  c.pool().ParallelFor(
+      length == 0 ? 0 : x.size() / length, length, [&](int64_t begin, int64_t end) {
+        for (int64_t at = begin * length; at < end * length; at += length) {
+          simd::Normalize(x.data<float>() + at, y.mutable_data<float>() + at, length,
+                          {n.scale.data<float>() + at % n.scale.size(),
+                           n.bias ? n.bias.data<float>() + at % n.bias.size() : nullptr,
+                           static_cast<float>(n.epsilon), n.centred});
+        }
+      });
+  return OkStatus();
+}
+
 // Output 0, of `dtype`, and the statistics. `x` is of a working type.
 Status Normalize(KernelContext& c, const Tensor& x, DType dtype, Normalization n) {
   ASSIGN_OR_RETURN(n.scale, AsRows(n.scale, x, n.axis, c.pool()));
   ASSIGN_OR_RETURN(n.bias, AsRows(n.bias, x, n.axis, c.pool()));
+  const bool wants_statistics =
+      std::max(n.mean_output, n.deviation_output) >= 0 && c.num_outputs() > 1;
+  if (dtype == DType::kFloat && x.dtype() == dtype && !wants_statistics)
+    return NormalizeFloats(c, x, n);
   Shape rows = x.shape();
   std::fill(rows.begin() + n.axis, rows.end(), 1);
-  ASSIGN_OR_RETURN(Tensor means, Tensor::Allocate(DType::kDouble, rows));
-  ASSIGN_OR_RETURN(Tensor deviations, Tensor::Allocate(DType::kDouble, rows));
+  ASSIGN_OR_RETURN(Tensor means, Temporary(DType::kDouble, rows));
+  ASSIGN_OR_RETURN(Tensor deviations, Temporary(DType::kDouble, rows));
   const int64_t length = Product(x.shape(), n.axis);
   const auto row = x.dtype() == DType::kFloat ? NormalizeRow<float> : NormalizeRow<double>;
   const auto fill = [&](Tensor& y) {

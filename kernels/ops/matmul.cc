@@ -8,6 +8,7 @@
 #include "kernels/kernel.h"
 #include "kernels/matrices.h"
 #include "kernels/named_activation.h"
+#include "kernels/weights.h"
 
 namespace tenon::core {
 namespace {
@@ -33,8 +34,8 @@ Status MultiplyInputs(KernelContext& c, const Matrices& a, const Matrices& b, co
   }
   Matrix left = a.floats();
   left.rows *= count;
-  const auto packed = c.Derive<PackedRight>(1, [&] { return PackedRight(b.floats()); });
-  Multiply(left, *packed, y.mutable_data<float>(), false, c.pool());
+  const WeightLayout layout = WeightLayout::OfMatrix(b.rows, b.columns, b.flipped);
+  Multiply(left, PackInput(c, 1, {b.tensor}, layout), {y.mutable_data(), b.columns}, c.pool());
   return OkStatus();
 }
 

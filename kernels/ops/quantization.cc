@@ -1,9 +1,8 @@
 // The operators that quantize and dequantize, and those that do both around a standard operator.
 #include "kernels/quantization.h"
 
-#include <numeric>
-
 #include "graph/formulas/axes.h"
+#include "graph/formulas/channels.h"
 #include "graph/formulas/quantization.h"
 #include "graph/formulas/window.h"
 #include "kernels/convert.h"
@@ -95,7 +94,7 @@ Status DequantizeLinear(KernelContext& c) {
 }
 
 Status DynamicQuantizeLinear(KernelContext& c) {
-  const Grid grid = FitGrid(c.input(0));
+  ASSIGN_OR_RETURN(const Grid grid, FitGrid(c.input(0)));
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kUint8, c.input(0).shape()));
   ASSIGN_OR_RETURN(Tensor scale, c.Output(1, DType::kFloat, {}));
   ASSIGN_OR_RETURN(Tensor zero, c.Output(2, DType::kUint8, {}));
@@ -153,15 +152,14 @@ StatusOr<Op> PoolingOp(const Op& op, const Shape& x) {
 Status Pool(KernelContext& c) {
   ASSIGN_OR_RETURN(Tensor x, Real(c, 0));
   const bool channels_last = c.op().Flag("channels_last") && x.rank() > 2;
-  Ints axes(x.rank());
-  std::iota(axes.begin(), axes.end(), 0);
+
   if (channels_last) {
-    ASSIGN_OR_RETURN(x, Transposed(x, ChannelsFirst(axes), c.pool()));
+    ASSIGN_OR_RETURN(x, Transposed(x, ToChannelsFirst(x.rank()), c.pool()));
   }
   ASSIGN_OR_RETURN(const Op op, PoolingOp(c.op(), x.shape()));
   ASSIGN_OR_RETURN(Tensor y, RunPlain(op, {x}, c.pool()));
   if (channels_last) {
-    ASSIGN_OR_RETURN(y, Transposed(y, ChannelsLast(axes), c.pool()));
+    ASSIGN_OR_RETURN(y, Transposed(y, ToChannelsLast(y.rank()), c.pool()));
   }
   return OutputQuantized(c, y, 3, c.input(0).dtype());
 }

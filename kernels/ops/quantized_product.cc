@@ -67,7 +67,7 @@ StatusOr<Tensor> Scale(const Tensor& sums, const Scaling& scaling, ThreadPool& p
   ASSIGN_OR_RETURN(const Tensor a, AlignParameter(scaling.a, sums.shape(), -2));
   ASSIGN_OR_RETURN(const Tensor b, AlignParameter(scaling.b, sums.shape(), scaling.b_axis));
   ASSIGN_OR_RETURN(const Shape shape, BroadcastShapes(a.shape(), b.shape()));
-  ASSIGN_OR_RETURN(Tensor both, Tensor::Allocate(DType::kFloat, shape));
+  ASSIGN_OR_RETURN(Tensor both, Temporary(DType::kFloat, shape));
   Zip<float, float, float>(a, b, both, pool, [&](float left, float right) {
     return scaling.alpha * left * right / scaling.divisor;
   });
@@ -128,10 +128,10 @@ Status DynamicQuantizeMatMul(KernelContext& c) {
   ASSIGN_OR_RETURN(const Tensor real, RealInput(c, 0));
   ASSIGN_OR_RETURN(const Tensor b, QuantizedInput(c, 1));
   ASSIGN_OR_RETURN(const Tensor b_scale, RealInput(c, 2));
-  const Grid grid = FitGrid(real);
+  ASSIGN_OR_RETURN(const Grid grid, FitGrid(real));
   Factor a;
   ASSIGN_OR_RETURN(a.zero, Convert(grid.zero, DType::kUint8));
-  ASSIGN_OR_RETURN(a.values, Tensor::Allocate(DType::kUint8, real.shape()));
+  ASSIGN_OR_RETURN(a.values, Temporary(DType::kUint8, real.shape()));
   RETURN_IF_ERROR(QuantizeInto(real, grid, a.values, c.pool()));
   ASSIGN_OR_RETURN(const Tensor sums, IntegerMatMul(c, a, {b, c.input(3)}, 1));
   ASSIGN_OR_RETURN(Tensor y, Scale(sums, {grid.scale, b_scale}, c.pool()));
@@ -205,9 +205,9 @@ Status MatMulNBits(KernelContext& c) {
   if (std::ranges::count(shape, 0) > 0) return c.Output(0, c.input(0).dtype(), shape).status();
   ASSIGN_OR_RETURN(const auto b, DeriveWith<PackedRight>(c, 1, {c.input(2), c.input(3), c.input(4)},
                                                          [&] { return DequantizeBlocks(c, m); }));
-  ASSIGN_OR_RETURN(Tensor y, Tensor::Allocate(DType::kFloat, shape));
+  ASSIGN_OR_RETURN(Tensor y, Temporary(DType::kFloat, shape));
   Multiply(Matrix::Of(a.data<float>(), Product(shape, 0, shape.size() - 1), m.rows), *b,
-           y.mutable_data<float>(), false, c.pool());
+           {y.mutable_data(), m.columns}, c.pool());
   RETURN_IF_ERROR(AddBias<float>(c.input(5), -1, y, c.pool()));
   return Output(c, y, c.input(0).dtype());
 }

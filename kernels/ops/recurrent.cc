@@ -17,9 +17,10 @@ struct Pass {
   // Fills `products` with `state` times a part of R, plus that part's bias.
   void Recur(int part, const float* state) {
     const int64_t columns = recurrence[part].columns();
-    const float* bias = recurrence_bias.data() + part * recurrence[0].columns();
-    for (int64_t row = 0; row < batch; ++row) std::copy_n(bias, columns, &products[row * columns]);
-    Multiply(Matrix::Of(state, batch, size), recurrence[part], products.data(), true, pool);
+    const float* bias =
+        recurrence_bias ? recurrence_bias + part * recurrence[0].columns() : nullptr;
+    Multiply(Matrix::Of(state, batch, size), recurrence[part],
+             {.y = products.data(), .stride = columns, .bias = bias}, pool);
   }
 
   void Activate(int which, float* x, int64_t count) const {
@@ -37,14 +38,14 @@ struct Pass {
   float clip;
   const NamedActivation* activations;
   const PackedRight* recurrence;
-  const float* peepholes;  // or null
-  std::vector<float> recurrence_bias;
-  std::vector<float> hidden;
-  std::vector<float> cell;
-  std::vector<float> products;
+  const float* peepholes;        // or null
+  const float* recurrence_bias;  // or null
+  Scratch<float> hidden;
+  Scratch<float> cell;
+  Scratch<float> products;
 
-  Ints rows;                     // those whose sequence reaches this time
-  float* first_gates = nullptr;  // X times W, plus its bias
+  absl::Span<const int64_t> rows;  // those whose sequence reaches this time
+  float* first_gates = nullptr;    // X times W, plus its bias
   int64_t gates_stride = 0;
 };
 
@@ -118,12 +119,13 @@ void StepLstm(Pass& p) {
 struct Cell {
   void (*step)(Pass&);
   Ints parts;  // how many gates each product with R covers
-  std::vector<std::string_view> activations;
+  absl::InlinedVector<std::string_view, 3> activations;
 };
 
 // Those of each direction in turn.
-StatusOr<std::vector<NamedActivation>> Activations(const Op& op, const Cell& cell,
-                                                   int64_t directions) {
+using ActivationList = absl::InlinedVector<NamedActivation, 6>;
+
+StatusOr<ActivationList> Activations(const Op& op, const Cell& cell, int64_t directions) {
   const size_t count = directions * cell.activations.size();
   const auto* names = op.Find<std::vector<std::string>>("activations");
   if (names && names->size() < count) return Invalid("it must list ", count, " activations");
@@ -131,7 +133,7 @@ StatusOr<std::vector<NamedActivation>> Activations(const Op& op, const Cell& cel
   absl::Span<const float> betas;
   if (const auto* given = op.Find<std::vector<float>>("activation_alpha")) alphas = *given;
   if (const auto* given = op.Find<std::vector<float>>("activation_beta")) betas = *given;
-  std::vector<NamedActivation> activations(count);
+  ActivationList activations(count);
   for (size_t i = 0; i < count; ++i) {
     const std::string_view name =
         names ? std::string_view((*names)[i]) : cell.activations[i % cell.activations.size()];
@@ -154,7 +156,7 @@ class Driver {
     ASSIGN_OR_RETURN(last_hidden_, c_.Output(1, DType::kFloat, StateShape()));
     ASSIGN_OR_RETURN(last_cell_, c_.Output(2, DType::kFloat, StateShape()));
     if (last_hidden_.size() == 0) return OkStatus();
-    ASSIGN_OR_RETURN(gates_, Tensor::Allocate(DType::kFloat, {steps_, batch_, width_}));
+    ASSIGN_OR_RETURN(gates_, Temporary(DType::kFloat, {steps_, batch_, width_}));
     std::fill_n(y_.mutable_data<float>(), y_.size(), 0);
     const auto weights = Pack(kW, {width_ / size_});
     const auto recurrences = Pack(kR, cell_.parts);
@@ -221,26 +223,20 @@ class Driver {
   }
 
   // Half 0 of B goes with W, and half 1 with R.
-  std::vector<float> Bias(int64_t d, int half) const {
-    std::vector<float> bias(width_);
-    if (const Tensor& given = c_.input(kBias))
-      std::copy_n(given.data<float>() + (2 * d + half) * width_, width_, bias.begin());
-    return bias;
+  const float* Bias(int64_t d, int half) const {
+    return c_.input(kBias) ? c_.input(kBias).data<float>() + (2 * d + half) * width_ : nullptr;
   }
 
   // The inputs' share of the gates, for all times at once.
   void Project(int64_t d, const PackedRight& weights) {
     const Tensor& x = c_.input(kX);
-    const std::vector<float> bias = Bias(d, 0);
-    auto* gates = gates_.mutable_data<float>();
-    for (int64_t i = 0; i < steps_ * batch_; ++i) absl::c_copy(bias, gates + i * width_);
-    Multiply(Matrix::Of(x.data<float>(), steps_ * batch_, x.dim(2)), weights, gates, true,
-             c_.pool());
+    Multiply(Matrix::Of(x.data<float>(), steps_ * batch_, x.dim(2)), weights,
+             {.y = gates_.mutable_data(), .stride = width_, .bias = Bias(d, 0)}, c_.pool());
   }
 
   // An empty sequence leaves zeros, not the initial state, as in onnxruntime.
-  std::vector<float> LoadState(Input i, int64_t d) const {
-    std::vector<float> state(batch_ * size_);
+  Scratch<float> LoadState(Input i, int64_t d) const {
+    Scratch<float> state(batch_ * size_, 0);
     for (int64_t row = 0; c_.input(i) && row < batch_; ++row) {
       if (Length(row) == 0) continue;
       std::copy_n(c_.input(i).data<float>() + StateOffset(d, row), size_, &state[row * size_]);
@@ -248,7 +244,7 @@ class Driver {
     return state;
   }
 
-  void StoreState(const std::vector<float>& state, int64_t d, Tensor& to) const {
+  void StoreState(const Scratch<float>& state, int64_t d, Tensor& to) const {
     for (int64_t row = 0; row < batch_; ++row)
       std::copy_n(&state[row * size_], size_, to.mutable_data<float>() + StateOffset(d, row));
   }
@@ -266,15 +262,17 @@ class Driver {
               .recurrence_bias = Bias(d, 1),
               .hidden = LoadState(kInitialHidden, d),
               .cell = LoadState(kInitialCell, d),
-              .products = std::vector<float>(batch_ * width_),
+              .products = Scratch<float>(batch_ * width_),
               .gates_stride = batch_first_ ? steps_ * width_ : width_};
+    const Scratch<int64_t> rows(batch_);
     for (int64_t step = 0; step < steps_; ++step) {
       const int64_t t = reverse_ || d == 1 ? steps_ - 1 - step : step;
       pass.first_gates = gates_.mutable_data<float>() + t * (batch_first_ ? 1 : batch_) * width_;
-      pass.rows.clear();
+      int64_t count = 0;
       for (int64_t row = 0; row < batch_; ++row) {
-        if (t < Length(row)) pass.rows.push_back(row);
+        if (t < Length(row)) rows[count++] = row;
       }
+      pass.rows = rows.span().first(count);
       cell_.step(pass);
       for (const int64_t row : pass.rows) {
         const int64_t at = batch_first_ ? (row * steps_ + t) * directions_ + d
@@ -296,7 +294,7 @@ class Driver {
   int64_t size_ = 0;
   int64_t width_ = 0;  // of all the gates
   Ints lengths_;
-  std::vector<NamedActivation> activations_;
+  ActivationList activations_;
   Tensor gates_;
   Tensor y_;
   Tensor last_hidden_;

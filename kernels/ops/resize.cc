@@ -10,6 +10,7 @@
 #include "kernels/input_checks.h"
 #include "kernels/interpolation.h"
 #include "kernels/kernel.h"
+#include "kernels/scratch.h"
 #include "kernels/strided.h"
 
 namespace tenon::core {
@@ -23,6 +24,8 @@ struct Axis {
   float roi_start = 0;
   float roi_end = 1;
 };
+
+using Axes = absl::InlinedVector<Axis, 6>;
 
 struct Method {
   enum Mode : uint8_t { kNearest, kLinear, kCubic };
@@ -102,9 +105,9 @@ struct Method {
 
 // Each output along an axis is the weighted sum of `width` inputs.
 struct Filter {
-  int64_t width = 1;
-  std::vector<int64_t> sources;
-  std::vector<double> weights;  // none for the nearest
+  int64_t width;
+  Scratch<int64_t> sources;
+  Scratch<double> weights;  // none for the nearest
 };
 
 Filter MakeFilter(const Method& method, const Axis& axis) {
@@ -112,26 +115,29 @@ Filter MakeFilter(const Method& method, const Axis& axis) {
   const double squeeze = method.antialias ? std::min(axis.scale, 1.0F) : 1;
   const auto reach =
       static_cast<int64_t>(std::ceil((method.mode == Method::kCubic ? 2 : 1) / squeeze));
-  Filter filter{method.mode == Method::kNearest ? 1 : 2 * reach};
+  const bool nearest = method.mode == Method::kNearest;
+  const int64_t width = nearest ? 1 : 2 * reach;
+  Filter filter{width, Scratch<int64_t>(axis.output * width),
+                Scratch<double>(nearest ? 0 : axis.output * width)};
   const auto clamp = [&](int64_t i) { return std::clamp<int64_t>(i, 0, axis.input - 1); };
   for (int64_t position = 0; position < axis.output; ++position) {
     const float x = method.Extrapolates(axis, position) ? 0 : method.Source(axis, position);
-    if (method.mode == Method::kNearest) {
-      filter.sources.push_back(clamp(static_cast<int64_t>(method.Round(x, axis.scale))));
+    if (nearest) {
+      filter.sources[position] = clamp(static_cast<int64_t>(method.Round(x, axis.scale)));
       continue;
     }
+    const absl::Span<double> weights = filter.weights.span().subspan(position * width, width);
     const int64_t first = static_cast<int64_t>(std::floor(x)) + 1 - reach;
     double total = 0;
     for (int64_t i = first; i < first + filter.width; ++i) {
       const double distance = (static_cast<double>(i) - x) * squeeze;
       const double weight = method.mode == Method::kCubic ? CubicWeight(distance, method.cubic_a)
                                                           : LinearWeight(distance);
-      filter.sources.push_back(clamp(i));
-      filter.weights.push_back(method.exclude_outside && clamp(i) != i ? 0 : weight);
-      total += filter.weights.back();
+      filter.sources[position * width + i - first] = clamp(i);
+      weights[i - first] = method.exclude_outside && clamp(i) != i ? 0 : weight;
+      total += weights[i - first];
     }
-    for (double& weight : absl::MakeSpan(filter.weights).last(filter.width))
-      weight /= total == 0 ? 1 : total;
+    for (double& weight : weights) weight /= total == 0 ? 1 : total;
   }
   return filter;
 }
@@ -139,7 +145,7 @@ Filter MakeFilter(const Method& method, const Axis& axis) {
 // These two resize one slab of [axis, inner].
 template <int64_t kWidth>
 void Pick(const Filter& filter, const std::byte* in, std::byte* out, int64_t inner) {
-  for (const int64_t source : filter.sources) {
+  for (const int64_t source : filter.sources.span()) {
     if (inner == 1) {
       std::memcpy(out, in + source * kWidth, kWidth);
     } else {
@@ -151,7 +157,8 @@ void Pick(const Filter& filter, const std::byte* in, std::byte* out, int64_t inn
 
 template <class T>
 void Blend(const Filter& filter, const T* in, T* out, int64_t inner) {
-  for (size_t first = 0; first < filter.sources.size(); first += filter.width, out += inner) {
+  for (int64_t first = 0; first < filter.sources.span().size();
+       first += filter.width, out += inner) {
     const int64_t* sources = &filter.sources[first];
     const double* weights = &filter.weights[first];
     if (inner == 1) {
@@ -177,7 +184,7 @@ void ResizeAxis(const Filter& filter, const Axis& axis, const Tensor& x, Tensor&
     for (int64_t i = begin; i < end; ++i) {
       const int64_t from = i * axis.input * inner;
       const int64_t to = i * axis.output * inner;
-      if (filter.weights.empty()) {
+      if (filter.weights.span().empty()) {
         DispatchWidth(x.dtype(), [&]<int64_t kWidth>() {
           Pick<kWidth>(filter, x.data() + from * kWidth, y.mutable_data() + to * kWidth, inner);
         });
@@ -191,8 +198,10 @@ void ResizeAxis(const Filter& filter, const Axis& axis, const Tensor& x, Tensor&
 }
 
 // Sets each axis's output and scale, from whichever of `scales` and `sizes` is not empty.
-Status ReadSizes(const KernelContext& c, std::vector<Axis>& axes) {
-  const std::vector<double> scales = c.Param("scales", ScalesInput(c.op())).ToDoubles();
+Status ReadSizes(const KernelContext& c, Axes& axes) {
+  const Tensor given = c.Param("scales", ScalesInput(c.op()));
+  const auto scales =
+      given.dtype() == DType::kFloat ? given.values<float>() : absl::Span<const float>();
   Ints sizes = c.input(3).ToInts();
   if (!scales.empty() && !sizes.empty()) return Invalid("it has both scales and sizes");
   if (const size_t count = scales.size() + sizes.size(); count != axes.size())
@@ -206,7 +215,7 @@ Status ReadSizes(const KernelContext& c, std::vector<Axis>& axes) {
   for (size_t i = 0; i < axes.size(); ++i) {
     Axis& axis = axes[i];
     if (sizes.empty()) {
-      axis.scale = static_cast<float>(scales[i]);
+      axis.scale = scales[i];
       ASSIGN_OR_RETURN(axis.output, ScaledSize(axis.input, axis.scale));
     } else {
       axis.output = sizes[i];
@@ -218,14 +227,14 @@ Status ReadSizes(const KernelContext& c, std::vector<Axis>& axes) {
 }
 
 // The axes that change, in the order that costs least: those that shrink, then the innermost.
-StatusOr<std::vector<Axis>> PlanAxes(const KernelContext& c, const Method& method) {
+StatusOr<Axes> PlanAxes(const KernelContext& c, const Method& method) {
   const Tensor& x = c.input(0);
   ASSIGN_OR_RETURN(const Ints listed, ResizedAxes(c.op(), x.rank()));
   const std::vector<double> roi =
       method.mapping == Method::kCrop ? c.input(1).ToDoubles() : std::vector<double>();
   if (!roi.empty() && roi.size() != 2 * listed.size())
     return Invalid("roi must have ", 2 * listed.size(), " elements");
-  std::vector<Axis> axes;
+  Axes axes;
   for (size_t i = 0; i < listed.size(); ++i) {
     axes.push_back({listed[i], x.shape()[listed[i]]});
     if (roi.empty()) continue;
@@ -233,9 +242,10 @@ StatusOr<std::vector<Axis>> PlanAxes(const KernelContext& c, const Method& metho
     axes[i].roi_end = static_cast<float>(roi[i + listed.size()]);
   }
   RETURN_IF_ERROR(ReadSizes(c, axes));
-  std::erase_if(axes, [](const Axis& axis) {
+  const auto stays = [](const Axis& axis) {
     return axis.output == axis.input && axis.scale == 1 && axis.roi_start == 0 && axis.roi_end == 1;
-  });
+  };
+  axes.erase(std::remove_if(axes.begin(), axes.end(), stays), axes.end());
   absl::c_sort(axes, [](const Axis& a, const Axis& b) {
     return std::pair(a.output >= a.input, -a.index) < std::pair(b.output >= b.input, -b.index);
   });
@@ -272,8 +282,7 @@ Status Extrapolate(KernelContext& c, const Method& method, const Axis& axis, Ten
 }
 
 // Fills `y`, which is not empty.
-Status Resample(const Method& method, const std::vector<Axis>& axes, Tensor x, Tensor& y,
-                ThreadPool& pool) {
+Status Resample(const Method& method, const Axes& axes, Tensor x, Tensor& y, ThreadPool& pool) {
   if (method.mode != Method::kNearest && !IsFloat(x.dtype())) {
     if (!IsInteger(x.dtype())) return Unsupported(x.dtype(), " cannot be interpolated");
     ASSIGN_OR_RETURN(x, Convert(x, DType::kDouble));
@@ -282,7 +291,7 @@ Status Resample(const Method& method, const std::vector<Axis>& axes, Tensor x, T
     Shape shape = x.shape();
     shape[axis.index] = axis.output;
     const bool is_final = &axis == &axes.back() && x.dtype() == y.dtype();
-    ASSIGN_OR_RETURN(Tensor next, is_final ? y : Tensor::Allocate(x.dtype(), shape));
+    ASSIGN_OR_RETURN(Tensor next, is_final ? y : Temporary(x.dtype(), shape));
     ResizeAxis(MakeFilter(method, axis), axis, x, next, pool);
     x = std::move(next);
   }
@@ -294,7 +303,7 @@ Status Resample(const Method& method, const std::vector<Axis>& axes, Tensor x, T
 Status Resize(KernelContext& c) {
   const Tensor& x = c.input(0);
   ASSIGN_OR_RETURN(const Method method, Method::Of(c.op()));
-  ASSIGN_OR_RETURN(const std::vector<Axis> axes, PlanAxes(c, method));
+  ASSIGN_OR_RETURN(const Axes axes, PlanAxes(c, method));
   Shape shape = x.shape();
   for (const Axis& axis : axes) shape[axis.index] = axis.output;
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), shape));

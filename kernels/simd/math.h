@@ -15,4 +15,13 @@ void Softmax(const float* x, float* y, int64_t count);
 
 float Sum(const float* x, int64_t count);
 
+struct Normalizer {
+  const float* gain;
+  const float* bias;  // may be null
+  float epsilon;
+  bool centred;
+};
+// A row of a layer or RMS normalization. Here `y` may not be `x`.
+void Normalize(const float* x, float* y, int64_t count, const Normalizer& how);
+
 }  // namespace tenon::core::simd

@@ -18,7 +18,7 @@ void Gemm(benchmark::State& state) {
   std::vector<float> c(m * n);
   const PackedRight packed(Matrix::Of(b.data(), k, n));
   while (state.KeepRunning()) {
-    Multiply(Matrix::Of(a.data(), m, k), packed, c.data(), false, pool);
+    Multiply(Matrix::Of(a.data(), m, k), packed, {c.data(), n}, pool);
     benchmark::ClobberMemory();
   }
   state.counters["flops"] = {static_cast<double>(2 * m * k * n),

@@ -1,0 +1,112 @@
+// Takes the node after a fused product into it, where its formula still has room:
+//
+//   Quantize(Relu(Linear(x, w) * scale + bias + residual)) -> Linear<Clip>(x, w, bias, residual,
+//   ...)
+#include "graph/formulas/activation.h"
+#include "transformers/lowering/support.h"
+#include "transformers/passes/support/nodes.h"
+#include "transformers/passes/support/pruning.h"
+#include "transformers/passes/support/views.h"
+
+namespace tenon::core {
+namespace {
+
+using In = ProductInput;
+
+std::optional<Activation> ActivationOf(const Node& node) {
+  const Op& op = node.op();
+  if (const std::optional<Interval> interval = IntervalOf(node)) {
+    return Activation{Activation::kClip, static_cast<float>(interval->low),
+                      static_cast<float>(interval->high)};
+  }
+  if (node.Is("LeakyRelu")) return Activation{Activation::kLeakyRelu, op.Float("alpha", 0.01F)};
+  if (node.Is("HardSigmoid"))
+    return Activation{Activation::kHardSigmoid, op.Float("alpha", 0.2F), op.Float("beta", 0.5F)};
+  if (node.Is("HardSwish")) return Activation{Activation::kHardSwish, 1.0F / 6, 0.5F};
+  if (node.Is("Sigmoid")) return Activation{Activation::kSigmoid};
+  if (node.Is("Swish") && op.Float("alpha", 1) == 1) return Activation{Activation::kSwish};
+  if (node.Is("Tanh")) return Activation{Activation::kTanh};
+  if (node.Is("Gelu") && op.String("approximate", "none") == "none")
+    return Activation{Activation::kGelu};
+  if (node.Is("Gelu") && op.String("approximate", "") == "tanh")
+    return Activation{Activation::kTanhGelu};
+  const StatusOr<Activation> fused = Activation::Of(op);
+  return node.Is("tenon.Activation") && fused.ok() ? std::optional(*fused) : std::nullopt;
+}
+
+// These change `product` to do the work of `node` too. If they give false, they have made nothing.
+
+bool TakeQuantization(const Node& node, FusedProduct& product, const Rewriter& rewriter) {
+  const Value* scale = node.input(1);
+  const Value* zero = node.input(2);
+  if (!HasOneElement(scale, rewriter) || !HasOneElement(zero, rewriter) ||
+      node.op().Int("precision", 0) != 0)
+    return false;
+  const DType dtype = rewriter.fact(zero).dtype;
+  if (rewriter.fact(scale).dtype != DType::kFloat ||
+      (dtype != DType::kInt8 && dtype != DType::kUint8))
+    return false;
+  product[In::kYScale] = scale;
+  product[In::kYZero] = zero;
+  return true;
+}
+
+bool TakeOperand(const Node& node, const Value* operand, const Dims& y, FusedProduct& product,
+                 Rewriter& rewriter) {
+  const auto as_row = [&](bool or_scalar) {
+    return AsRowParameter(operand, y.back(), static_cast<int>(y.size()), or_scalar, rewriter);
+  };
+  if (node.Is("Mul")) {
+    if (product[In::kScale] || product[In::kBias] || product[In::kResidual]) return false;
+    product[In::kScale] = as_row(true);
+    return product[In::kScale] != nullptr;
+  }
+  if (product[In::kResidual]) return false;
+  if (!product[In::kBias]) {
+    product[In::kBias] = as_row(false);
+    if (product[In::kBias]) return true;
+  }
+  const std::optional<Dims>& shape = rewriter.fact(operand).shape;
+  product[In::kResidual] = operand;
+  return shape && SurelySame(*shape, y);
+}
+
+bool Take(const Node& node, int side, FusedProduct& product, Rewriter& rewriter) {
+  const Node& producer = *node.input(side)->producer();
+  if (product[In::kYZero]) return false;
+  if (node.Is("QuantizeLinear")) return TakeQuantization(node, product, rewriter);
+  if (producer.op().Has("activation")) return false;
+  if (node.Is("Add") || node.Is("Mul")) {
+    const std::optional<Dims> y = rewriter.fact(producer.output(0)).shape;
+    return y && !y->empty() && TakeOperand(node, node.input(1 - side), *y, product, rewriter);
+  }
+  const std::optional<Activation> activation = ActivationOf(node);
+  if (activation) activation->AddTo(product.attributes);
+  return activation.has_value();
+}
+
+Outcome Fuse(const Node& node, Rewriter& rewriter) {
+  for (int side = 0; side < (node.Is("Add") || node.Is("Mul") ? 2 : 1); ++side) {
+    const Node* producer = SoleProducer(node.input(side));
+    if (!producer || !(producer->Is("tenon.Linear") || producer->Is("tenon.Conv")) ||
+        !IsLowerable(node, rewriter))
+      continue;
+    FusedProduct product = FusedProduct::Of(*producer);
+    if (Take(node, side, product, rewriter))
+      return ReplaceAndPrune(node.output(0), product.Make(rewriter), rewriter);
+  }
+  return Decline("it does not follow a fused product that has room for it");
+}
+
+}  // namespace
+
+Transformer EpilogueFusion() {
+  return {"EpilogueFusion",
+          "Takes a scale, a bias, a residual, an activation and a QuantizeLinear into the product "
+          "before them",
+          {"Add", "Clip", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mul", "QuantizeLinear",
+           "Relu", "Sigmoid", "Swish", "Tanh", "tenon.Activation"},
+          Fuse};
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,25 @@
+// MatMul(x, w) -> tenon.Linear(x, w), for a matrix w, and so for Gemm
+// Conv(x, w)   -> tenon.ChannelsFirst(tenon.Conv(tenon.ChannelsLast(x), w))
+#include "transformers/lowering/support.h"
+
+namespace tenon::core {
+namespace {
+
+Outcome Lower(const Node& node, Rewriter& rewriter) {
+  if (!IsLowerableFloat(node, rewriter)) return Decline("it is not of plain floats");
+  std::optional<FusedProduct> product = ProductFor(node, node.input(0), node.input(1), rewriter);
+  if (!product || !TakeBias(node, *product, rewriter))
+    return Decline("no fused product has its form");
+  return product->Replace(node, rewriter);
+}
+
+}  // namespace
+
+Transformer ProductLowering() {
+  return {"ProductLowering",
+          "Makes a fused product of a float MatMul, Gemm or Conv",
+          {"Conv", "Gemm", "MatMul"},
+          Lower};
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,39 @@
+// x * Sigmoid(x) -> tenon.Activation<Swish>(x), and the same for any HardSigmoid.
+#include "graph/formulas/activation.h"
+#include "transformers/lowering/support.h"
+#include "transformers/passes/support/pattern.h"
+#include "transformers/passes/support/pruning.h"
+
+namespace tenon::core {
+namespace {
+
+struct Formula {
+  Pattern x;
+  Pattern hard = Call("HardSigmoid", {x});
+  Pattern swish = x * (Call("Sigmoid", {x}) | hard);
+};
+
+Outcome Fuse(const Node& mul, Rewriter& rewriter) {
+  if (!IsLowerableFloat(mul, rewriter)) return Decline("it is not of plain floats");
+  static const auto& formula = *new Formula;
+  const std::optional<Match> match = formula.swish.MatchAt(mul, rewriter);
+  if (!match) return Decline("it does not gate a value by its own sigmoid");
+  Activation activation{Activation::kSwish};
+  if ((*match)[formula.hard]) {
+    const Op& gate = match->node(formula.hard).op();
+    activation = {Activation::kHardSwish, gate.Float("alpha", 0.2F), gate.Float("beta", 0.5F)};
+  }
+  Attributes attributes;
+  activation.AddTo(attributes);
+  return ReplaceAndPrune(mul.output(0),
+                         rewriter.Make("tenon.Activation", {(*match)[formula.x]}, attributes),
+                         rewriter);
+}
+
+}  // namespace
+
+Transformer SwishFusion() {
+  return {"SwishFusion", "Makes one activation of a value times its own sigmoid", {"Mul"}, Fuse};
+}
+
+}  // namespace tenon::core

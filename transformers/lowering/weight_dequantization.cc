@@ -1,0 +1,29 @@
+// DequantizeLinear(constant) -> constant
+//
+// A saved model keeps such a node, for its size. A session would only repeat it on every run.
+#include "transformers/passes/support/nodes.h"
+
+namespace tenon::core {
+namespace {
+
+Outcome Fold(const Node& node, Rewriter& rewriter) {
+  std::vector<Tensor> inputs;
+  for (const Value* input : node.inputs()) {
+    if (input && !ConstantOf(input)) return Decline("an input is not constant");
+    inputs.push_back(input ? *ConstantOf(input) : Tensor());
+  }
+  const StatusOr<std::vector<Tensor>> real = rewriter.evaluator().Evaluate(node.op(), inputs, 1);
+  if (!real.ok()) return Decline("it cannot be evaluated");
+  return rewriter.Replace(node.output(0), rewriter.Constant(real->front()));
+}
+
+}  // namespace
+
+Transformer WeightDequantization() {
+  return {"WeightDequantization",
+          "Dequantizes once the weights that no integer product takes",
+          {"DequantizeLinear"},
+          Fold};
+}
+
+}  // namespace tenon::core
