@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
+#include <climits>
+#include <random>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
@@ -14,11 +16,40 @@
 namespace tenon::core {
 namespace {
 
+namespace fs = std::filesystem;
+
 std::string LastError() { return std::generic_category().message(errno); }
+
+fs::path TemporaryBeside(const fs::path& path) {
+  std::random_device random;
+  return path.parent_path() /
+         absl::StrCat(".tenon-", absl::Hex(random()), absl::Hex(random()), ".tmp");
+}
+
+bool WriteAll(int descriptor, const Pieces& content) {
+  std::vector<iovec> parts;
+  for (const SharedBytes& piece : content) {
+    if (!piece.bytes.empty())
+      parts.push_back({const_cast<char*>(piece.bytes.data()), piece.bytes.size()});
+  }
+  for (size_t next = 0; next < parts.size();) {
+    ssize_t written =
+        writev(descriptor, &parts[next], std::min<size_t>(parts.size() - next, IOV_MAX));
+    if (written < 0 && errno != EINTR) return false;
+    while (written > 0) {
+      iovec& part = parts[next];
+      const auto taken = static_cast<ssize_t>(std::min<size_t>(written, part.iov_len));
+      part = {static_cast<char*>(part.iov_base) + taken, part.iov_len - taken};
+      written -= taken;
+      if (part.iov_len == 0) ++next;
+    }
+  }
+  return true;
+}
 
 }  // namespace
 
-StatusOr<MappedFile> MapFile(const std::filesystem::path& path) {
+StatusOr<SharedBytes> MapFile(const std::filesystem::path& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) {
@@ -30,62 +61,98 @@ StatusOr<MappedFile> MapFile(const std::filesystem::path& path) {
   if (S_ISDIR(info.st_mode)) return Invalid("it is a directory, not a file");
   if (!S_ISREG(info.st_mode)) return Invalid("it is not a regular file");
   const size_t size = info.st_size;
-  if (size == 0) return MappedFile{};
+  if (size == 0) return SharedBytes{};
   void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (data == MAP_FAILED) return Invalid(LastError());
-  return MappedFile{{static_cast<const char*>(data), size},
-                    std::shared_ptr<void>(data, [size](void* start) { munmap(start, size); })};
+  return SharedBytes{{static_cast<const char*>(data), size},
+                     std::shared_ptr<void>(data, [size](void* start) { munmap(start, size); })};
 }
 
-StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::filesystem::path& path) {
-  static std::atomic<int> serial = 0;
-  std::unique_ptr<OutputFile> file(new OutputFile);
+bool IsStream(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  if (!fs::exists(status)) return false;
+  // /dev/stdout leads to a regular file when the output is redirected.
+  const fs::path folder = path.lexically_normal().parent_path();
+  return !fs::is_regular_file(status) || folder == "/dev" || folder == "/dev/fd" ||
+         folder == "/proc/self/fd";
+}
+
+StatusOr<std::unique_ptr<StagedFile>> StagedFile::Write(const fs::path& path,
+                                                        const Pieces& content) {
+  std::unique_ptr<StagedFile> file(new StagedFile);
   file->path_ = path;
-  struct stat old{};
-  const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    file->descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const bool is_stream = IsStream(path);
+  if (is_stream) {
+    file->descriptor_ = open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
   } else {
-    file->temporary_ = absl::StrCat(path.string(), ".", getpid(), "-", serial++, ".tmp");
-    file->descriptor_ = open(file->temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                             exists ? old.st_mode & 0777 : 0666);
+    RETURN_IF_ERROR(file->Open(TotalSize(content)));
   }
-  if (file->descriptor_ < 0) return file->Failure();
+  if (file->descriptor_ < 0 || !WriteAll(file->descriptor_, content)) return file->Failure();
+  // A network file system may report a full disk only now.
+  if ((is_stream || !file->temporary_.empty()) && close(std::exchange(file->descriptor_, -1)) != 0)
+    return file->Failure();
   return file;
 }
 
-OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-Status OutputFile::Append(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) return Failure();
-    bytes.remove_prefix(written);
-    size_ += written;
+Status StagedFile::Open(int64_t size) {
+  constexpr int kFlags = O_WRONLY | O_CLOEXEC;
+  struct stat old{};
+  const bool replaces = stat(path_.c_str(), &old) == 0;
+  const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
+  // A file with no name can be given one only through /proc.
+  if (access("/proc/self/fd", X_OK) == 0)
+    descriptor_ = open((path_.parent_path() / ".").c_str(), kFlags | O_TMPFILE, mode);
+  if (descriptor_ < 0) {
+    const fs::path name = TemporaryBeside(path_);
+    descriptor_ = open(name.c_str(), kFlags | O_CREAT | O_EXCL, mode);
+    if (descriptor_ < 0) return Failure();
+    temporary_ = name;
+  }
+  // Reserving the space makes writing faster, but keeps ext4 from flushing a file before it
+  // replaces another.
+  if (replaces) {
+    fchmod(descriptor_, mode);
+  } else {
+    fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, 0, size);
   }
   return OkStatus();
 }
 
-Status OutputFile::Commit() {
-  if (close(std::exchange(descriptor_, -1)) != 0) return Failure();
+StagedFile::~StagedFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+Status StagedFile::CommitAs(const fs::path& path) {
+  path_ = path;
+  if (descriptor_ >= 0) {
+    const auto link_as = [self =
+                              absl::StrCat("/proc/self/fd/", descriptor_)](const fs::path& name) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (link_as(path_)) return OkStatus();
+    const fs::path name = TemporaryBeside(path_);
+    if (!link_as(name)) return Failure();
+    temporary_ = name;
+  }
   if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) return Failure();
   temporary_.clear();
   return OkStatus();
 }
 
-Status OutputFile::Failure() const {
+Status StagedFile::Failure() const {
   const std::string reason = LastError();
   return absl::UnavailableError(absl::StrCat("cannot write ", path_.string(), ": ", reason));
 }
 
-Status WriteFile(const std::filesystem::path& path, std::string_view bytes) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<OutputFile> file, OutputFile::Create(path));
-  RETURN_IF_ERROR(file->Append(bytes));
+Status WriteFile(const fs::path& path, const Pieces& content) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<StagedFile> file, StagedFile::Write(path, content));
   return file->Commit();
+}
+
+Status WriteFile(const fs::path& path, std::string_view bytes) {
+  return WriteFile(path, Pieces(1, {bytes, nullptr}));
 }
 
 }  // namespace tenon::core

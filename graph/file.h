@@ -1,46 +1,47 @@
 // Mapped reading and all-or-nothing writing of files.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string_view>
 
+#include "graph/bytes.h"
 #include "graph/status.h"
 
 namespace tenon::core {
 
-// A whole file, mapped read-only for as long as a copy of `owner` lives.
-struct MappedFile {
-  std::string_view bytes;
-  std::shared_ptr<const void> owner;
-};
+// A whole file, read-only. Errors do not repeat the path.
+StatusOr<SharedBytes> MapFile(const std::filesystem::path& path);
 
-// Errors do not repeat the path.
-StatusOr<MappedFile> MapFile(const std::filesystem::path& path);
+// Whether `path` is a device, a pipe or a name for an open descriptor, and so cannot be replaced.
+bool IsStream(const std::filesystem::path& path);
 
-// Writes beside `path`, and takes its place only on Commit. Until then an old file is untouched.
-class OutputFile {
+// A complete file that takes the place of `path` only on Commit. Where the file system allows, it
+// has no name until then, so that a killed process leaves nothing behind. A stream is written at
+// once.
+class StagedFile {
  public:
-  static StatusOr<std::unique_ptr<OutputFile>> Create(const std::filesystem::path& path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+  static StatusOr<std::unique_ptr<StagedFile>> Write(const std::filesystem::path& path,
+                                                     const Pieces& content);
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+  ~StagedFile();
 
-  int64_t size() const { return size_; }
-  Status Append(std::string_view bytes);
-  Status Commit();
+  Status Commit() { return CommitAs(path_); }
+  // `path` is in the same folder.
+  Status CommitAs(const std::filesystem::path& path);
 
  private:
-  OutputFile() = default;
+  StagedFile() = default;
+  Status Open(int64_t size);
   Status Failure() const;
 
   std::filesystem::path path_;
-  std::filesystem::path temporary_;  // empty when writing straight to a device or a pipe
-  int descriptor_ = -1;
-  int64_t size_ = 0;
+  std::filesystem::path temporary_;  // its name, if it has one
+  int descriptor_ = -1;              // stays open only while it has none
 };
 
+Status WriteFile(const std::filesystem::path& path, const Pieces& content);
 Status WriteFile(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace tenon::core

@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 
 namespace tenon::core {
 namespace {
@@ -12,8 +13,12 @@ struct Magic {
   std::string_view kind;
 };
 
+constexpr std::string_view kLfsPointer = "version https://git-lfs";
+
+constexpr std::string_view kPickle = "a Python pickle, such as an old PyTorch checkpoint";
+
 constexpr Magic kMagics[] = {
-    {0, "version https://git-lfs", "a Git LFS pointer; fetch the real file with `git lfs pull`"},
+    {0, kLfsPointer, "a Git LFS pointer; fetch the real file with `git lfs pull`"},
     {0, "PK\x03\x04", "a zip archive, such as a PyTorch checkpoint or an .npz file"},
     {0, "\x1f\x8b", "compressed with gzip; unpack it first"},
     {4, "ORTM", "in onnxruntime's own ORT format; use the .onnx file that it was made from"},
@@ -22,7 +27,27 @@ constexpr Magic kMagics[] = {
     {0, "\x89HDF", "an HDF5 file, such as a Keras model"},
     {0, "\x93NUMPY", "a NumPy array"},
     {8, "{\"", "a safetensors file, which holds weights but no graph"},
+    {0, "\x80\x02", kPickle},
+    {0, "\x80\x03", kPickle},
+    {0, "\x80\x04", kPickle},
+    {0, "\x80\x05", kPickle},
+    {257, "ustar", "a tar archive; unpack it first"},
+    {0, "BZh", "compressed with bzip2; unpack it first"},
+    {1, "7zXZ", "compressed with xz; unpack it first"},
+    {0, "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
+    {0, "\xff\xfe", "text in UTF-16; save it as UTF-8"},
+    {0, "\xfe\xff", "text in UTF-16; save it as UTF-8"},
 };
+
+// What follows a byte order mark, spaces and comment lines.
+std::string_view FirstWords(std::string_view text) {
+  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
+  for (text = absl::StripLeadingAsciiWhitespace(text); text.starts_with('#');) {
+    text.remove_prefix(std::min(text.find('\n'), text.size()));
+    text = absl::StripLeadingAsciiWhitespace(text);
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -30,15 +55,26 @@ std::string_view RecognizeForeignFile(std::string_view bytes) {
   for (const auto& [offset, magic, kind] : kMagics) {
     if (bytes.size() > offset && bytes.substr(offset).starts_with(magic)) return kind;
   }
-  const std::string_view text = absl::StripLeadingAsciiWhitespace(bytes);
-  if (absl::StartsWithIgnoreCase(text, "<!doctype html") ||
-      absl::StartsWithIgnoreCase(text, "<html")) {
-    return "an HTML page, perhaps from a download that failed";
+  const std::string_view text = FirstWords(bytes);
+  for (const std::string_view tag : {"<!doctype html", "<html", "<head", "<body", "<!--"}) {
+    if (absl::StartsWithIgnoreCase(text, tag))
+      return "an HTML page, perhaps from a download that failed";
   }
-  if (text.starts_with('<') && absl::StrContains(text.substr(0, 100), "ir_version")) {
-    return "in ONNX's text format, which is read only from a name that ends in .onnxtxt";
-  }
+  if (text.starts_with("<?xml")) return "an XML document, perhaps from a download that failed";
+  if (text.starts_with('{') && FirstWords(text.substr(1)).starts_with('"'))
+    return "a JSON document";
+  if (text.starts_with("ir_version:"))
+    return "in protobuf's text format; convert it with onnx.load and onnx.save";
   return "";
+}
+
+bool IsLfsPointer(std::string_view bytes) { return bytes.starts_with(kLfsPointer); }
+
+bool IsOnnxText(std::string_view bytes) {
+  const std::string_view text = FirstWords(bytes);
+  if (!text.starts_with('<')) return false;
+  const std::string_view header = text.substr(0, text.find('>'));
+  return absl::StrContains(header, "ir_version") || absl::StrContains(header, "opset_import");
 }
 
 }  // namespace tenon::core

@@ -8,4 +8,9 @@ namespace tenon::core {
 // From its first bytes: "a zip archive, such as...". Empty if they are not recognized.
 std::string_view RecognizeForeignFile(std::string_view bytes);
 
+bool IsLfsPointer(std::string_view bytes);
+
+// Whether it starts with the header of a model in ONNX's text format.
+bool IsOnnxText(std::string_view bytes);
+
 }  // namespace tenon::core

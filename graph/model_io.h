@@ -17,26 +17,34 @@ namespace tenon::core {
 struct ReadOptions {
   // If false, a weight whose external file is absent loads with its type and shape alone.
   bool require_weights = true;
-  // If set, it is asked about each operator. Null leaves the operator to tenon.
+  // If set, it is asked about each node but a Constant, in subgraphs and functions too. Null leaves
+  // the operator to tenon. A defined one does not call the model's function of its name.
   std::function<std::shared_ptr<const Definition>(const Op&)> define;
+  // Where external data is, if not beside the model. A model in memory can have none without it.
+  std::filesystem::path data_folder;
 };
 
-// Reads the text format if the name ends in .onnxtxt, and the binary one otherwise. External
-// weights are mapped. Nodes are sorted if they need it, and checked against their signatures.
+// Reads the binary or the text format, whichever the file holds. External weights stay mapped, and
+// the others are copied. Nodes are sorted if they need it, and checked against their signatures.
 StatusOr<std::unique_ptr<Model>> ReadModel(const std::filesystem::path& path,
                                            const ReadOptions& options = {});
-StatusOr<std::unique_ptr<Model>> ParseModelText(std::string_view text);
-StatusOr<std::unique_ptr<Model>> ParseModelBytes(std::string_view bytes);
+StatusOr<std::unique_ptr<Model>> ParseModelText(std::string_view text,
+                                                const ReadOptions& options = {});
+StatusOr<std::unique_ptr<Model>> ParseModelBytes(std::string_view bytes,
+                                                 const ReadOptions& options = {});
 
 struct WriteOptions {
   // The type to write for a value. If unset, or where it gives Kind::kUnknown, the declared one.
   std::function<Type(const Value&)> type_of;
   // If false, what was a Constant node is written as an initializer.
   bool keep_constant_nodes = true;
+  // If the model's file would be larger, all large weights become external.
+  int64_t max_file_bytes = 2'000'000'000;
 };
 
-// The name picks the format, as in ReadModel. Weights that were external, and all large ones if
-// the model would pass 2 GB, go to `<path>.data`.
+// Writes text if the name ends in .onnxtxt. Weights that were external go to `<path>.data`. Either
+// both files are saved or neither changes, and a data file that the model was read with is replaced
+// only along with that model.
 Status WriteModel(const Model& model, const std::filesystem::path& path,
                   const WriteOptions& options = {});
 StatusOr<std::string> ModelToText(const Model& model, const WriteOptions& options = {});
@@ -57,6 +65,7 @@ struct NamedDatum {
 };
 // The bytes do not say whether they are a tensor, a sequence or an optional, so `type` does.
 StatusOr<NamedDatum> ReadDatum(const std::filesystem::path& path, const Type& type);
+StatusOr<NamedDatum> ParseDatum(std::string_view bytes, const Type& type);
 Status WriteDatum(const NamedDatum& datum, const Type& type, const std::filesystem::path& path);
 
 }  // namespace tenon::core

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "graph/file.h"
+#include "graph/file_kind.h"
 
 namespace tenon::core {
 namespace {
@@ -49,9 +50,12 @@ StatusOr<Header> ParseHeader(std::string_view dict) {
       known->second, {}, descr[1] == '>', Entry(dict, "fortran_order").starts_with("True")};
   std::string_view shape = Entry(dict, "shape");
   if (!absl::ConsumePrefix(&shape, "(")) return Invalid("its header has no shape");
+  if (shape.find(')') == std::string_view::npos)
+    return Invalid("its header has no end to its shape");
   for (const std::string_view dim :
        absl::StrSplit(shape.substr(0, shape.find(')')), ',', absl::SkipWhitespace())) {
-    if (!absl::SimpleAtoi(dim, &header.shape.emplace_back()))
+    // Python 2 wrote an L after a long integer.
+    if (!absl::SimpleAtoi(absl::StripSuffix(dim, "L"), &header.shape.emplace_back()))
       return Invalid("its shape has the dim '", dim, "'");
   }
   return header;
@@ -70,11 +74,18 @@ void CopyColumnMajor(std::string_view from, Tensor& to) {
   }
 }
 
-StatusOr<Tensor> Read(const std::filesystem::path& path) {
-  ASSIGN_OR_RETURN(const MappedFile file, MapFile(path));
-  std::string_view rest = file.bytes;
-  if (!absl::ConsumePrefix(&rest, kMagic) || rest.size() < 6)
-    return Invalid("it is not a .npy file");
+}  // namespace
+
+bool IsNpy(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
+StatusOr<Tensor> ParseNpy(std::string_view bytes) {
+  std::string_view rest = bytes;
+  if (rest.empty()) return Invalid("the file is empty");
+  if (!absl::ConsumePrefix(&rest, kMagic)) {
+    const std::string_view kind = RecognizeForeignFile(rest);
+    return Invalid("it is not a .npy file", kind.empty() ? "" : ": it is ", kind);
+  }
+  if (rest.size() < 6) return Invalid("it is truncated in its header");
   const size_t length_bytes = rest[0] == 1 ? 2 : 4;
   uint32_t length = 0;
   std::memcpy(&length, rest.data() + 2, length_bytes);
@@ -82,30 +93,29 @@ StatusOr<Tensor> Read(const std::filesystem::path& path) {
   if (length > rest.size()) return Invalid("it is truncated in its header");
   ASSIGN_OR_RETURN(const Header header, ParseHeader(rest.substr(0, length)));
   rest.remove_prefix(length);
-  ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(header.dtype, header.shape));
-  if (bytes > rest.size())
-    return Invalid("it is truncated: it has ", rest.size(), " bytes of data, and needs ", bytes);
+  ASSIGN_OR_RETURN(const int64_t size, ByteSize(header.dtype, header.shape));
+  if (size > rest.size())
+    return Invalid("it is truncated: it has ", rest.size(), " bytes of data, and needs ", size);
 
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(header.dtype, header.shape));
   char* data = tensor.mutable_data<char>();
   if (header.column_major) {
     CopyColumnMajor(rest, tensor);
   } else {
-    rest.copy(data, bytes);
+    rest.copy(data, size);
   }
   const bool is_complex = header.dtype == DType::kComplex64 || header.dtype == DType::kComplex128;
   const int64_t word = BitWidth(header.dtype) / (is_complex ? 16 : 8);
-  for (int64_t at = 0; header.big_endian && at < bytes; at += word)
+  for (int64_t at = 0; header.big_endian && at < size; at += word)
     std::reverse(data + at, data + at + word);
   if (header.dtype == DType::kBool)
-    std::replace_if(data, data + bytes, [](char byte) { return byte != 0; }, 1);
+    std::replace_if(data, data + size, [](char byte) { return byte != 0; }, 1);
   return tensor;
 }
 
-}  // namespace
-
 StatusOr<Tensor> ReadNpy(const std::filesystem::path& path) {
-  StatusOr<Tensor> tensor = Read(path);
+  const StatusOr<SharedBytes> file = MapFile(path);
+  StatusOr<Tensor> tensor = file.ok() ? ParseNpy(file->bytes) : file.status();
   RETURN_IF_ERROR(Within(path.string(), tensor.status()));
   return tensor;
 }
@@ -123,8 +133,9 @@ Status WriteNpy(const Tensor& tensor, const std::filesystem::path& path) {
   dict.append(-(kMagic.size() + 4 + dict.size() + 1) % 64, ' ') += '\n';
   const char lead[] = {1, 0, static_cast<char>(dict.size() % 256),
                        static_cast<char>(dict.size() / 256)};
-  return WriteFile(path, absl::StrCat(kMagic, std::string_view(lead, 4), dict,
-                                      std::string_view(tensor.data<char>(), tensor.byte_size())));
+  const std::string_view elements(tensor.data<char>(), tensor.byte_size());
+  return WriteFile(path, Pieces{Share(absl::StrCat(kMagic, std::string_view(lead, 4), dict)),
+                                SharedBytes{elements}});
 }
 
 }  // namespace tenon::core

@@ -10,6 +10,8 @@ namespace tenon::core {
 
 // Booleans, integers, float16, float, double and complex numbers, in either byte and axis order.
 StatusOr<Tensor> ReadNpy(const std::filesystem::path& path);
+StatusOr<Tensor> ParseNpy(std::string_view bytes);
+bool IsNpy(std::string_view bytes);
 Status WriteNpy(const Tensor& tensor, const std::filesystem::path& path);
 
 }  // namespace tenon::core

@@ -42,6 +42,9 @@ Status CheckAttribute(const Attribute& attribute, const Op& op) {
     if (attribute.name.starts_with("__")) return OkStatus();
     return Invalid(op.type(), " has no attribute '", attribute.name, "' in opset ", op.opset());
   }
+  if (absl::c_count_if(op.attributes(), [&](const auto& a) { return a.name == attribute.name; }) >
+      1)
+    return Invalid("the attribute '", attribute.name, "' is given twice");
   const AttributeType& given = kAttributeTypes[attribute.value.index()];
   for (const AttributeType& wanted : kAttributeTypes) {
     if (wanted.code == spec->type && wanted.code != given.code) {
@@ -89,7 +92,7 @@ Status CheckSignature(const Node& node) {
   const Schema* schema = op.schema();
   if (!schema) {
     const Schema* latest = op.domain().empty() ? FindSchema("", op.type(), kLastOpset) : nullptr;
-    if (!latest || node.callee()) return OkStatus();
+    if (!latest || node.callee() || op.definition()) return OkStatus();
     // onnxruntime has long had its own LayerNormalization in the default domain.
     if (node.Is("LayerNormalization")) return OkStatus();
     return Invalid(op.type(), " does not exist in opset ", op.opset());
@@ -110,6 +113,15 @@ Status CheckSignature(const Node& node) {
   }
   for (const Attribute& attribute : op.attributes()) RETURN_IF_ERROR(CheckAttribute(attribute, op));
   constexpr int kGraphType = 5;
+  for (const Graph* graph : node.subgraphs()) {
+    const std::string& name = graph->notes().attribute;
+    const auto takes_it = [&](const auto& spec) {
+      return spec.name == name && spec.type == kGraphType;
+    };
+    if (!graph->is_callee() && (graph->notes().in_list || node.subgraph(name) != graph ||
+                                absl::c_none_of(schema->attributes, takes_it)))
+      return Invalid("the attribute '", name, "' cannot hold this graph");
+  }
   for (const Schema::AttributeSpec& spec : schema->attributes) {
     const bool given =
         spec.type == kGraphType ? node.subgraph(spec.name) != nullptr : op.Has(spec.name);

@@ -6,21 +6,27 @@
 #include <new>
 
 #include "absl/strings/str_join.h"
+#include "graph/limits.h"
+#include "graph/pages.h"
+#include "graph/tensor_limit.h"
 
 namespace tenon::core {
 namespace {
 
 constexpr int64_t kAlignment = 64;
 
-// Leaves room to count bits, and to add sizes, without overflow.
-constexpr int64_t kMaxElements = int64_t{1} << 52;
+thread_local int64_t byte_limit = INT64_MAX;
 
 std::shared_ptr<void> AllocateBytes(int64_t bytes) {
+  void* data = nullptr;
   // Small tensors are the many, and malloc's own alignment is enough for them.
-  void* data = bytes < 4 * kAlignment
-                   ? std::malloc(bytes + 1)
-                   : std::aligned_alloc(kAlignment, (bytes / kAlignment + 1) * kAlignment);
+  if (bytes < 4 * kAlignment) {
+    data = std::malloc(std::max<int64_t>(bytes, 1));
+  } else if (posix_memalign(&data, kAlignment, bytes) != 0) {
+    return nullptr;
+  }
   if (data == nullptr) return nullptr;
+  PreferHugePages(data, bytes);
   return {data, &std::free};
 }
 
@@ -78,6 +84,8 @@ std::string ToString(const Datum& datum) {
 }
 
 StatusOr<int64_t> ByteSize(DType dtype, absl::Span<const int64_t> shape) {
+  if (shape.size() > kMaxRank)
+    return Unsupported("a tensor has rank ", shape.size(), ", and the limit is ", kMaxRank);
   // The other dims of an empty tensor are bounded too, since strides are products of them.
   int64_t nonzero = 1;
   bool empty = false;
@@ -85,12 +93,19 @@ StatusOr<int64_t> ByteSize(DType dtype, absl::Span<const int64_t> shape) {
     if (dim < 0) return Invalid("the shape ", ToString(shape), " has a negative dim");
     empty |= dim == 0;
     if (__builtin_mul_overflow(nonzero, std::max<int64_t>(dim, 1), &nonzero) ||
-        nonzero > kMaxElements) {
+        nonzero > kMaxTensorElements) {
       return Invalid("the shape ", ToString(shape), " has too many elements");
     }
   }
-  return empty ? 0 : (nonzero * BitWidth(dtype) + 7) / 8;
+  const int64_t bytes = (nonzero * BitWidth(dtype) + 7) / 8;
+  if (bytes > byte_limit)
+    return absl::ResourceExhaustedError(absl::StrCat(dtype, ToString(shape), " is too large here"));
+  return empty ? 0 : bytes;
 }
+
+TensorLimit::TensorLimit(int64_t bytes)
+    : outer_(std::exchange(byte_limit, std::min(byte_limit, bytes))) {}
+TensorLimit::~TensorLimit() { byte_limit = outer_; }
 
 Tensor::Tensor(DType dtype, Shape shape, const void* data, std::shared_ptr<const void> owner)
     : dtype_(dtype), shape_(std::move(shape)), size_(1), data_(data), owner_(std::move(owner)) {
@@ -116,7 +131,9 @@ std::vector<double> Tensor::ToDoubles() const { return Convert<std::vector<doubl
 
 StatusOr<Tensor> Tensor::Clone() const {
   if (dtype_ == DType::kString) return CloneStrings(*this);
-  ASSIGN_OR_RETURN(Tensor copy, Allocate(dtype_, shape_));
+  const std::shared_ptr<void> block = AllocateBytes(byte_size());
+  if (!block) return OutOfMemory(byte_size(), dtype_, shape_);
+  Tensor copy(dtype_, shape_, block.get(), block);
   std::copy_n(data(), byte_size(), copy.mutable_data());
   return copy;
 }

@@ -1,6 +1,7 @@
 #include "kernels/kernel.h"
 
 #include "absl/algorithm/container.h"
+#include "graph/limits.h"
 #include "kernels/convert.h"
 
 namespace tenon::core {
@@ -105,6 +106,9 @@ Status RunKernel(const Kernel& kernel, const KernelCall& call) {
                                                          : kernel.run(context));
   for (Datum& output : call.outputs) {
     if (auto* tensor = std::get_if<Tensor>(&output)) {
+      // A view is made without ByteSize, which keeps the limits.
+      if (tensor->rank() > kMaxRank || tensor->size() == 0)
+        RETURN_IF_ERROR(ByteSize(tensor->dtype(), tensor->shape()).status());
       RETURN_IF_ERROR(OwnStrings(*tensor));
     } else if (auto* sequence = std::get_if<Sequence>(&output);
                sequence && sequence->dtype == DType::kString) {

@@ -3,11 +3,32 @@ find_package(Python COMPONENTS Interpreter REQUIRED)
 
 # One binary, so that GoogleTest's headers are precompiled once and the libraries linked once.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/tests/fuzz/(main|dice|mutation|targets)\\.cc$")
 add_executable(tenon_tests ${sources})
-target_link_libraries(tenon_tests PRIVATE tenon_runtime GTest::gmock hwy::hwy)
+target_link_libraries(tenon_tests PRIVATE tenon_fuzzing GTest::gmock hwy::hwy)
 target_precompile_headers(tenon_tests PRIVATE ${TENON_COMMON_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
 # The code under test is optimized; optimizing the tests too would double their build time.
 target_compile_options(tenon_tests PRIVATE -O0)
+# For support/faults.cc.
+target_link_options(tenon_tests PRIVATE
+  LINKER:--wrap=writev,--wrap=link,--wrap=linkat,--wrap=rename,--wrap=unlink,--wrap=access)
+
+add_library(tenon_fuzzing STATIC
+  fuzz/dice.cc fuzz/mutation.cc fuzz/targets.cc ${PROJECT_SOURCE_DIR}/tools/cli/option_values.cc)
+target_link_libraries(tenon_fuzzing PUBLIC tenon_runtime PRIVATE ONNX::onnx_proto protobuf::libprotobuf)
+target_compile_options(tenon_fuzzing PRIVATE -O0)
+
+# For ./dev fuzz and ./dev sanitize, which build with Clang.
+if(CMAKE_BUILD_TYPE STREQUAL Sanitized)
+  add_executable(tenon_fuzzer fuzz/main.cc)
+  target_link_libraries(tenon_fuzzer PRIVATE tenon_fuzzing)
+  target_link_options(tenon_fuzzer PRIVATE -fsanitize=fuzzer)
+
+  add_executable(tenon_concurrency_tests runtime/concurrency_test.cc kernels/thread_pool_test.cc
+    support/main.cc support/models.cc support/running.cc support/seeds.cc)
+  target_link_libraries(tenon_concurrency_tests PRIVATE tenon_runtime GTest::gmock)
+  target_precompile_headers(tenon_concurrency_tests PRIVATE ${TENON_COMMON_HEADERS} <gmock/gmock.h>)
+endif()
 
 # Starting a process costs more than most tests, so ctest gets each file's suites as one test.
 file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)

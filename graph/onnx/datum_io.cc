@@ -1,6 +1,8 @@
 #include "graph/file.h"
+#include "graph/file_kind.h"
 #include "graph/model_io.h"
 #include "graph/onnx/proto.h"
+#include "graph/onnx/wire.h"
 #include "onnx/onnx-data.pb.h"
 
 namespace tenon::core {
@@ -11,6 +13,9 @@ StatusOr<Datum> TakeSequence(onnx::SequenceProto& proto, DType dtype) {
   for (onnx::TensorProto& item : *proto.mutable_tensor_values()) {
     ASSIGN_OR_RETURN(sequence.items.emplace_back(), TakeTensor(item));
     sequence.dtype = sequence.items.front().dtype();
+    if (sequence.items.back().dtype() != sequence.dtype)
+      return Invalid("its sequence has both ", sequence.dtype, " and ",
+                     sequence.items.back().dtype(), " tensors");
   }
   return sequence;
 }
@@ -29,17 +34,19 @@ StatusOr<NamedDatum> Parse(std::string_view bytes, const Take& take) {
   return NamedDatum{proto.name(), std::move(datum)};
 }
 
-StatusOr<NamedDatum> Read(const std::filesystem::path& path, const Type& type) {
-  ASSIGN_OR_RETURN(const MappedFile file, MapFile(path));
+StatusOr<NamedDatum> ParseAs(std::string_view bytes, const Type& type) {
   if (type.optional) {
-    return Parse<onnx::OptionalProto>(file.bytes,
-                                      [&](auto& p) { return TakeOptional(p, type.dtype); });
+    return Parse<onnx::OptionalProto>(bytes, [&](auto& p) { return TakeOptional(p, type.dtype); });
   }
   if (type.kind == Kind::kSequence) {
-    return Parse<onnx::SequenceProto>(file.bytes,
-                                      [&](auto& p) { return TakeSequence(p, type.dtype); });
+    return Parse<onnx::SequenceProto>(bytes, [&](auto& p) { return TakeSequence(p, type.dtype); });
   }
-  return Parse<onnx::TensorProto>(file.bytes, TakeTensor);
+  return Parse<onnx::TensorProto>(bytes, TakeTensor);
+}
+
+bool IsModel(std::string_view bytes) {
+  onnx::ModelProto model;
+  return model.ParseFromString(bytes) && model.has_graph() && model.opset_import_size() > 0;
 }
 
 void PutSequence(const Sequence& sequence, onnx::SequenceProto& proto) {
@@ -49,8 +56,21 @@ void PutSequence(const Sequence& sequence, onnx::SequenceProto& proto) {
 
 }  // namespace
 
+StatusOr<NamedDatum> ParseDatum(std::string_view bytes, const Type& type) {
+  if (bytes.size() > kMaxProtoBytes) return TooLargeForOnnx();
+  StatusOr<NamedDatum> datum = ParseAs(bytes, type);
+  if (datum.ok()) return datum;
+  if (bytes.empty()) return Invalid("the file is empty");
+  if (const std::string_view kind = RecognizeForeignFile(bytes); !kind.empty())
+    return Invalid("it is not a .pb file: it is ", kind);
+  if (IsModel(bytes)) return Invalid("it is a model, not an input for one");
+  if (UntruncatedSize(bytes)) return Invalid(datum.status().message(), ", or it is truncated");
+  return datum;
+}
+
 StatusOr<NamedDatum> ReadDatum(const std::filesystem::path& path, const Type& type) {
-  StatusOr<NamedDatum> datum = Read(path, type);
+  const StatusOr<SharedBytes> file = MapFile(path);
+  StatusOr<NamedDatum> datum = file.ok() ? ParseDatum(file->bytes, type) : file.status();
   RETURN_IF_ERROR(Within(path.string(), datum.status()));
   return datum;
 }
@@ -70,6 +90,7 @@ Status WriteDatum(const NamedDatum& datum, const Type& type, const std::filesyst
     optional.mutable_sequence_value()->set_name(datum.name);
     PutSequence(*sequence, *optional.mutable_sequence_value());
   }
+  if (optional.ByteSizeLong() > kMaxProtoBytes) return Within(path.string(), TooLargeForOnnx());
   if (type.optional || (!tensor && !sequence)) return WriteFile(path, optional.SerializeAsString());
   return WriteFile(path, tensor ? optional.tensor_value().SerializeAsString()
                                 : optional.sequence_value().SerializeAsString());

@@ -7,14 +7,12 @@ namespace {
 
 using onnx::AttributeProto;
 
-// A proto holds less than 2 GB; the margin is for the graph.
-constexpr int64_t kMaxInlineBytes = int64_t{1800} << 20;
 // Smaller tensors stay inline, where other tools' shape inference can read them.
 constexpr int64_t kMinExternalBytes = 1024;
 
 // onnxruntime refuses a graph in which two nodes share a name. The first of them keeps it.
 void MakeNodeNamesUnique(onnx::GraphProto& graph) {
-  absl::flat_hash_map<std::string, int> last_suffix;
+  absl::flat_hash_map<std::string_view, int> last_suffix(graph.node_size());
   std::vector<onnx::NodeProto*> repeats;
   for (onnx::NodeProto& node : *graph.mutable_node()) {
     if (!node.name().empty() && !last_suffix.emplace(node.name(), 0).second)
@@ -22,47 +20,45 @@ void MakeNodeNamesUnique(onnx::GraphProto& graph) {
   }
   for (onnx::NodeProto* node : repeats) {
     std::string name = node->name();
-    while (!last_suffix.emplace(name, 0).second)
+    while (last_suffix.contains(name))
       name = absl::StrCat(node->name(), "_", ++last_suffix[node->name()]);
     node->set_name(name);
+    last_suffix.emplace(node->name(), 0);
   }
 }
 
 class Exporter {
  public:
-  Exporter(const Model& model, const WriteOptions& options, ExternalWriter* external)
-      : model_(model), options_(options), external_(external), naming_(model) {
-    int64_t bytes = 0;
+  Exporter(const Model& model, const WriteOptions& options, const WeightWriters& weights)
+      : model_(model), options_(options), weights_(weights), naming_(model) {
     for (int id = 0; id < model.num_values(); ++id) {
-      const Value& value = model.value(id);
-      if (value.tensor()) bytes += value.tensor()->byte_size();
-      new_weights_external_ |= value.storage() && value.storage()->external;
+      const Storage* storage = model.value(id).storage();
+      new_weights_external_ |= storage && storage->external;
     }
-    all_weights_external_ = bytes > kMaxInlineBytes;
   }
 
-  Status Export(const Graph& graph, onnx::GraphProto& proto) {
+  void Export(const Graph& graph, onnx::GraphProto& proto) {
     Restore(graph.notes().extras, proto);
     for (const Value* input : graph.inputs()) {
-      PutInfo(*input, input->declaration(), naming_.name(*input), *proto.add_input());
-      if (input->tensor()) RETURN_IF_ERROR(PutInitializer(*input, proto));
+      PutInfo(TypeOf(*input, input->declaration()), input->declaration(), naming_.name(*input),
+              *proto.add_input());
+      if (input->tensor()) PutInitializer(*input, proto);
     }
     absl::flat_hash_set<std::string_view> outputs;
     for (const Naming::Result& result : naming_.results(graph)) outputs.insert(result.name);
     for (const Value* constant : naming_.constants(graph)) {
       const bool is_output = outputs.contains(naming_.name(*constant));
-      RETURN_IF_ERROR(PutConstant(*constant, is_output, proto));
+      PutConstant(*constant, is_output, proto);
       if (constant->declaration() && !is_output) PutValueInfo(*constant, proto);
     }
     for (const Node& node : graph.nodes()) {
-      RETURN_IF_ERROR(PutNode(node, *proto.add_node()));
+      PutNode(node, *proto.add_node());
       for (const Value* output : node.outputs()) {
         if (!outputs.contains(naming_.name(*output))) PutValueInfo(*output, proto);
       }
     }
     for (int i = 0; i < graph.num_results(); ++i) PutResult(graph, i, proto);
     MakeNodeNamesUnique(proto);
-    return OkStatus();
   }
 
  private:
@@ -72,20 +68,19 @@ class Exporter {
     return declared ? declared->type : Type();
   }
 
-  void PutInfo(const Value& value, const Declaration* declared, const std::string& name,
-               onnx::ValueInfoProto& info) const {
+  static void PutInfo(const Type& type, const Declaration* declared, const std::string& name,
+                      onnx::ValueInfoProto& info) {
     if (declared) Restore(declared->extras, info);
     info.set_name(name);
-    const Type type = TypeOf(value, declared);
     if (type.kind != Kind::kUnknown) PutType(type, *info.mutable_type());
   }
 
   void PutValueInfo(const Value& value, onnx::GraphProto& proto) const {
-    if (naming_.name(value).empty()) return;
-    PutInfo(value, value.declaration(), naming_.name(value), *proto.add_value_info());
-    const Type type = ToType(proto.value_info().rbegin()->type());
-    if (!value.declaration() && type.dtype == DType::kUnknown)
-      proto.mutable_value_info()->RemoveLast();
+    const std::string& name = naming_.name(value);
+    if (name.empty()) return;
+    const Type type = TypeOf(value, value.declaration());
+    if (value.declaration() || type.dtype != DType::kUnknown)
+      PutInfo(type, value.declaration(), name, *proto.add_value_info());
   }
 
   void PutResult(const Graph& graph, int index, onnx::GraphProto& proto) const {
@@ -98,7 +93,7 @@ class Exporter {
       identity.add_output(result.name);
     }
     onnx::ValueInfoProto& info = *proto.add_output();
-    PutInfo(*graph.result(index), &declared, result.name, info);
+    PutInfo(TypeOf(*graph.result(index), &declared), &declared, result.name, info);
     // ONNX's checker wants a rank on the model's outputs, so one that is not known stays as
     // declared.
     Type written = ToType(info.type());
@@ -108,7 +103,7 @@ class Exporter {
     }
   }
 
-  Status PutNode(const Node& node, onnx::NodeProto& proto) {
+  void PutNode(const Node& node, onnx::NodeProto& proto) {
     Restore(node.extras(), proto);
     if (!node.name().empty()) proto.set_name(node.name());
     PutOp(node.op(), proto);
@@ -123,13 +118,11 @@ class Exporter {
       if (!attribute || attribute->name() != notes.attribute) attribute = proto.add_attribute();
       attribute->set_name(notes.attribute);
       attribute->set_type(notes.in_list ? AttributeProto::GRAPHS : AttributeProto::GRAPH);
-      RETURN_IF_ERROR(
-          Export(*subgraph, notes.in_list ? *attribute->add_graphs() : *attribute->mutable_g()));
+      Export(*subgraph, notes.in_list ? *attribute->add_graphs() : *attribute->mutable_g());
     }
-    return OkStatus();
   }
 
-  Status PutConstant(const Value& constant, bool is_output, onnx::GraphProto& proto) {
+  void PutConstant(const Value& constant, bool is_output, onnx::GraphProto& proto) {
     const Storage* storage = constant.storage();
     const bool was_node = storage && storage->form == Storage::Form::kConstantNode;
     // Before IR version 4 an initializer has to be an input too, and none is to be added.
@@ -147,61 +140,63 @@ class Exporter {
       input.set_name(naming_.name(constant));
       PutType(type, *input.mutable_type());
     }
-    return PutInitializer(constant, proto);
+    PutInitializer(constant, proto);
   }
 
-  Status PutConstantNode(const Value& constant, onnx::NodeProto& node) {
+  void PutConstantNode(const Value& constant, onnx::NodeProto& node) {
     node.set_op_type("Constant");
     if (constant.storage()) Restore(constant.storage()->extras, node);
     node.add_output(naming_.name(constant));
     // A value that was not spelled as a tensor is still there.
-    if (node.attribute_size() > 0 && !node.attribute(0).has_t()) return OkStatus();
+    if (node.attribute_size() > 0 && !node.attribute(0).has_t()) return;
     AttributeProto& value =
         node.attribute_size() > 0 ? *node.mutable_attribute(0) : *node.add_attribute();
     value.set_name("value");
     value.set_type(AttributeProto::TENSOR);
-    return PutElements(constant, *value.mutable_t());
+    PutElements(constant, *value.mutable_t());
   }
 
-  Status PutInitializer(const Value& value, onnx::GraphProto& proto) {
+  void PutInitializer(const Value& value, onnx::GraphProto& proto) {
     const Storage* storage = value.storage();
     if (storage && storage->form == Storage::Form::kSparseInitializer) {
       onnx::SparseTensorProto& sparse = *proto.add_sparse_initializer();
       Restore(storage->extras, sparse);
       sparse.mutable_values()->set_name(naming_.name(value));
-      return OkStatus();
+      return;
     }
     onnx::TensorProto& tensor = *proto.add_initializer();
     if (storage && storage->form == Storage::Form::kInitializer) Restore(storage->extras, tensor);
     tensor.set_name(naming_.name(value));
-    return PutElements(value, tensor);
+    PutElements(value, tensor);
   }
 
-  Status PutElements(const Value& value, onnx::TensorProto& proto) {
+  void PutElements(const Value& value, onnx::TensorProto& proto) {
     const Tensor& tensor = *value.tensor();
-    if (!tensor.has_data())
-      return OkStatus();  // `proto` still has the reference to the absent file
+    if (!tensor.has_data()) return;  // `proto` still has the reference to the absent file
     const bool large = tensor.byte_size() >= kMinExternalBytes && tensor.dtype() != DType::kString;
     const bool wanted = value.storage() ? value.storage()->external : new_weights_external_;
-    if (external_ && large && (wanted || all_weights_external_))
-      return external_->Put(tensor, proto);
-    PutTensor(tensor, proto);
-    return OkStatus();
+    if (weights_.external && large && (wanted || weights_.all_external)) {
+      weights_.external->Put(tensor, proto);
+    } else if (weights_.embedded) {
+      weights_.embedded->Put(tensor, proto);
+    } else {
+      PutTensor(tensor, proto);
+    }
   }
 
   const Model& model_;
   const WriteOptions& options_;
-  ExternalWriter* external_;
+  const WeightWriters weights_;
   const Naming naming_;
   bool new_weights_external_ = false;
-  bool all_weights_external_ = false;
 };
 
 }  // namespace
 
-Status ExportModel(const Model& model, const WriteOptions& options, ExternalWriter* external,
-                   onnx::ModelProto& proto) {
+void ExportModel(const Model& model, const WriteOptions& options, const WeightWriters& weights,
+                 onnx::ModelProto& proto) {
   Restore(model.notes().extras, proto);
+  TakeSources(proto);
   for (const auto& [domain, version] : model.notes().opsets) {
     onnx::OperatorSetIdProto& import = *proto.add_opset_import();
     import.set_domain(domain);
@@ -212,7 +207,7 @@ Status ExportModel(const Model& model, const WriteOptions& options, ExternalWrit
     entry.set_key(key);
     entry.set_value(value);
   }
-  return Exporter(model, options, external).Export(model.graph(), *proto.mutable_graph());
+  Exporter(model, options, weights).Export(model.graph(), *proto.mutable_graph());
 }
 
 }  // namespace tenon::core

@@ -1,6 +1,8 @@
 #include "graph/onnx/external_data.h"
 
 #include "absl/strings/numbers.h"
+#include "graph/file.h"
+#include "graph/file_kind.h"
 
 namespace tenon::core {
 namespace {
@@ -24,6 +26,8 @@ StatusOr<Reference> ParseReference(const onnx::TensorProto& proto) {
     }
   }
   if (reference.location.empty()) return Invalid("its external data has no location");
+  if (reference.location.find('\0') != std::string::npos)
+    return Invalid("the location of its external data has a null character");
   return reference;
 }
 
@@ -38,26 +42,39 @@ fs::path Resolve(const fs::path& path) {
 
 }  // namespace
 
+fs::path EntryOf(const fs::path& path) {
+  return Resolve(path.parent_path() / ".") / path.filename();
+}
+
+ExternalReader::ExternalReader(fs::path model, const fs::path& folder, bool require_weights)
+    : model_(std::move(model)), require_weights_(require_weights) {
+  if (!folder.empty()) {
+    folder_ = folder;
+  } else if (!model_.empty()) {
+    folder_ = model_.parent_path();
+  }
+}
+
 // A link may lead only where the model itself is: in a Hugging Face cache, both are links into
 // one folder of blobs.
 bool ExternalReader::IsAllowed(const fs::path& location) const {
   if (Escapes(location.lexically_normal())) return false;
-  const fs::path folder = Resolve(model_->parent_path() / ".");
+  const fs::path folder = Resolve(*folder_ / ".");
   const fs::path target = Resolve(folder / location);
   return !Escapes(target.lexically_relative(folder)) ||
-         target.parent_path() == Resolve(*model_).parent_path();
+         (!model_.empty() && target.parent_path() == Resolve(model_).parent_path());
 }
 
-StatusOr<MappedFile> ExternalReader::Map(const std::string& location) {
+StatusOr<SharedBytes> ExternalReader::Map(const std::string& location) {
   if (const auto found = files_.find(location); found != files_.end()) return found->second;
-  if (!model_) return Invalid("a model that is read from memory has no folder to look in");
+  if (!folder_ && !require_weights_) return absl::NotFoundError("no folder");
+  if (!folder_) return Invalid("a model that is read from memory has no folder to look in");
   if (!IsAllowed(location)) return Invalid("it is outside the model's folder");
-  ASSIGN_OR_RETURN(MappedFile file, MapFile(model_->parent_path() / location));
+  ASSIGN_OR_RETURN(SharedBytes file, MapFile(*folder_ / location));
   return files_[location] = std::move(file);
 }
 
 StatusOr<Tensor> ExternalReader::Take(onnx::TensorProto& proto) {
-  if (proto.data_location() != onnx::TensorProto::EXTERNAL) return TakeTensor(proto);
   ASSIGN_OR_RETURN(Tensor header, TensorHeader(proto));
   ASSIGN_OR_RETURN(const Reference reference, ParseReference(proto));
   const int64_t bytes = header.byte_size();
@@ -66,42 +83,57 @@ StatusOr<Tensor> ExternalReader::Take(onnx::TensorProto& proto) {
     return Invalid("its external data is ", *reference.length, " bytes long, and ",
                    ToString(header), " takes ", bytes);
   }
-  const StatusOr<MappedFile> file = Map(reference.location);
+  const StatusOr<SharedBytes> file = bytes == 0 ? SharedBytes() : Map(reference.location);
   if (absl::IsNotFound(file.status()) && !require_weights_) return header;
   const std::string context = absl::StrCat("external data '", reference.location, "'");
   RETURN_IF_ERROR(Within(context, file.status()));
-  const int64_t size = std::ssize(file->bytes);
-  if (reference.offset > size || bytes > size - reference.offset) {
-    return Invalid(context, " is too short: it has ", size, " bytes, and the tensor takes ", bytes,
-                   " at offset ", reference.offset);
+  // A pointer is longer than a small tensor, and would be read as its elements.
+  if (IsLfsPointer(file->bytes)) {
+    if (!require_weights_) return header;
+    return Invalid(context, " is ", RecognizeForeignFile(file->bytes));
   }
-  proto.clear_dims();
-  proto.clear_data_type();
+  const int64_t size = std::ssize(file->bytes);
+  const int64_t offset = bytes == 0 ? 0 : reference.offset;
+  if (offset > size || bytes > size - offset) {
+    return Invalid(context, " is too short: it has ", size, " bytes, and the tensor takes ", bytes,
+                   " at offset ", offset);
+  }
   proto.clear_external_data();
   proto.clear_data_location();
-  const Tensor mapped(header.dtype(), header.shape(), file->bytes.data() + reference.offset,
-                      file->owner);
-  const bool aligned = reference.offset % ((BitWidth(header.dtype()) + 7) / 8) == 0;
-  return aligned ? mapped : mapped.Clone();
+  return TakeTensorOver({file->bytes.substr(offset, bytes), file->owner}, proto);
 }
 
-Status ExternalWriter::Put(const Tensor& tensor, onnx::TensorProto& proto) {
-  constexpr int64_t kAlignment = 64;
-  if (!file_) {
-    ASSIGN_OR_RETURN(file_, OutputFile::Create(path_));
+void ExternalReader::NoteSources(onnx::ModelProto& proto) const {
+  for (const auto& [location, file] : files_) {
+    onnx::StringStringEntryProto& entry = *proto.add_metadata_props();
+    if (!model_.empty()) entry.set_key(EntryOf(model_).string());
+    entry.set_value(EntryOf(*folder_ / location).string());
   }
-  RETURN_IF_ERROR(file_->Append(std::string(-file_->size() & (kAlignment - 1), '\0')));
+}
+
+std::vector<Source> TakeSources(onnx::ModelProto& proto) {
+  std::vector<Source> sources;
+  for (const auto& entry : proto.metadata_props()) sources.push_back({entry.key(), entry.value()});
+  proto.clear_metadata_props();
+  return sources;
+}
+
+void ExternalWriter::Put(const Tensor& tensor, onnx::TensorProto& proto) {
+  static constexpr char kPadding[64] = {};
+  data_.push_back({{kPadding, -static_cast<size_t>(size_) % sizeof(kPadding)}});
+  size_ += std::ssize(data_.back().bytes);
   PutTensorHeader(tensor, proto);
+  proto.clear_external_data();
   proto.set_data_location(onnx::TensorProto::EXTERNAL);
-  const auto add = [&](std::string_view key, const std::string& value) {
-    onnx::StringStringEntryProto* entry = proto.add_external_data();
-    entry->set_key(key);
-    entry->set_value(value);
-  };
-  add("location", path_.filename().string());
-  add("offset", absl::StrCat(file_->size()));
-  add("length", absl::StrCat(tensor.byte_size()));
-  return file_->Append(std::string_view(tensor.data<char>(), tensor.byte_size()));
+  locations_.push_back(&AddExternalEntry("location", "", proto));
+  AddExternalEntry("offset", absl::StrCat(size_), proto);
+  AddExternalEntry("length", absl::StrCat(tensor.byte_size()), proto);
+  data_.push_back(BytesOf(tensor));
+  size_ += tensor.byte_size();
+}
+
+void ExternalWriter::SetLocation(const std::string& location) {
+  for (onnx::StringStringEntryProto* entry : locations_) entry->set_value(location);
 }
 
 }  // namespace tenon::core

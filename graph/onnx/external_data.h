@@ -2,47 +2,64 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "graph/file.h"
+#include "graph/bytes.h"
 #include "graph/onnx/proto.h"
 
 namespace tenon::core {
 
 class ExternalReader {
  public:
-  // For a model that did not come from a file, and so can have no external data.
+  // Allows no external data.
   ExternalReader() = default;
-  ExternalReader(const std::filesystem::path& model, bool require_weights)
-      : model_(model), require_weights_(require_weights) {}
+  // `model` is empty for one that is not a file. Then an empty `folder` allows no external data.
+  ExternalReader(std::filesystem::path model, const std::filesystem::path& folder,
+                 bool require_weights);
 
-  // As TakeTensor, for inline and external data alike. If the file is absent and may be, the
-  // tensor has no data and `proto` keeps the reference.
+  // As TakeTensor, for one with external data. If the file is absent and may be, the tensor has no
+  // data and `proto` keeps the reference.
   StatusOr<Tensor> Take(onnx::TensorProto& proto);
 
+  // Notes the files that were read, for TakeSources, in a model whose own metadata has been taken.
+  void NoteSources(onnx::ModelProto& proto) const;
+
  private:
-  StatusOr<MappedFile> Map(const std::string& location);
+  StatusOr<SharedBytes> Map(const std::string& location);
   bool IsAllowed(const std::filesystem::path& location) const;
 
-  std::optional<std::filesystem::path> model_;
+  std::filesystem::path model_;
+  std::optional<std::filesystem::path> folder_;
   bool require_weights_ = true;
-  absl::flat_hash_map<std::string, MappedFile> files_;
+  std::map<std::string, SharedBytes> files_;
 };
+
+// A data file that a model was read with.
+struct Source {
+  std::filesystem::path model;
+  std::filesystem::path data;
+};
+std::vector<Source> TakeSources(onnx::ModelProto& proto);
+
+// Absolute, with every link resolved but the last part.
+std::filesystem::path EntryOf(const std::filesystem::path& path);
 
 class ExternalWriter {
  public:
-  explicit ExternalWriter(const std::filesystem::path& model) : path_(model.string() + ".data") {}
+  // As PutTensor, but the elements go to the data file.
+  void Put(const Tensor& tensor, onnx::TensorProto& proto);
+  // Names the data file in every proto that was given to Put.
+  void SetLocation(const std::string& location);
 
-  // As PutTensor, but the elements go to the data file, which is made on first use.
-  Status Put(const Tensor& tensor, onnx::TensorProto& proto);
-  Status Commit() { return file_ ? file_->Commit() : OkStatus(); }
+  const Pieces& data() const { return data_; }
 
  private:
-  std::filesystem::path path_;
-  std::unique_ptr<OutputFile> file_;
+  Pieces data_;
+  int64_t size_ = 0;
+  std::vector<onnx::StringStringEntryProto*> locations_;
 };
 
 }  // namespace tenon::core

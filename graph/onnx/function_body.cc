@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "graph/limits.h"
 
 namespace tenon::core {
 namespace {
@@ -11,20 +12,22 @@ struct Binding {
   absl::flat_hash_set<std::string> omitted;
 };
 
-void Bind(onnx::GraphProto& graph, const Binding& binding) {
+// Stops copying attributes once `total` is past the limit.
+void Bind(onnx::GraphProto& graph, const Binding& binding, Expansion& total) {
   for (onnx::NodeProto& node : *graph.mutable_node()) {
     for (std::string& input : *node.mutable_input()) {
       if (binding.omitted.contains(input)) input.clear();
     }
     for (int i = node.attribute_size() - 1; i >= 0; --i) {
       onnx::AttributeProto& attribute = *node.mutable_attribute(i);
-      if (attribute.has_g()) Bind(*attribute.mutable_g(), binding);
-      for (onnx::GraphProto& inner : *attribute.mutable_graphs()) Bind(inner, binding);
+      if (attribute.has_g()) Bind(*attribute.mutable_g(), binding, total);
+      for (onnx::GraphProto& inner : *attribute.mutable_graphs()) Bind(inner, binding, total);
       if (attribute.ref_attr_name().empty()) continue;
       const auto given = binding.attributes.find(attribute.ref_attr_name());
       if (given == binding.attributes.end()) {
         node.mutable_attribute()->DeleteSubrange(i, 1);
-      } else {
+      } else if (total.bytes <= kMaxCalleeBytes) {
+        total.bytes += static_cast<int64_t>(given->second.ByteSizeLong());
         const std::string name = attribute.name();
         attribute = given->second;
         attribute.set_name(name);
@@ -35,7 +38,8 @@ void Bind(onnx::GraphProto& graph, const Binding& binding) {
 
 }  // namespace
 
-StatusOr<onnx::GraphProto> BindFunction(const onnx::FunctionProto& function, const Node& call) {
+Status BindFunction(const onnx::FunctionProto& function, const Node& call, Expansion& total,
+                    onnx::GraphProto& graph) {
   if (call.num_inputs() > function.input_size() || call.num_outputs() > function.output_size()) {
     return Invalid("it has more operands than its function, which takes ", function.input_size(),
                    " inputs and gives ", function.output_size(), " outputs");
@@ -46,7 +50,6 @@ StatusOr<onnx::GraphProto> BindFunction(const onnx::FunctionProto& function, con
   for (const Attribute& given : call.op().attributes()) {
     PutAttribute(given, binding.attributes[given.name] = {});
   }
-  onnx::GraphProto graph;
   graph.set_name(function.name());
   for (int i = 0; i < function.input_size(); ++i) {
     if (call.input(i)) {
@@ -68,8 +71,60 @@ StatusOr<onnx::GraphProto> BindFunction(const onnx::FunctionProto& function, con
     graph.add_output()->set_name(name);
   }
   *graph.mutable_value_info() = function.value_info();
-  Bind(graph, binding);
-  return graph;
+  total.bytes += static_cast<int64_t>(function.ByteSizeLong());
+  Bind(graph, binding, total);
+  return CheckExpansion(total);
+}
+
+void FunctionTable::Add(const onnx::FunctionProto& function) {
+  functions_[{Domain(function.domain()), function.name(), function.overload()}] = &function;
+}
+
+const onnx::FunctionProto* FunctionTable::Find(std::string_view domain, std::string_view name,
+                                               std::string_view overload) const {
+  const auto found = functions_.find({Domain(domain), name, overload});
+  return found == functions_.end() ? nullptr : found->second;
+}
+
+StatusOr<Expansion> FunctionTable::Measure(const onnx::FunctionProto& function, int depth) {
+  const auto [entry, is_new] = measured_.try_emplace(&function);
+  if (is_new) {
+    Expansion total{.bytes = static_cast<int64_t>(function.ByteSizeLong())};
+    RETURN_IF_ERROR(AddNodes(function.node(), depth + 1, total));
+    entry->second = total;
+  }
+  if (!entry->second) return Invalid("the function '", function.name(), "' calls itself");
+  return *entry->second;
+}
+
+Status FunctionTable::AddNodes(const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes,
+                               int depth, Expansion& total) {
+  if (depth > kMaxNesting) return NestedTooDeeply();
+  total.nodes += nodes.size() + 1;
+  for (const onnx::NodeProto& node : nodes) {
+    const onnx::FunctionProto* callee = Find(node.domain(), node.op_type(), node.overload());
+    // A standard operator goes before a function of its name.
+    if (callee && !FindSchema(Domain(node.domain()), node.op_type(), kLastOpset)) {
+      ASSIGN_OR_RETURN(const Expansion inner, Measure(*callee, depth));
+      total = {total.nodes + inner.nodes, total.bytes + inner.bytes};
+    }
+    for (const onnx::AttributeProto& attribute : node.attribute()) {
+      if (attribute.has_g()) RETURN_IF_ERROR(AddNodes(attribute.g().node(), depth + 1, total));
+    }
+  }
+  return CheckExpansion(total);
+}
+
+Status CheckExpansion(const Expansion& expansion) {
+  if (expansion.nodes > kMaxCalleeNodes)
+    return Unsupported("its functions expand to more than ", kMaxCalleeNodes, " nodes");
+  if (expansion.bytes > kMaxCalleeBytes)
+    return Unsupported("its functions expand to more than ", kMaxCalleeBytes >> 20, " MB");
+  return OkStatus();
+}
+
+Status NestedTooDeeply() {
+  return Unsupported("subgraphs and function calls nest more than ", kMaxNesting, " deep");
 }
 
 }  // namespace tenon::core

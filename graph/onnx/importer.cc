@@ -1,10 +1,8 @@
 #include "graph/onnx/importer.h"
 
-#include <map>
-#include <tuple>
-
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
+#include "graph/limits.h"
 #include "graph/onnx/function_body.h"
 #include "graph/signature.h"
 #include "graph/sort.h"
@@ -15,12 +13,6 @@ namespace {
 using onnx::AttributeProto;
 using Opsets = std::vector<std::pair<std::string, int>>;
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
-
-// Both are far above any real model, and stop functions that call themselves or multiply.
-constexpr int kMaxDepth = 100;
-constexpr int kMaxCalleeNodes = 2'000'000;
-
-std::string_view Domain(std::string_view domain) { return domain == "ai.onnx" ? "" : domain; }
 
 template <class Imports>
 StatusOr<Opsets> ReadOpsets(const Imports& imports) {
@@ -57,24 +49,21 @@ struct Scope {
   const Scope* outer;
   const Opsets& opsets;
   int depth;
+  bool in_callee = false;
   absl::flat_hash_map<std::string_view, const Value*> values;
 };
 
 class Importer {
  public:
-  Importer(Editor& editor, ExternalReader& external) : editor_(editor), external_(external) {}
+  Importer(Editor& editor, TensorReader& tensors, FunctionTable& functions,
+           const ReadOptions& options)
+      : editor_(editor), tensors_(tensors), functions_(functions), options_(options) {}
 
-  void AddFunction(const onnx::FunctionProto& function) {
-    functions_[{std::string(Domain(function.domain())), function.name(), function.overload()}] =
-        &function;
-  }
-
+  // `proto` is on an arena.
   Status ImportGraph(onnx::GraphProto& proto, const Node* owner, GraphNotes notes, Scope scope) {
-    if (scope.depth > kMaxDepth) {
-      return Unsupported("subgraphs and function calls nest more than ", kMaxDepth,
-                         " deep; does a function call itself?");
-    }
-    onnx::GraphProto body;
+    if (scope.depth > kMaxNesting) return NestedTooDeeply();
+    if (scope.in_callee) expanded_.nodes += proto.node_size() + 1;
+    onnx::GraphProto& body = *google::protobuf::Arena::Create<onnx::GraphProto>(proto.GetArena());
     body.mutable_node()->Swap(proto.mutable_node());
     body.mutable_input()->Swap(proto.mutable_input());
     body.mutable_initializer()->Swap(proto.mutable_initializer());
@@ -85,6 +74,7 @@ class Importer {
     notes.extras = proto.SerializeAsString();
 
     const Graph& graph = editor_.AddGraph(owner, std::move(notes));
+    scope.values.reserve(body.input_size() + body.initializer_size() + body.node_size());
     RETURN_IF_ERROR(ImportInputs(body, graph, scope));
     RETURN_IF_ERROR(ImportInitializers(body, graph, scope));
     RETURN_IF_ERROR(ImportNodes(*body.mutable_node(), graph, scope));
@@ -100,15 +90,14 @@ class Importer {
 
   Status ImportCall(const Node& node, const onnx::FunctionProto& function, const Opsets& outer,
                     int depth) {
-    callee_nodes_ += function.node_size() + 1;
-    if (callee_nodes_ > kMaxCalleeNodes) {
-      return Unsupported("its functions expand to more than ", kMaxCalleeNodes, " nodes");
-    }
+    ASSIGN_OR_RETURN(const Expansion more, functions_.Measure(function, depth));
+    RETURN_IF_ERROR(CheckExpansion({expanded_.nodes + more.nodes, expanded_.bytes + more.bytes}));
     ASSIGN_OR_RETURN(Opsets opsets, ReadOpsets(function.opset_import()));
     opsets.insert(opsets.end(), outer.begin(), outer.end());
-    StatusOr<onnx::GraphProto> body = BindFunction(function, node);
-    RETURN_IF_ERROR(Within(Path(node), body.status()));
-    return ImportGraph(*body, &node, {}, {nullptr, opsets, depth + 1});
+    const OnArena<onnx::GraphProto> body;
+    if (const Status bound = BindFunction(function, node, expanded_, *body); !bound.ok())
+      return Within(Path(node), bound);
+    return ImportGraph(*body, &node, {}, {nullptr, opsets, depth + 1, true});
   }
 
  private:
@@ -120,8 +109,13 @@ class Importer {
     }
     for (const auto& info : proto.input()) {
       if (constants.contains(info.name())) continue;
+      Declaration declaration = ToDeclaration(info);
+      if (const auto& shape = declaration.type.shape; shape && shape->size() > kMaxRank) {
+        return Unsupported("the input '", info.name(), "' has rank ", shape->size(),
+                           ", and the limit is ", kMaxRank);
+      }
       const Value* input = editor_.AddInput(graph, info.name());
-      editor_.Declare(*input, ToDeclaration(info));
+      editor_.Declare(*input, std::move(declaration));
       RETURN_IF_ERROR(scope.Define(*input));
     }
     return OkStatus();
@@ -132,14 +126,15 @@ class Importer {
       const std::string name = std::move(*stored.mutable_name());
       stored.clear_name();
       Storage storage{.external = stored.data_location() == onnx::TensorProto::EXTERNAL};
-      StatusOr<Tensor> tensor = external_.Take(stored);
+      StatusOr<Tensor> tensor = tensors_.Take(stored);
       storage.extras = stored.SerializeAsString();
       RETURN_IF_ERROR(AddTensor(name, std::move(tensor), std::move(storage), graph, scope));
     }
-    for (const onnx::SparseTensorProto& sparse : proto.sparse_initializer()) {
+    for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer()) {
+      StatusOr<Tensor> tensor = tensors_.Take(sparse);
       Storage storage{Storage::Form::kSparseInitializer, false, sparse.SerializeAsString()};
       RETURN_IF_ERROR(
-          AddTensor(sparse.values().name(), Densify(sparse), std::move(storage), graph, scope));
+          AddTensor(sparse.values().name(), std::move(tensor), std::move(storage), graph, scope));
     }
     return OkStatus();
   }
@@ -161,21 +156,6 @@ class Importer {
     return OkStatus();
   }
 
-  StatusOr<Tensor> TakeConstant(AttributeProto& proto) {
-    if (proto.has_t()) return external_.Take(*proto.mutable_t());
-    if (proto.has_sparse_tensor()) return Densify(proto.sparse_tensor());
-    if (proto.has_s()) return Tensor::Scalar<std::string_view>(proto.s());
-    if (proto.name() == "value_strings") {
-      const std::vector<std::string_view> texts(proto.strings().begin(), proto.strings().end());
-      return Tensor::Vector<std::string_view>(texts);
-    }
-    if (proto.name() == "value_ints") return Tensor::Vector<int64_t>(proto.ints());
-    if (proto.name() == "value_floats") return Tensor::Vector<float>(proto.floats());
-    if (proto.name() == "value_int") return Tensor::Scalar<int64_t>(proto.i());
-    if (proto.name() == "value_float") return Tensor::Scalar(proto.f());
-    return Invalid("its Constant node has no value");
-  }
-
   Status ImportConstantNode(onnx::NodeProto& proto, const Graph& graph, Scope& scope) {
     if (proto.output_size() != 1 || proto.attribute_size() != 1) {
       return Invalid(Path(graph), "/Constant '", proto.name(),
@@ -184,7 +164,7 @@ class Importer {
     AttributeProto& attribute = *proto.mutable_attribute(0);
     Storage storage{.form = Storage::Form::kConstantNode,
                     .external = attribute.t().data_location() == onnx::TensorProto::EXTERNAL};
-    StatusOr<Tensor> tensor = TakeConstant(attribute);
+    StatusOr<Tensor> tensor = tensors_.TakeConstant(attribute);
     const std::string name = proto.output(0);
     proto.clear_output();
     storage.extras = proto.SerializeAsString();
@@ -195,26 +175,24 @@ class Importer {
     Attributes attributes;
     for (AttributeProto& stored : *proto.mutable_attribute()) {
       if (HoldsGraphs(stored)) continue;
-      if (stored.t().data_location() == onnx::TensorProto::EXTERNAL) {
-        ASSIGN_OR_RETURN(const Tensor tensor, external_.Take(*stored.mutable_t()));
-        if (!tensor.has_data()) return Invalid("the external data of an attribute is absent");
-        PutTensor(tensor, *stored.mutable_t());
-      }
+      RETURN_IF_ERROR(tensors_.MakeWhole(stored));
       ASSIGN_OR_RETURN(attributes.emplace_back(), TakeAttribute(stored));
     }
     const std::string_view domain = Domain(proto.domain());
     const auto opset = absl::c_find_if(opsets, [&](const auto& o) { return o.first == domain; });
     if (opset == opsets.end() && domain.empty()) {
-      return Invalid("the model imports no opset of the default domain");
+      return Invalid("the model imports no opset of the default domain; is the file truncated?");
     }
-    return Op(domain, proto.op_type(), opset == opsets.end() ? 1 : opset->second,
-              std::move(attributes));
+    Op op(domain, proto.op_type(), opset == opsets.end() ? 1 : opset->second,
+          std::move(attributes));
+    if (options_.define) op.Define(options_.define(op));
+    return op;
   }
 
   // Defines every output first, since a file need not list its nodes in order.
   Status ImportNodes(Nodes& protos, const Graph& graph, Scope& scope) {
     std::vector<std::pair<const Node*, onnx::NodeProto*>> nodes;
-    scope.values.reserve(scope.values.size() + protos.size());
+    nodes.reserve(protos.size());
     for (onnx::NodeProto& proto : protos) {
       if (IsConstantNode(proto)) {
         RETURN_IF_ERROR(ImportConstantNode(proto, graph, scope));
@@ -243,40 +221,35 @@ class Importer {
   }
 
   Status CompleteNode(const Node& node, onnx::NodeProto& proto, const Scope& scope) {
-    onnx::NodeProto taken;
-    taken.mutable_input()->Swap(proto.mutable_input());
-    taken.mutable_attribute()->Swap(proto.mutable_attribute());
-    std::string name = std::move(*proto.mutable_name());
+    editor_.SetName(node, std::move(*proto.mutable_name()));
+    for (int i = 0; i < proto.input_size(); ++i) {
+      if (proto.input(i).empty()) continue;
+      const Value* value = scope.Find(proto.input(i));
+      if (!value) return Invalid(Path(node), ": its input '", proto.input(i), "' is not defined");
+      editor_.SetInput(node, i, value);
+    }
+    for (AttributeProto& attribute : *proto.mutable_attribute()) {
+      if (HoldsGraphs(attribute)) RETURN_IF_ERROR(ImportSubgraphs(node, attribute, scope));
+    }
+    // A call that passes a graph is left as an unknown operator.
+    if (const Op& op = node.op(); !op.schema() && !op.definition() && node.subgraphs().empty()) {
+      if (const auto* function = functions_.Find(op.domain(), op.type(), proto.overload()))
+        RETURN_IF_ERROR(ImportCall(node, *function, scope.opsets, scope.depth));
+    }
     proto.clear_name();
+    proto.clear_input();
     proto.clear_output();
     proto.clear_op_type();
     proto.clear_domain();
-    editor_.SetName(node, std::move(name), proto.SerializeAsString());
-
-    for (int i = 0; i < taken.input_size(); ++i) {
-      if (taken.input(i).empty()) continue;
-      const Value* value = scope.Find(taken.input(i));
-      if (!value) return Invalid(Path(node), ": its input '", taken.input(i), "' is not defined");
-      editor_.SetInput(node, i, value);
-    }
-    for (AttributeProto& attribute : *taken.mutable_attribute()) {
-      if (HoldsGraphs(attribute)) RETURN_IF_ERROR(ImportSubgraphs(node, attribute, scope));
-    }
-    if (!node.op().schema()) {
-      const auto function = functions_.find(
-          {std::string(node.op().domain()), std::string(node.op().type()), proto.overload()});
-      // A call that passes a graph is left as an unknown operator.
-      if (function != functions_.end() && node.subgraphs().empty()) {
-        RETURN_IF_ERROR(ImportCall(node, *function->second, scope.opsets, scope.depth));
-      }
-    }
+    proto.clear_attribute();
+    if (proto.ByteSizeLong() > 0) editor_.SetName(node, node.name(), proto.SerializeAsString());
     const Status signature = CheckSignature(node);
     return signature.ok() ? signature : Within(Path(node), signature);
   }
 
   Status ImportSubgraphs(const Node& node, AttributeProto& attribute, const Scope& scope) {
     if (attribute.name().empty()) return Invalid(Path(node), ": an attribute has no name");
-    const Scope inner{&scope, scope.opsets, scope.depth + 1};
+    const Scope inner{&scope, scope.opsets, scope.depth + 1, scope.in_callee};
     if (attribute.has_g())
       return ImportGraph(*attribute.mutable_g(), &node, {attribute.name()}, inner);
     for (onnx::GraphProto& graph : *attribute.mutable_graphs()) {
@@ -297,15 +270,16 @@ class Importer {
   }
 
   Editor& editor_;
-  ExternalReader& external_;
-  std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*>
-      functions_;
-  int callee_nodes_ = 0;
+  TensorReader& tensors_;
+  FunctionTable& functions_;
+  const ReadOptions& options_;
+  Expansion expanded_;
 };
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Model>> ImportModel(onnx::ModelProto& proto, ExternalReader& external) {
+StatusOr<std::unique_ptr<Model>> ImportModel(onnx::ModelProto& proto, TensorReader& tensors,
+                                             const ReadOptions& options) {
   if (!proto.has_graph()) return Invalid("it is not an ONNX model: it has no graph");
   auto model = std::make_unique<Model>();
   ModelNotes& notes = model->notes();
@@ -314,22 +288,36 @@ StatusOr<std::unique_ptr<Model>> ImportModel(onnx::ModelProto& proto, ExternalRe
   for (const auto& entry : proto.metadata_props())
     notes.metadata.emplace_back(entry.key(), entry.value());
 
+  FunctionTable functions;
+  for (onnx::FunctionProto& function : *proto.mutable_functions()) {
+    RETURN_IF_ERROR(
+        Within(absl::StrCat("function '", function.name(), "'"), tensors.MakeWhole(function)));
+    functions.Add(function);
+  }
+  for (onnx::TrainingInfoProto& info : *proto.mutable_training_info()) {
+    if (info.has_initialization())
+      RETURN_IF_ERROR(tensors.MakeWhole(*info.mutable_initialization()));
+    if (info.has_algorithm()) RETURN_IF_ERROR(tensors.MakeWhole(*info.mutable_algorithm()));
+  }
   Editor editor(*model, Editor::Journal::kOff);
-  Importer importer(editor, external);
-  for (const onnx::FunctionProto& function : proto.functions()) importer.AddFunction(function);
+  Importer importer(editor, tensors, functions, options);
   RETURN_IF_ERROR(
       importer.ImportGraph(*proto.mutable_graph(), nullptr, {}, {nullptr, notes.opsets, 0}));
 
   proto.clear_graph();
   proto.clear_opset_import();
   proto.clear_metadata_props();
+  tensors.external.NoteSources(proto);
+  if (proto.ByteSizeLong() > kMaxProtoBytes) return TooLargeForOnnx();
   notes.extras = proto.SerializeAsString();
   return model;
 }
 
 Status ImportCallee(Editor& editor, const Node& node, const onnx::FunctionProto& function) {
-  ExternalReader none;
-  return Importer(editor, none).ImportCall(node, function, editor.model().notes().opsets, 0);
+  TensorReader tensors;
+  FunctionTable none;
+  return Importer(editor, tensors, none, {})
+      .ImportCall(node, function, editor.model().notes().opsets, 0);
 }
 
 }  // namespace tenon::core

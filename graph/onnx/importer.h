@@ -4,13 +4,14 @@
 #include <memory>
 
 #include "graph/editor.h"
-#include "graph/onnx/external_data.h"
-#include "graph/onnx/proto.h"
+#include "graph/model_io.h"
+#include "graph/onnx/tensor_reader.h"
 
 namespace tenon::core {
 
-// Takes the weights out of `proto`.
-StatusOr<std::unique_ptr<Model>> ImportModel(onnx::ModelProto& proto, ExternalReader& external);
+// Takes the weights out of `proto`, which is on an arena.
+StatusOr<std::unique_ptr<Model>> ImportModel(onnx::ModelProto& proto, TensorReader& tensors,
+                                             const ReadOptions& options);
 
 // Gives `node` the body of `function` as its callee.
 Status ImportCallee(Editor& editor, const Node& node, const onnx::FunctionProto& function);

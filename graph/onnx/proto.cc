@@ -1,74 +1,12 @@
 #include "graph/onnx/proto.h"
 
-#include <bit>
-#include <cstring>
-
 #include "absl/log/check.h"
+#include "google/protobuf/io/coded_stream.h"
 
 namespace tenon::core {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "raw tensor data is little-endian");
-
 using onnx::AttributeProto;
-using onnx::TensorProto;
-
-// Copies a typed field, in which each entry holds `width` bytes of the tensor in its low end.
-template <class Field>
-StatusOr<Tensor> FromField(const Tensor& header, const Field& field, int64_t width) {
-  if (field.size() * width != header.byte_size()) {
-    return Invalid("it has ", field.size(), " values, and ", ToString(header), " takes ",
-                   header.byte_size() / width);
-  }
-  ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(header.dtype(), header.shape()));
-  std::byte* out = tensor.mutable_data();
-  for (auto entry : field) {
-    if (header.dtype() == DType::kBool) entry = entry != 0;
-    std::memcpy(out, &entry, width);
-    out += width;
-  }
-  return tensor;
-}
-
-StatusOr<Tensor> FromRawData(const Tensor& header, TensorProto& proto) {
-  const auto bytes = std::make_shared<std::string>(std::move(*proto.mutable_raw_data()));
-  if (bytes->size() != header.byte_size()) {
-    return Invalid("it has ", bytes->size(), " bytes of data, and ", ToString(header), " takes ",
-                   header.byte_size());
-  }
-  if (header.dtype() == DType::kBool) {
-    for (char& byte : *bytes) byte = byte != 0 ? 1 : 0;
-  }
-  return Tensor(header.dtype(), header.shape(), bytes->data(), bytes);
-}
-
-StatusOr<Tensor> FromElements(const Tensor& header, TensorProto& proto) {
-  if (header.dtype() == DType::kString) {
-    const std::vector<std::string_view> views(proto.string_data().begin(),
-                                              proto.string_data().end());
-    if (views.size() != header.size()) {
-      return Invalid("it has ", views.size(), " values, and ", ToString(header), " takes ",
-                     header.size());
-    }
-    return Tensor::Of<std::string_view>(header.shape(), views);
-  }
-  if (proto.has_raw_data()) return FromRawData(header, proto);
-  switch (header.dtype()) {
-    case DType::kFloat:
-    case DType::kComplex64:
-      return FromField(header, proto.float_data(), 4);
-    case DType::kDouble:
-    case DType::kComplex128:
-      return FromField(header, proto.double_data(), 8);
-    case DType::kInt64:
-      return FromField(header, proto.int64_data(), 8);
-    case DType::kUint32:
-    case DType::kUint64:
-      return FromField(header, proto.uint64_data(), BitWidth(header.dtype()) / 8);
-    default:
-      return FromField(header, proto.int32_data(), (BitWidth(header.dtype()) + 7) / 8);
-  }
-}
 
 void PutShape(const std::vector<TypeDim>& dims, onnx::TensorShapeProto& shape) {
   if (shape.dim_size() != dims.size()) shape.clear_dim();
@@ -96,75 +34,6 @@ AttributeProto::AttributeType TypeOf(const AttributeProto& proto) {
 }
 
 }  // namespace
-
-StatusOr<Tensor> TensorHeader(const TensorProto& proto) {
-  const DType dtype = DTypeFromCode(proto.data_type());
-  if (dtype == DType::kUnknown)
-    return Invalid("its element type, ", proto.data_type(), ", is unknown");
-  Shape shape(proto.dims().begin(), proto.dims().end());
-  RETURN_IF_ERROR(ByteSize(dtype, shape).status());
-  return Tensor(dtype, std::move(shape), nullptr, nullptr);
-}
-
-StatusOr<Tensor> TakeTensor(TensorProto& proto) {
-  ASSIGN_OR_RETURN(const Tensor header, TensorHeader(proto));
-  ASSIGN_OR_RETURN(Tensor tensor, FromElements(header, proto));
-  proto.clear_dims();
-  proto.clear_data_type();
-  proto.clear_raw_data();
-  proto.clear_string_data();
-  // Clearing would keep their memory, and a weight is to be held once.
-  *proto.mutable_float_data() = {};
-  *proto.mutable_double_data() = {};
-  *proto.mutable_int32_data() = {};
-  *proto.mutable_int64_data() = {};
-  *proto.mutable_uint64_data() = {};
-  return tensor;
-}
-
-StatusOr<Tensor> Densify(onnx::SparseTensorProto proto) {
-  constexpr int64_t kMaxBytes = int64_t{1} << 30;
-  ASSIGN_OR_RETURN(const Tensor values, TakeTensor(*proto.mutable_values()));
-  ASSIGN_OR_RETURN(const Tensor indices, TakeTensor(*proto.mutable_indices()));
-  const Shape shape(proto.dims().begin(), proto.dims().end());
-  ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(values.dtype(), shape));
-  const int64_t width = BitWidth(values.dtype()) / 8;
-  if (width == 0 || bytes > kMaxBytes) {
-    return Unsupported("a sparse tensor must have whole-byte elements and fit in 1 GB when dense");
-  }
-  ASSIGN_OR_RETURN(Tensor dense, Tensor::Allocate(values.dtype(), shape));
-  std::memset(dense.mutable_data(), 0, bytes);
-  // An index is either a flat position or a coordinate per axis.
-  const Shape extents = indices.rank() == 2 ? shape : Shape{dense.size()};
-  if (indices.dtype() != DType::kInt64 || indices.size() != values.size() * extents.size()) {
-    return Invalid("its indices are ", ToString(indices), " for ", values.size(), " values");
-  }
-  const int64_t* index = indices.data<int64_t>();
-  for (int64_t i = 0; i < values.size(); ++i) {
-    int64_t position = 0;
-    for (const int64_t extent : extents) {
-      if (*index < 0 || *index >= extent) return Invalid("its index ", *index, " is out of range");
-      position = position * extent + *index++;
-    }
-    std::memcpy(dense.mutable_data() + position * width, values.data() + i * width, width);
-  }
-  return dense.dtype() == DType::kString ? dense.Clone() : dense;
-}
-
-void PutTensorHeader(const Tensor& tensor, TensorProto& proto) {
-  proto.set_data_type(static_cast<int>(tensor.dtype()));
-  proto.mutable_dims()->Assign(tensor.shape().begin(), tensor.shape().end());
-}
-
-void PutTensor(const Tensor& tensor, TensorProto& proto) {
-  PutTensorHeader(tensor, proto);
-  if (tensor.dtype() == DType::kString) {
-    for (const std::string_view text : tensor.values<std::string_view>())
-      proto.add_string_data(text);
-  } else {
-    proto.set_raw_data(std::string_view(tensor.data<char>(), tensor.byte_size()));
-  }
-}
 
 Type ToType(const onnx::TypeProto& proto) {
   Type type{.kind = Kind::kTensor, .optional = proto.has_optional_type()};
@@ -286,8 +155,17 @@ void PutOp(const Op& op, onnx::NodeProto& proto) {
     PutAttribute(attribute, *proto.add_attribute());
 }
 
+bool ParseMessage(std::string_view bytes, int depth, google::protobuf::MessageLite& proto) {
+  if (bytes.size() > kMaxProtoBytes) return false;
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
+  stream.SetRecursionLimit(depth);
+  return proto.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
+}
+
 void Restore(const std::string& extras, google::protobuf::MessageLite& proto) {
-  if (!extras.empty()) CHECK(proto.ParseFromString(extras));
+  // They are as deep as the reader let them be.
+  if (!extras.empty()) CHECK(ParseMessage(extras, INT32_MAX, proto));
 }
 
 }  // namespace tenon::core

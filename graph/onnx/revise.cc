@@ -112,7 +112,7 @@ void KeepOldResizing(onnx::NodeProto& node) {
 Status RaiseOpset(int opset, onnx::ModelProto& proto) {
   int64_t old = 0;
   for (const auto& import : proto.opset_import()) {
-    if (import.domain().empty() || import.domain() == "ai.onnx") old = import.version();
+    if (Domain(import.domain()).empty()) old = import.version();
   }
   if (opset < old || opset > kLastOpset)
     return Invalid("its opset is ", old, ", and can only be raised, to at most ", kLastOpset);

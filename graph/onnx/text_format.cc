@@ -5,9 +5,11 @@
 #include <limits>
 #include <sstream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "graph/limits.h"
 #include "onnx/defs/parser.h"
 #include "onnx/defs/printer.h"
 
@@ -64,20 +66,12 @@ std::string JoinElements(const Tensor& tensor) {
 
 class Placeholders {
  public:
-  Status Hide(onnx::GraphProto& graph) {
-    if (graph.sparse_initializer_size() > 0) return Unsupported("it has a sparse initializer");
-    for (onnx::TensorProto& tensor : *graph.mutable_initializer()) RETURN_IF_ERROR(Hide(tensor));
-    for (onnx::NodeProto& node : *graph.mutable_node()) RETURN_IF_ERROR(Hide(node));
-    return OkStatus();
-  }
-
-  Status Hide(onnx::NodeProto& node) {
-    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (attribute.has_t()) RETURN_IF_ERROR(Hide(*attribute.mutable_t()));
-      if (attribute.has_g()) RETURN_IF_ERROR(Hide(*attribute.mutable_g()));
-      for (auto& tensor : *attribute.mutable_tensors()) RETURN_IF_ERROR(Hide(tensor));
-      for (auto& graph : *attribute.mutable_graphs()) RETURN_IF_ERROR(Hide(graph));
-    }
+  Status Hide(onnx::TensorProto& proto) {
+    if (proto.data_location() == onnx::TensorProto::EXTERNAL) return OkStatus();
+    ASSIGN_OR_RETURN(tensors_.emplace_back(), TakeTensor(proto));
+    PutTensorHeader(tensors_.back(), proto);
+    proto.set_data_location(onnx::TensorProto::EXTERNAL);
+    AddExternalEntry(kPlaceholder, absl::StrCat(tensors_.size() - 1), proto);
     return OkStatus();
   }
 
@@ -95,26 +89,45 @@ class Placeholders {
   }
 
  private:
-  Status Hide(onnx::TensorProto& proto) {
-    if (proto.data_location() == onnx::TensorProto::EXTERNAL) return OkStatus();
-    ASSIGN_OR_RETURN(tensors_.emplace_back(), TakeTensor(proto));
-    PutTensorHeader(tensors_.back(), proto);
-    proto.set_data_location(onnx::TensorProto::EXTERNAL);
-    onnx::StringStringEntryProto& entry = *proto.add_external_data();
-    entry.set_key(kPlaceholder);
-    entry.set_value(absl::StrCat(tensors_.size() - 1));
-    return OkStatus();
-  }
-
   std::vector<Tensor> tensors_;
 };
 
+// ONNX's printer would leave them out.
+Status RefuseSparse(const onnx::GraphProto& graph) {
+  if (graph.sparse_initializer_size() > 0) return Unsupported("it has a sparse initializer");
+  for (const onnx::NodeProto& node : graph.node()) {
+    for (const onnx::AttributeProto& attribute : node.attribute()) {
+      if (attribute.has_g()) RETURN_IF_ERROR(RefuseSparse(attribute.g()));
+      for (const onnx::GraphProto& inner : attribute.graphs()) RETURN_IF_ERROR(RefuseSparse(inner));
+    }
+  }
+  return OkStatus();
+}
+
+// ONNX's parser recurses once for each open bracket.
+bool NestsTooDeeply(std::string_view text) {
+  int depth = 0;
+  for (size_t i = 0; i < text.size() && depth <= kMaxMessageDepth; ++i) {
+    const char c = text[i];
+    if (c == '#') {
+      i = std::min(text.find('\n', i), text.size());
+    } else if (c == '"') {
+      for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
+    } else if (c == '(' || c == '{' || c == '<') {
+      ++depth;
+    } else if (c == ')' || c == '}' || (c == '>' && i > 0 && text[i - 1] != '=')) {
+      depth = std::max(depth - 1, 0);
+    }
+  }
+  return depth > kMaxMessageDepth;
+}
+
 StatusOr<std::string> Print(onnx::ModelProto& proto) {
   Placeholders placeholders;
-  RETURN_IF_ERROR(placeholders.Hide(*proto.mutable_graph()));
-  for (onnx::FunctionProto& function : *proto.mutable_functions()) {
-    for (onnx::NodeProto& node : *function.mutable_node()) RETURN_IF_ERROR(placeholders.Hide(node));
-  }
+  const auto hide = [&](onnx::TensorProto& tensor) { return placeholders.Hide(tensor); };
+  RETURN_IF_ERROR(RefuseSparse(proto.graph()));
+  RETURN_IF_ERROR(ForEachTensor(*proto.mutable_graph(), hide));
+  for (auto& function : *proto.mutable_functions()) RETURN_IF_ERROR(ForEachTensor(function, hide));
   std::ostringstream stream;
   stream.precision(std::numeric_limits<float>::max_digits10);
   stream << proto;
@@ -126,9 +139,17 @@ StatusOr<std::string> Print(onnx::ModelProto& proto) {
 
 }  // namespace
 
+bool HasTextExtension(const std::filesystem::path& path) {
+  return absl::EqualsIgnoreCase(path.extension().string(), ".onnxtxt");
+}
+
 Status ParseText(std::string_view text, onnx::ModelProto& proto) {
   absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
   if (text.empty()) return Invalid("the file is empty");
+  if (text.find('\0') != std::string_view::npos)
+    return Invalid("it is not valid ONNX text: it has a null character");
+  if (NestsTooDeeply(text))
+    return Unsupported("its brackets nest more than ", kMaxMessageDepth, " deep");
   const std::string terminated(text);
   try {
     const onnx::Common::Status status = onnx::OnnxParser::Parse(proto, terminated.c_str());
@@ -139,7 +160,7 @@ Status ParseText(std::string_view text, onnx::ModelProto& proto) {
   }
 }
 
-StatusOr<std::string> PrintText(onnx::ModelProto& proto) {
+StatusOr<std::string> PrintText(onnx::ModelProto proto) {
   StatusOr<std::string> text = Print(proto);
   RETURN_IF_ERROR(
       Within("the text format cannot hold this model, so save it as .onnx", text.status()));

@@ -9,8 +9,6 @@ namespace {
 // By domain and name. The overloads of a name stay or go together.
 using Calls = absl::flat_hash_set<std::pair<std::string, std::string>>;
 
-std::string Domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
-
 void NoteCalls(const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes, Calls& calls) {
   for (const onnx::NodeProto& node : nodes) {
     calls.emplace(Domain(node.domain()), node.op_type());
@@ -33,7 +31,7 @@ void DropUnusedFunctions(Model& model) {
     calls.emplace(std::string(node.op().domain()), std::string(node.op().type()));
   });
   const auto is_called = [&](const onnx::FunctionProto& function) {
-    return calls.contains({Domain(function.domain()), function.name()});
+    return calls.contains({std::string(Domain(function.domain())), function.name()});
   };
   for (size_t known = 0; std::exchange(known, calls.size()) != calls.size();) {
     for (const onnx::FunctionProto& function : proto.functions()) {

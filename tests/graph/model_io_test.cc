@@ -64,7 +64,7 @@ TEST(ModelIoTest, RefusesAFunctionThatCallsItself) {
     g (float x) => (float y) { y = f.Again (x) }
     <domain: "f", opset_import: ["f" : 1]>
     Again (a) => (b) { b = f.Again (a) })"),
-              FailsWith("does a function call itself?"));
+              FailsWith("the function 'Again' calls itself"));
 }
 
 TEST(ModelIoTest, AnInitializerThatIsAnInputIsConstantOnlyBeforeIrVersion4) {

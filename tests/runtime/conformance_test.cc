@@ -8,6 +8,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "runtime/shape_check.h"
 #include "tests/support/running.h"
+#include "tests/support/seeds.h"
 
 namespace tenon::core::test {
 namespace {
@@ -49,6 +50,7 @@ NodeTest ReadNodeTest(const fs::path& folder) {
   }
   for (const Declaration& output : model->graph().notes().outputs)
     test.outputs.push_back(read("output", test.outputs.size(), output.type));
+  KeepSeed(*model, test.inputs);
   return test;
 }
 

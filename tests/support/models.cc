@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "kernels/convert.h"
+#include "tests/support/seeds.h"
 
 namespace tenon::core::test {
 namespace {
@@ -64,9 +65,14 @@ class Outliner {
 }  // namespace
 
 StatusOr<std::unique_ptr<Model>> TryParse(std::string_view text, int opset) {
-  if (absl::StripLeadingAsciiWhitespace(text).starts_with('<')) return ParseModelText(text);
-  return ParseModelText(absl::StrCat("<ir_version: 10, opset_import: [\"\" : ", opset,
-                                     ", \"com.microsoft\" : 1]>\n", text));
+  const std::string header = absl::StripLeadingAsciiWhitespace(text).starts_with('<')
+                                 ? ""
+                                 : absl::StrCat("<ir_version: 10, opset_import: [\"\" : ", opset,
+                                                ", \"com.microsoft\" : 1]>\n");
+  StatusOr<std::unique_ptr<Model>> model = ParseModelText(absl::StrCat(header, text));
+  if (model.ok() && (*model)->graph().nodes().begin() != (*model)->graph().nodes().end())
+    KeepSeed(**model);
+  return model;
 }
 
 const Value* FindValue(const Model& model, std::string_view name) {

@@ -5,6 +5,7 @@
 #include "graph/input_overrides.h"
 #include "runtime/kernel_evaluator.h"
 #include "tests/support/running.h"
+#include "tests/support/seeds.h"
 
 namespace tenon::core::test {
 namespace {
@@ -68,6 +69,7 @@ StatusOr<std::vector<Tensor>> RunNodeOn(std::string_view node, const std::vector
   options.threads = threads;
   const auto run = [&]() -> StatusOr<std::vector<NamedDatum>> {
     ASSIGN_OR_RETURN(std::unique_ptr<Model> model, TryParse(text, opset));
+    KeepSeed(*model, feeds);
     ASSIGN_OR_RETURN(const std::unique_ptr<Session> session,
                      Session::Create(std::move(model), options));
     return session->Run(feeds);

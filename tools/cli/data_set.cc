@@ -1,6 +1,7 @@
 #include "tools/cli/data_set.h"
 
 #include "absl/algorithm/container.h"
+#include "graph/file.h"
 #include "graph/npy.h"
 #include "graph/spelling.h"
 #include "runtime/random_inputs.h"
@@ -18,7 +19,9 @@ const Session::Port* Find(const Ports& ports, std::string_view name) {
 }
 
 StatusOr<NamedDatum> ReadFile(const fs::path& path, const Type& type) {
-  if (path.extension() != ".npy") return ReadDatum(path, type);
+  const StatusOr<SharedBytes> file = MapFile(path);
+  if (path.extension() != ".npy" && !(file.ok() && IsNpy(file->bytes)))
+    return ReadDatum(path, type);
   ASSIGN_OR_RETURN(Tensor tensor, ReadNpy(path));
   return NamedDatum{"", std::move(tensor)};
 }

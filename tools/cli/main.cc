@@ -1,6 +1,7 @@
 // The command line. Exits with 0 when done, 1 when the model, an input or a check is at fault, and
 // 2 on wrong usage.
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <iostream>
 
 #include "absl/algorithm/container.h"
@@ -189,7 +190,20 @@ constexpr Command kCommands[] = {
      Operators},
 };
 
+Status Execute(const Command& command, const Arguments& arguments) {
+  try {
+    RETURN_IF_ERROR(command.run(arguments));
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("there is not enough memory");
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  }
+  return std::cout.flush() ? OkStatus() : absl::UnavailableError("cannot write to standard output");
+}
+
 int Main(int argc, char** argv) {
+  // A write past the limit on a file's size then fails as any other does.
+  std::signal(SIGXFSZ, SIG_IGN);
   CLI::App app("An ONNX runtime whose graph optimizer checks its own work", "tenon");
   app.set_version_flag("--version", "tenon " TENON_VERSION);
   app.require_subcommand(1);
@@ -200,7 +214,7 @@ int Main(int argc, char** argv) {
     kCommands[i].add_options(command, arguments[i]);
     command.add_flag("--json", arguments[i].json, "Print one JSON object and nothing else");
     command.callback([&, i] {
-      status = kCommands[i].run(arguments[i]);
+      status = Execute(kCommands[i], arguments[i]);
       if (!status.ok()) PrintError(status.message(), arguments[i].json);
     });
   }
@@ -218,8 +232,7 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return tenon::core::cli::Main(argc, argv);
-  } catch (const std::bad_alloc&) {
-    std::cerr << "error: there is not enough memory\n";
+
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
   }

@@ -1,8 +1,11 @@
 #include "tools/cli/option_values.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 
 namespace tenon::core::cli {
 namespace {
@@ -26,18 +29,38 @@ StatusOr<TypeDim> ParseShapeEntry(std::string_view entry) {
   return TypeDim{-1, std::string(entry)};
 }
 
+bool IsSize(std::string_view entry) {
+  int64_t size = 0;
+  return absl::SimpleAtoi(entry, &size);
+}
+
+// At commas, or else as in "N x 3", "Nx3x224" and "1 3 224". An x or a space could be part of a
+// name, so sizes must show that it is not.
+std::vector<std::string> SplitShape(const std::string& list) {
+  using Entries = std::vector<std::string>;
+  if (list.find(',') != std::string::npos) return absl::StrSplit(absl::StripSuffix(list, ","), ',');
+  if (Entries by_sign =
+          absl::StrSplit(absl::StrReplaceAll(list, {{" x ", ","}, {" X ", ","}}), ',');
+      by_sign.size() > 1)
+    return by_sign;
+  if (Entries by_x = absl::StrSplit(list, absl::ByAnyChar("xX"));
+      absl::c_any_of(by_x, IsSize) && !by_x[0].empty())
+    return by_x;
+  if (Entries words = absl::StrSplit(list, ' ', absl::SkipEmpty()); absl::c_all_of(words, IsSize))
+    return words;
+  return {list};
+}
+
 }  // namespace
 
 StatusOr<std::pair<std::string, std::vector<TypeDim>>> ParseInputShape(std::string_view text) {
   ASSIGN_OR_RETURN(Halves halves, SplitAt(text, text.rfind(':'), "NAME:1,3,H,W"));
   std::string_view list = halves.second;
-  if (list.starts_with('[') && list.ends_with(']')) list = list.substr(1, list.size() - 2);
+  if ((list.starts_with('[') && list.ends_with(']')) ||
+      (list.starts_with('(') && list.ends_with(')')))
+    list = absl::StripAsciiWhitespace(list.substr(1, list.size() - 2));
   std::vector<TypeDim> dims;
-  if (list.empty()) return std::pair(halves.first, dims);
-  // As in 1x3x224x224. With names in it, an x could be part of one.
-  const bool by_x = list.find_first_not_of("0123456789x ") == std::string_view::npos &&
-                    absl::ascii_isdigit(list[0]);
-  for (const std::string_view entry : absl::StrSplit(list, by_x ? 'x' : ',')) {
+  for (const std::string& entry : SplitShape(absl::StrReplaceAll(list, {{"\u00d7", " x "}}))) {
     ASSIGN_OR_RETURN(dims.emplace_back(), ParseShapeEntry(entry));
   }
   return std::pair(halves.first, dims);

@@ -1,22 +1,50 @@
 #include "tools/cli/output.h"
 
+#include <bit>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "tools/cli/progress.h"
 
 namespace tenon::core::cli {
 namespace {
 
-std::string Printable(std::string_view text) {
+// Whether a terminal would act on it: a control character, or one that reorders the text around it.
+bool IsControl(char32_t c) {
+  return (c < 0x20 && c != '\n') || (c >= 0x7f && c < 0xa0) || (c >= 0x202a && c <= 0x202e) ||
+         (c >= 0x2066 && c <= 0x2069);
+}
+
+// The character at the start of `text`, and its length. That is 0 if it is not valid UTF-8.
+std::pair<char32_t, size_t> Decode(std::string_view text) {
+  constexpr char32_t kLeast[] = {0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<uint8_t>(text[0]);
+  const size_t length = std::countl_one(lead);
+  if (length == 0) return {lead, 1};
+  if (length == 1 || length > 4 || length > text.size()) return {lead, 0};
+  char32_t c = lead & (0x7f >> length);
+  for (const char byte : text.substr(1, length - 1)) {
+    if ((byte & 0xc0) != 0x80) return {lead, 0};
+    c = c << 6 | (byte & 0x3f);
+  }
+  return c < kLeast[length] ? std::pair<char32_t, size_t>(lead, 0) : std::pair(c, length);
+}
+
+// With escapes in the place of what is not plain text.
+std::string Printable(std::string_view text, bool json = false) {
   std::string printable;
-  for (const char c : text) {
-    if (absl::ascii_iscntrl(c) && c != '\n') {
-      absl::StrAppendFormat(&printable, "\\x%02x", c);
+  while (!text.empty()) {
+    const auto [c, length] = Decode(text);
+    if (length > 0 && !IsControl(c)) {
+      printable += text.substr(0, length);
+    } else if (length > 1 || json) {
+      absl::StrAppendFormat(&printable, "\\u%04x", uint32_t{c});
     } else {
-      printable += c;
+      absl::StrAppendFormat(&printable, "\\x%02x", uint32_t{c});
     }
+    text.remove_prefix(std::max<size_t>(length, 1));
   }
   return printable;
 }
@@ -41,7 +69,8 @@ void PrintError(std::string_view text, bool json) {
 
 void PrintJson(const Json& object) {
   HideProgress();
-  std::cout << object.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  std::cout << Printable(object.dump(2, ' ', false, Json::error_handler_t::replace), /*json=*/true)
+            << '\n';
 }
 
 void PrintTable(const Rows& rows, std::string_view indent) {
@@ -61,7 +90,7 @@ void PrintTable(const Rows& rows, std::string_view indent) {
       const std::string padding(widths[i] - row[i].size(), ' ');
       absl::StrAppend(&line, numeric[i] ? padding + row[i] : row[i] + padding, "  ");
     }
-    PrintLine(absl::StripTrailingAsciiWhitespace(line));
+    PrintLine(absl::StrReplaceAll(absl::StripTrailingAsciiWhitespace(line), {{"\n", "\\n"}}));
   }
 }
 

@@ -1,0 +1,119 @@
+#include "absl/strings/ascii.h"
+#include "graph/file.h"
+#include "graph/file_kind.h"
+#include "graph/model_io.h"
+#include "graph/onnx/function_body.h"
+#include "graph/onnx/importer.h"
+#include "graph/onnx/revise.h"
+#include "graph/onnx/text_format.h"
+#include "graph/onnx/wire.h"
+#include "graph/pages.h"
+
+namespace tenon::core {
+namespace {
+
+// Every writer starts a model with its IR version, which is field 1.
+bool StartsAsBinaryModel(std::string_view bytes) { return bytes.starts_with('\x08'); }
+
+bool NestsTooDeeply(std::string_view message, int depth) {
+  while (const std::optional<WireField> field = TakeField(message)) {
+    if (depth > kMaxMessageDepth || NestsTooDeeply(field->content, depth + 1)) return true;
+  }
+  return false;
+}
+
+// Why the bytes are not a model.
+Status Diagnose(std::string_view bytes) {
+  constexpr size_t kTail = 64;
+  if (bytes.empty()) return Invalid("the file is empty");
+  if (const std::string_view kind = RecognizeForeignFile(bytes); !kind.empty())
+    return Invalid("it is not an ONNX model: it is ", kind);
+  if (bytes.size() > kMaxProtoBytes) return TooLargeForOnnx();
+  if (bytes.size() > kTail &&
+      bytes.find_first_not_of('\0', bytes.size() - kTail) == std::string_view::npos)
+    return Invalid("it is incomplete: it ends in zeros, as a download that did not finish does");
+  if (!StartsAsBinaryModel(bytes)) {
+    const std::string_view start = bytes.substr(0, bytes.find_first_of("\r\n")).substr(0, 60);
+    const bool is_text = !start.empty() && std::ranges::all_of(start, absl::ascii_isprint);
+    return Invalid("it is not an ONNX model",
+                   is_text ? absl::StrCat(": it is text that starts with \"", start, "\"") : "");
+  }
+  if (const std::optional<uint64_t> size = UntruncatedSize(bytes))
+    return Invalid("it is truncated: it has ", bytes.size(), " bytes of at least ", *size);
+  if (NestsTooDeeply(bytes, 1)) return NestedTooDeeply();
+  return Invalid("it is not an ONNX model, or it is damaged or truncated");
+}
+
+bool ParseModel(std::string_view bytes, onnx::ModelProto& proto) {
+  return ParseMessage(bytes, kMaxMessageDepth, proto) && proto.has_graph();
+}
+
+Status ParseBytes(std::string_view bytes, bool mapped, EmbeddedReader& embedded,
+                  onnx::ModelProto& proto) {
+  const Pieces skeleton = embedded.Lift(bytes);
+  const bool parsed =
+      skeleton.size() == 1 ? ParseModel(bytes, proto) : ParseModel(Join(skeleton), proto);
+  if (!parsed) return Diagnose(bytes);
+  // Finding the weights has touched a page of each, and the system maps the pages around it too.
+  if (mapped) DropMappedPages(bytes);
+  return embedded.Copy(mapped);
+}
+
+Status ParseFile(const std::filesystem::path& path, const Revision& revision,
+                 EmbeddedReader& embedded, onnx::ModelProto& proto) {
+  ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
+  const std::string_view bytes = file.bytes;
+  if (IsOnnxText(bytes) || (HasTextExtension(path) && !StartsAsBinaryModel(bytes) &&
+                            RecognizeForeignFile(bytes).empty()))
+    return ParseText(bytes, proto);
+  // ONNX's version converter knows nothing of placeholders.
+  if (revision.opset != 0) return ParseModel(bytes, proto) ? OkStatus() : Diagnose(bytes);
+  return ParseBytes(bytes, /*mapped=*/true, embedded, proto);
+}
+
+TensorReader ReaderFor(const std::filesystem::path& path, const ReadOptions& options) {
+  return {.external = ExternalReader(path, options.data_folder, options.require_weights)};
+}
+
+StatusOr<std::unique_ptr<Model>> Read(const std::filesystem::path& path, const ReadOptions& options,
+                                      const Revision& revision) {
+  const OnArena<onnx::ModelProto> proto;
+  TensorReader tensors = ReaderFor(path, options);
+  RETURN_IF_ERROR(ParseFile(path, revision, tensors.embedded, *proto));
+  RETURN_IF_ERROR(Revise(revision, *proto));
+  return ImportModel(*proto, tensors, options);
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Model>> ReadModel(const std::filesystem::path& path,
+                                           const ReadOptions& options) {
+  StatusOr<std::unique_ptr<Model>> model = Read(path, options, {});
+  RETURN_IF_ERROR(Within(path.string(), model.status()));
+  return model;
+}
+
+StatusOr<std::unique_ptr<Model>> ReadRevisedModel(const std::filesystem::path& path,
+                                                  const Revision& revision) {
+  StatusOr<std::unique_ptr<Model>> model = Read(path, {}, revision);
+  RETURN_IF_ERROR(Within(path.string(), model.status()));
+  return model;
+}
+
+StatusOr<std::unique_ptr<Model>> ParseModelText(std::string_view text, const ReadOptions& options) {
+  const OnArena<onnx::ModelProto> proto;
+  RETURN_IF_ERROR(ParseText(text, *proto));
+  TensorReader tensors = ReaderFor({}, options);
+  return ImportModel(*proto, tensors, options);
+}
+
+StatusOr<std::unique_ptr<Model>> ParseModelBytes(std::string_view bytes,
+                                                 const ReadOptions& options) {
+  if (IsOnnxText(bytes)) return ParseModelText(bytes, options);
+  const OnArena<onnx::ModelProto> proto;
+  TensorReader tensors = ReaderFor({}, options);
+  RETURN_IF_ERROR(ParseBytes(bytes, /*mapped=*/false, tensors.embedded, *proto));
+  return ImportModel(*proto, tensors, options);
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,103 @@
+#include "graph/limits.h"
+
+#include "absl/strings/substitute.h"
+#include "graph/onnx/wire.h"
+#include "tests/support/operator_cases.h"
+#include "tests/support/running.h"
+
+namespace tenon::core::test {
+namespace {
+
+using namespace std::string_literals;
+
+std::string Repeat(std::string_view text, int count) {
+  std::string repeated;
+  for (int i = 0; i < count; ++i) repeated += text;
+  return repeated;
+}
+
+std::string Field(int number, const std::string& content) {
+  return FieldHeader(number, std::ssize(content)) + content;
+}
+
+std::string NestedIfs(int depth) {
+  return absl::StrCat(
+      "g (bool c, float x) => (y) {",
+      Repeat("y = If (c) <else_branch = e () => (q) { q = Abs (x) }, then_branch = t () => (y) {",
+             depth),
+      "y = Neg (x)", Repeat("}>", depth), "}");
+}
+
+// Function i calls function i + 1 twice, or once.
+std::string Functions(int count, bool twice, std::string_view last = "b = Neg (a)") {
+  std::string text =
+      R"(<ir_version: 10, opset_import: ["" : 18, "f" : 1]> g (float x) => (y) { y = f.F1 (x) })";
+  for (int i = 1; i <= count; ++i) {
+    const std::string body =
+        absl::Substitute(twice ? "t = f.F$0 (a) b = f.F$0 (t)" : "b = f.F$0 (a)", i + 1);
+    absl::StrAppend(&text, R"(<domain: "f", opset_import: ["" : 18, "f" : 1]> F)", i,
+                    " (a) => (b) {", i < count ? body : last, "}");
+  }
+  return text;
+}
+
+TEST(LimitsTest, NestingRunsUpToTheLimitAndIsRefusedPastIt) {
+  const NamedDatum x{"x", Tensor::Scalar(2.0F)};
+  const auto ifs = Must(
+      Session::Create(Must(ParseModelBytes(Must(ModelToBytes(*Parse(NestedIfs(kMaxNesting))))))));
+  EXPECT_TRUE(
+      IsClose(Must(ifs->Run({x, {"c", Tensor::Scalar(true)}}))[0].datum, Tensor::Scalar(-2.0F)));
+  const auto calls = Must(Session::Create(Parse(Functions(kMaxNesting, false))));
+  EXPECT_TRUE(IsClose(Must(calls->Run({x}))[0].datum, Tensor::Scalar(-2.0F)));
+  EXPECT_THAT(TryParse(NestedIfs(kMaxNesting + 1)), FailsWith("nest more than 100 deep"));
+  EXPECT_THAT(TryParse(Functions(kMaxNesting + 1, false)), FailsWith("nest more than 100 deep"));
+}
+
+TEST(LimitsTest, WhatIsKeptUnreadIsSavedHoweverDeep) {
+  const auto model = Parse("g (" + Repeat("seq(", 150) + "float" + Repeat(")", 150) +
+                           " x) => (y) { y = f.Op (x) }");
+  EXPECT_THAT(ParseModelBytes(Must(ModelToBytes(*model))), IsOk());
+}
+
+TEST(LimitsTest, NoDepthOfNestingOverflowsTheStack) {
+  EXPECT_THAT(TryParse(NestedIfs(20'000)), FailsWith("nest more than"));
+  EXPECT_THAT(TryParse("g (" + Repeat("seq(", 100'000)), FailsWith("nest more than"));
+  std::string graph;
+  for (int i = 0; i < 3000; ++i) graph = Field(1, Field(5, Field(6, graph)));
+  EXPECT_THAT(ParseModelBytes("\x08\x0a" + Field(7, graph)), FailsWith("nest more than"));
+}
+
+TEST(LimitsTest, FunctionsThatMultiplyAreRefusedBeforeTheyAreExpanded) {
+  EXPECT_THAT(TryParse(Functions(8, true)), IsOk());
+  EXPECT_THAT(TryParse(Functions(80, true)), FailsWith("more than 2000000 nodes"));
+  EXPECT_THAT(TryParse(Functions(3, true, "b = f.F2 (a)")),
+              FailsWith("the function 'F2' calls itself"));
+  const std::string large =
+      absl::StrCat("b = Constant <value_string = \"", std::string(1 << 20, 'x'), "\"> ()");
+  EXPECT_THAT(TryParse(Functions(12, true, large)), FailsWith("more than 1024 MB"));
+}
+
+TEST(LimitsTest, Rank) {
+  const auto dims = [](int rank) { return Repeat("1, ", rank - 1) + "1"; };
+  EXPECT_EQ(InferY("float[" + dims(kMaxRank) + "] x", "t = Transpose (x) y = Size (t)"),
+            "int64[] {1}");
+  EXPECT_THAT(TryParse("g (float[" + dims(65) + "] x) => (y) { y = Neg (x) }"),
+              FailsWith("the input 'x' has rank 65, and the limit is 64"));
+  EXPECT_THAT(TryParse("g () => (y) <float[" + dims(65) + "] w = {1}> { y = Neg (w) }"),
+              FailsWith("tensor 'w': a tensor has rank 65"));
+  EXPECT_THAT(RunNode("y = Unsqueeze (x, axes)", {"float[" + dims(64) + "] {1}", "int64[1] {0}"}),
+              testing::HasSubstr("rank 65"));
+  EXPECT_EQ(InferY("float[N] x, int64[1000000000] shape", "y = Reshape (x, shape)"),
+            InferY("float[N] x, int64[K] shape", "y = Reshape (x, shape)"));
+}
+
+TEST(LimitsTest, SparseTensorsMustFitWhenDense) {
+  const std::string values = Field(1, "\x08\0\x10\x01"s + Field(8, "w"));
+  const std::string indices = Field(2, "\x08\0\x10\x07"s);
+  const std::string dims = "\x18\x80\x80\x80\x80\x08";  // 2^31
+  EXPECT_THAT(ParseModelBytes("\x08\x0a" + Field(7, Field(15, values + indices + dims))),
+              FailsWith("tensor 'w': the model's sparse tensors take more than 1024 MB"));
+}
+
+}  // namespace
+}  // namespace tenon::core::test
