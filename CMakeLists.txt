@@ -1,14 +1,22 @@
 cmake_minimum_required(VERSION 3.25)
 project(tenon VERSION 0.1.0 LANGUAGES CXX)
 
-option(TENON_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
 
-find_package(absl CONFIG REQUIRED)
-find_package(Protobuf CONFIG REQUIRED)
-find_package(ONNX CONFIG REQUIRED)
-find_package(Eigen3 CONFIG REQUIRED)
-find_package(hwy CONFIG REQUIRED)
-find_package(Threads REQUIRED)
+option(TENON_FETCH_DEPENDENCIES "Install the libraries from conda-forge if ONNX is not found" ON)
+include(cmake/dependencies.cmake)
+
+# What is fetched is only enough for the product.
+set(developing OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT TENON_DEPENDENCIES_FETCHED)
+  set(developing ON)
+endif()
+option(TENON_BUILD_TESTS "Build the tests and benchmarks" ${developing})
+# A sanitizer's runtime cannot be loaded into an ordinary Python.
+cmake_dependent_option(TENON_BUILD_PYTHON "Build the Python package" ${TENON_BUILD_TESTS}
+  [[NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized"]] OFF)
+option(TENON_BUILD_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL})
+option(TENON_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/targets.cmake)
 
@@ -18,9 +26,16 @@ add_subdirectory(inference)
 add_subdirectory(kernels)
 add_subdirectory(transformers)
 add_subdirectory(runtime)
-add_subdirectory(tools)
+if(TENON_BUILD_COMMAND)
+  add_subdirectory(tools)
+endif()
 
 if(TENON_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  target_link_libraries(tenon_tests PRIVATE tenon::tenon)
+  add_subdirectory(examples EXCLUDE_FROM_ALL)  # for the linter; they run against the package
+endif()
+if(TENON_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -5,6 +5,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# A project that names no build type should not get unoptimized kernels.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
+endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
@@ -30,9 +34,18 @@ set(TENON_COMMON_HEADERS
   <absl/status/statusor.h> <absl/strings/str_cat.h> <absl/strings/str_format.h>
   <absl/strings/str_join.h>)
 
-# Makes a static library of every source file in the current folder and below it.
+# For what is installed.
+add_library(tenon_older_libstdcxx OBJECT cmake/older_libstdcxx.cc)
+
+# Makes a static library of every source file in the current folder and below it, but for those in
+# the folders after EXCEPT.
 function(tenon_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  cmake_parse_arguments(PARSE_ARGV 1 the "" "" EXCEPT)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+  foreach(folder IN LISTS the_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  endforeach()
+
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC tenon_base)
   target_precompile_headers(${name} PRIVATE ${TENON_COMMON_HEADERS})

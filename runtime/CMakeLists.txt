@@ -1,2 +1,7 @@
-tenon_library(tenon_runtime)
+tenon_library(tenon_runtime EXCEPT api python)
 target_link_libraries(tenon_runtime PUBLIC tenon_kernels tenon_transformers)
+
+add_subdirectory(api)
+if(TENON_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()

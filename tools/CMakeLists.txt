@@ -3,7 +3,8 @@ find_package(nlohmann_json CONFIG REQUIRED)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(tenon ${cli_sources})
-target_link_libraries(tenon PRIVATE tenon_runtime CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tenon PRIVATE
+  tenon_runtime tenon_older_libstdcxx CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_precompile_headers(tenon PRIVATE ${TENON_COMMON_HEADERS} <nlohmann/json.hpp>)
 # The command only parses and prints, and its two header libraries are slow to optimize.
 target_compile_options(tenon PRIVATE -O1)

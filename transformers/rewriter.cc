@@ -32,6 +32,7 @@ std::string NameOf(const Node& node) {
 
 Status CheckLegal(const Node& node, Level level) {
   const Op& op = node.op();
+  if (op.definition()) return CheckSignature(node);
   if (op.domain() != kOwnDomain) {
     return op.schema() ? CheckSignature(node)
                        : Invalid("opset ", op.opset(), " has no such operator");
@@ -59,6 +60,10 @@ const Node& Rewriter::MakeNode(std::string_view op_type, absl::Span<const Value*
   const bool is_own = absl::ConsumePrefix(&op_type, absl::StrCat(kOwnDomain, "."));
   Op op = is_own ? Op(kOwnDomain, op_type, 1, std::move(attributes))
                  : Op("", op_type, OpsetFor(op_type), std::move(attributes));
+  return MakeNode(std::move(op), inputs, num_outputs);
+}
+
+const Node& Rewriter::MakeNode(Op op, absl::Span<const Value* const> inputs, int num_outputs) {
   const Node& node = transaction_.editor_.AddNode(std::move(op), inputs, num_outputs, root_);
   // Errors and profiles of a run should name a node that the user's model has.
   if (level_ == Level::kAll) transaction_.editor_.SetName(node, NameOf(root_));
@@ -68,16 +73,19 @@ const Node& Rewriter::MakeNode(std::string_view op_type, absl::Span<const Value*
     transaction_.inference_.Add(node);
   } else {
     transaction_.inference_.Grow();
-    transaction_.defect_.Update(Within(absl::StrCat("the new ", op_type), signature));
+    (void)Fail(Within(absl::StrCat("the new ", node.op().type()), signature));
   }
   return node;
 }
 
+Outcome Rewriter::Fail(const Status& defect) {
+  transaction_.defect_.Update(defect);
+  return kRewrote;
+}
+
 Outcome Rewriter::Replace(const Value* old_value, const Value* new_value) {
-  if (!old_value || !new_value) {
-    transaction_.defect_.Update(Invalid("a replaced value or its replacement is missing"));
-    return kRewrote;
-  }
+  if (!old_value || !new_value)
+    return Fail(Invalid("a replaced value or its replacement is missing"));
   if (old_value == new_value) return Decline("it is its own replacement");
   Editor& editor = transaction_.editor_;
   // A new value takes the old one's place in full, so that names and opaque symbols stay.
@@ -104,10 +112,8 @@ Outcome Rewriter::Erase(const Node& node) {
 }
 
 Outcome Rewriter::SetInput(const Node& node, int index, const Value* value) {
-  if (index < 0 || index >= node.num_inputs()) {
-    transaction_.defect_.Update(Invalid(Path(node), " has no input ", index));
-    return kRewrote;
-  }
+  if (index < 0 || index >= node.num_inputs())
+    return Fail(Invalid(Path(node), " has no input ", index));
   const Value* old_value = node.input(index);
   if (old_value == value) return Decline("it is its own replacement");
   transaction_.editor_.SetInput(node, index, value);

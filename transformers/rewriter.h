@@ -34,6 +34,8 @@ class Rewriter {
   // input is an omitted one.
   const Node& MakeNode(std::string_view op_type, absl::Span<const Value* const> inputs,
                        Attributes attributes, int num_outputs);
+  // The same for any operator, also one that the application defines.
+  const Node& MakeNode(Op op, absl::Span<const Value* const> inputs, int num_outputs);
   const Value* Make(std::string_view op_type, absl::Span<const Value* const> inputs,
                     Attributes attributes = {}) {
     return MakeNode(op_type, inputs, std::move(attributes), 1).output(0);
@@ -46,6 +48,9 @@ class Rewriter {
   Outcome Replace(const Node& node, absl::Span<const Value* const> new_values);
   // For a node whose outputs are not used.
   Outcome Erase(const Node& node);
+
+  // Makes this rewrite a violation, for a request that could not be carried out.
+  Outcome Fail(const Status& defect);
 
   // Changes one operand of an existing node to a value that is equal to it.
   Outcome SetInput(const Node& node, int index, const Value* value);

@@ -1,0 +1,68 @@
+# Finds the libraries, and sets TENON_CONDA_PREFIX if they come from a conda environment.
+
+set(fetched ${PROJECT_BINARY_DIR}/dependencies)
+
+# Installs the section "Libraries" of environment.yml, unless `prefix` has it already.
+function(tenon_fetch_dependencies prefix)
+  set(pins ${PROJECT_SOURCE_DIR}/environment.yml)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pins})
+  file(READ ${pins} whole)
+  string(REGEX MATCH "^.*\ndependencies:\n" head "${whole}")
+  string(REGEX MATCH "  # Libraries[^\n]*\n(  - [^\n]*\n)+" libraries "${whole}")
+  if(EXISTS ${prefix}/environment.yml)
+    file(READ ${prefix}/environment.yml installed)
+    if(installed STREQUAL "${head}${libraries}")
+      return()
+    endif()
+  endif()
+  message(STATUS "tenon: installing its libraries from conda-forge into ${prefix}")
+  file(REMOVE_RECURSE ${prefix})
+  file(WRITE ${prefix}.yml "${head}${libraries}")
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/provision.sh ${prefix}.yml ${prefix}
+    RESULT_VARIABLE failed)
+  if(failed)
+    message(FATAL_ERROR "tenon could not install its libraries. To bring your own, put these on "
+      "CMAKE_PREFIX_PATH:\n${libraries}")
+  endif()
+  file(RENAME ${prefix}.yml ${prefix}/environment.yml)
+endfunction()
+
+set(TENON_DEPENDENCIES_FETCHED OFF)
+if(TENON_FETCH_DEPENDENCIES)
+  if(NOT EXISTS ${fetched}/environment.yml)
+    find_package(ONNX 1.22 CONFIG QUIET)
+  endif()
+  if(EXISTS ${fetched}/environment.yml OR NOT ONNX_FOUND)
+    set(TENON_DEPENDENCIES_FETCHED ON)
+  endif()
+endif()
+
+if(TENON_DEPENDENCIES_FETCHED)
+  foreach(target absl::strings protobuf::libprotobuf hwy::hwy Eigen3::Eigen)
+    if(TARGET ${target})
+      message(FATAL_ERROR "tenon needs its own ${target}, and the project has one already. Add "
+        "tenon before it, or use an installed tenon through find_package.")
+    endif()
+  endforeach()
+  tenon_fetch_dependencies(${fetched})
+  # Plain variables leave the cache, and with it the parent project's searches, alone.
+  foreach(package absl Protobuf utf8_range ONNX Eigen3 hwy CLI11 nlohmann_json)
+    string(TOLOWER ${package} lower)
+    file(GLOB_RECURSE config ${fetched}/${package}Config.cmake ${fetched}/${lower}-config.cmake)
+    list(GET config 0 config)
+    cmake_path(GET config PARENT_PATH ${package}_DIR)
+  endforeach()
+  set(CMAKE_DISABLE_FIND_PACKAGE_ZLIB ON)
+endif()
+
+find_package(absl CONFIG REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX 1.22 CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+get_filename_component(TENON_CONDA_PREFIX ${ONNX_DIR}/../../.. ABSOLUTE)
+if(NOT IS_DIRECTORY ${TENON_CONDA_PREFIX}/conda-meta)
+  set(TENON_CONDA_PREFIX "")
+endif()

@@ -1,0 +1,119 @@
+// Where a model comes from, and how it is loaded.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tenon/extension.h"
+#include "tenon/type.h"
+
+namespace tenon {
+
+// A path, or a model in memory, which is needed only during the call that reads it.
+class Source {
+ public:
+  // The file is in ONNX's binary or text format.
+  Source(std::filesystem::path path) : path_(std::move(path)) {}
+  Source(const std::string& path) : path_(path) {}
+  Source(const char* path) : path_(path ? path : "") {}
+  // A model in memory can have external weights only if `data_folder` says where they are.
+  static Source Bytes(std::string_view bytes, std::filesystem::path data_folder = {}) {
+    return {Form::kBytes, bytes, std::move(data_folder)};
+  }
+  static Source Text(std::string_view text) { return {Form::kText, text, {}}; }
+
+ private:
+  friend Access;
+  enum class Form : int32_t { kFile, kBytes, kText };
+  Source(Form form, std::string_view content, std::filesystem::path folder)
+      : form_(form), path_(std::move(folder)), content_(content) {}
+
+  Form form_ = Form::kFile;
+  std::filesystem::path path_;
+  std::string_view content_;
+};
+
+// Each level includes those before it.
+enum class Level : int32_t {
+  kDisabled = 0,
+  kBasic,     // eliminations and folding
+  kExtended,  // fusions that the model's own opset can express
+  kAll,       // operators that only tenon runs; a model that is saved stops at kExtended
+};
+
+enum class Check : int32_t {
+  kOff = 0,
+  kTouched,  // each rewrite's structure, types and shapes
+  kFull,     // also the whole model, inferred from scratch, after each transformer
+  kNumeric,  // as kTouched, and each rewrite is also run
+};
+
+enum class Severity : int32_t {
+  kInfo = 0,  // why one of the application's transformers declined a node
+  kWarning,   // a violation, or something doubtful in the model
+};
+
+using Logger = std::function<void(Severity, std::string_view message)>;
+
+// For sessions, Optimize and InferShapes. Copies are cheap and independent. A value that is out of
+// range, or a name that the model lacks, is an error of the call that is given the options.
+class TENON_API SessionOptions {
+ public:
+  // The default is kAll.
+  SessionOptions& SetLevel(Level level);
+  // Counts the caller's. The default, 0, is one for each core.
+  SessionOptions& SetThreads(int threads);
+  // Makes Session::Create also write what Optimize would give.
+  SessionOptions& SaveOptimizedModel(const std::filesystem::path& path);
+  // It is called on the thread that loads a model, and what it throws is ignored. Without one,
+  // warnings go to standard error.
+  SessionOptions& SetLogger(Logger logger);
+
+  // Gives an input other dims, as in {1, 3, "height", "width"}.
+  SessionOptions& SetInputShape(std::string_view input, const std::vector<Extent>& shape);
+  // Gives a named dim a size in every input.
+  SessionOptions& SetDim(std::string_view name, int64_t size);
+  // Makes constants of the inputs that have a default.
+  SessionOptions& FreezeInitializers(bool freeze = true);
+  // A condition such as "seq <= 512", or "none" to turn off the assumption that is made unasked.
+  SessionOptions& Assume(std::string_view condition);
+
+  // Leaves a transformer out.
+  SessionOptions& Disable(std::string_view transformer);
+  // Runs these instead of the level's transformers.
+  SessionOptions& RunOnly(const std::vector<std::string>& transformers);
+  // The default is kTouched.
+  SessionOptions& SetCheck(Check check);
+  // Otherwise a violation is undone and logged.
+  SessionOptions& FailOnViolation(bool fail = true);
+
+  // `transformer` is brought each node whose operator is among `roots`, or every node if there are
+  // none. It runs before the built-in ones, at every level but kDisabled, and is checked as they
+  // are.
+  SessionOptions& AddTransformer(std::string_view name, const std::vector<std::string>& roots,
+                                 Transformer transformer);
+  // Defines the operator "domain.Type". Without a rule its outputs are as the model declares them,
+  // and without a kernel it cannot be run.
+  SessionOptions& AddOperator(std::string_view domain, std::string_view type, ShapeRule rule,
+                              Kernel kernel);
+
+ private:
+  friend Access;
+  struct Impl;
+  std::shared_ptr<const Impl> impl_;
+};
+
+// A rewrite that the checker undid.
+struct Violation {
+  std::string transformer;
+  std::string path;    // of the node, through its subgraphs
+  std::string report;  // as the logger gets it
+};
+
+}  // namespace tenon

@@ -1,0 +1,35 @@
+// Regression tests for transformers, in any test framework.
+//
+//   const tenon::Status status = tenon::CheckRewrite(options,
+//       "g (float[N] x) => (float[N] y) { t = Relu (x)  y = Relu (t) }",
+//       "g (float[N] x) => (float[N] y) { y = Relu (x) }");
+//   EXPECT_TRUE(status.ok()) << status.message();
+//
+// Graphs are in ONNX's text format. One without a header imports opset 18, and version 1 of the
+// domains of the options' operators.
+//
+// The transformers that run are those of RunOnly, or else all that were added to the options. Nodes
+// that they leave unused are removed. Beside comparing the graphs, each check finds that
+//  - no rewrite is a violation, and after each one the facts equal those inferred from scratch;
+//  - making each rewrite and rolling it back leaves the graph and the facts as they were;
+//  - the saved result loads, and agrees with the original on random inputs of several sizes.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "tenon/options.h"
+
+namespace tenon {
+
+// kSkip is for a graph that has no kernel to run it, or that draws random numbers.
+enum class Running : int32_t { kCompare = 0, kSkip };
+
+// `after` may differ in names and declared types.
+TENON_API Status CheckRewrite(const SessionOptions& options, std::string_view before,
+                              std::string_view after, Running running = Running::kCompare);
+
+TENON_API Status CheckUnchanged(const SessionOptions& options, std::string_view graph,
+                                Running running = Running::kCompare);
+
+}  // namespace tenon

@@ -1,0 +1,32 @@
+// The operators that an application defines.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "runtime/api/border.h"
+
+namespace tenon {
+
+class Operators {
+ public:
+  core::Status Add(std::string_view domain, std::string_view type, ShapeRule rule, Kernel kernel);
+
+  // Null leaves the operator to tenon.
+  std::shared_ptr<const core::Definition> Define(const core::Op& op) const;
+  // The operator of that name, at the version that `opset_of` gives for its domain.
+  core::StatusOr<core::Op> Make(std::string_view name, core::Attributes attributes,
+                                absl::FunctionRef<int(std::string_view)> opset_of) const;
+  // Each once, and without the default domain.
+  std::vector<std::string> Domains() const;
+
+ private:
+  struct Definition;
+  std::shared_ptr<const Definition> Find(std::string_view name) const;
+
+  std::vector<std::shared_ptr<const Definition>> definitions_;
+};
+
+}  // namespace tenon

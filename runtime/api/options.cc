@@ -1,0 +1,134 @@
+#include "runtime/api/settings.h"
+
+namespace tenon {
+namespace {
+
+constexpr int kMaxThreads = 4096;
+
+// Changes a copy of the settings, which other options may share. `change` may give a failure.
+template <class Change>
+SessionOptions& Edit(SessionOptions& options, const Change& change) noexcept {
+  std::shared_ptr<const Settings>& impl = Access::ImplOf(options);
+  if (impl && !impl->error.ok()) return options;
+  try {
+    auto copy = std::make_shared<Settings>(impl ? *impl : Empty<Settings>());
+    if constexpr (std::is_void_v<decltype(change(*copy))>) {
+      change(*copy);
+    } else {
+      copy->error = FromCore(change(*copy));
+    }
+    impl = std::move(copy);
+  } catch (...) {
+    static const Settings exhausted{.error = OutOfMemory()};
+    impl = Unowned(exhausted);
+  }
+  return options;
+}
+
+template <class Outer, class Inner>
+core::Status SetEnum(Inner& target, Outer value, Outer last, std::string_view what) {
+  if (value < Outer{} || value > last)
+    return core::Invalid(static_cast<int>(value), " is not a ", what);
+  target = static_cast<Inner>(value);
+  return core::OkStatus();
+}
+
+static_assert(static_cast<int>(Level::kAll) == static_cast<int>(core::Level::kAll));
+static_assert(static_cast<int>(Check::kNumeric) == static_cast<int>(core::CheckMode::kNumeric));
+
+}  // namespace
+
+SessionOptions& SessionOptions::SetLevel(Level level) {
+  return Edit(
+      *this, [&](Impl& s) { return SetEnum(s.inner.pipeline.level, level, Level::kAll, "level"); });
+}
+
+SessionOptions& SessionOptions::SetThreads(int threads) {
+  return Edit(*this, [&](Impl& s) {
+    s.inner.threads = threads;
+    return threads >= 0 && threads <= kMaxThreads
+               ? core::OkStatus()
+               : core::Invalid("there can be 0 to ", kMaxThreads, " threads, not ", threads);
+  });
+}
+
+SessionOptions& SessionOptions::SaveOptimizedModel(const std::filesystem::path& path) {
+  return Edit(*this, [&](Impl& s) { s.optimized_model = path; });
+}
+
+SessionOptions& SessionOptions::SetLogger(Logger logger) {
+  return Edit(*this, [&](Impl& s) { s.logger = std::move(logger); });
+}
+
+SessionOptions& SessionOptions::SetInputShape(std::string_view input,
+                                              const std::vector<Extent>& shape) {
+  return Edit(*this, [&](Impl& s) {
+    if (std::ranges::any_of(shape, [](const Extent& extent) { return extent.size < -1; }))
+      return core::Invalid("the shape of '", input, "' has a negative size");
+    s.inner.overrides.shapes.emplace_back(input, *ToCore(Type{.shape = shape}).shape);
+    return core::OkStatus();
+  });
+}
+
+SessionOptions& SessionOptions::SetDim(std::string_view name, int64_t size) {
+  return Edit(*this, [&](Impl& s) {
+    auto& dims = s.inner.overrides.dims;
+    std::erase_if(dims, [&](const auto& dim) { return dim.first == name; });
+    dims.emplace_back(name, size);
+    return size >= 0 ? core::OkStatus() : core::Invalid("the dim '", name, "' cannot be ", size);
+  });
+}
+
+SessionOptions& SessionOptions::FreezeInitializers(bool freeze) {
+  return Edit(*this, [&](Impl& s) { s.inner.overrides.freeze_initializers = freeze; });
+}
+
+SessionOptions& SessionOptions::Assume(std::string_view condition) {
+  return Edit(*this, [&](Impl& s) {
+    if (condition == "none") {
+      s.inner.assumptions.not_empty = false;
+    } else {
+      s.inner.assumptions.given.emplace_back(condition);
+    }
+  });
+}
+
+SessionOptions& SessionOptions::Disable(std::string_view transformer) {
+  return Edit(*this, [&](Impl& s) { s.inner.pipeline.disabled.emplace_back(transformer); });
+}
+
+SessionOptions& SessionOptions::RunOnly(const std::vector<std::string>& transformers) {
+  return Edit(*this, [&](Impl& s) { s.inner.pipeline.only = transformers; });
+}
+
+SessionOptions& SessionOptions::SetCheck(Check check) {
+  return Edit(*this, [&](Impl& s) {
+    return SetEnum(s.inner.pipeline.check, check, Check::kNumeric, "way to check");
+  });
+}
+
+SessionOptions& SessionOptions::FailOnViolation(bool fail) {
+  return Edit(*this, [&](Impl& s) { s.inner.pipeline.fail_on_violation = fail; });
+}
+
+SessionOptions& SessionOptions::AddTransformer(std::string_view name,
+                                               const std::vector<std::string>& roots,
+                                               Transformer transformer) {
+  return Edit(*this, [&](Impl& s) {
+    if (name.empty() || !transformer)
+      return core::Invalid("a transformer needs a name and a function");
+    if (std::ranges::count(s.transformers, name, &Impl::AddedTransformer::name) > 0)
+      return core::Invalid("the transformer ", name, " is added twice");
+    s.transformers.push_back({std::string(name), roots, std::move(transformer)});
+    return core::OkStatus();
+  });
+}
+
+SessionOptions& SessionOptions::AddOperator(std::string_view domain, std::string_view type,
+                                            ShapeRule rule, Kernel kernel) {
+  return Edit(*this, [&](Impl& s) {
+    return s.operators.Add(domain, type, std::move(rule), std::move(kernel));
+  });
+}
+
+}  // namespace tenon

@@ -1,0 +1,19 @@
+set(components Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(Python 3.10 REQUIRED COMPONENTS ${components})
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+# The domain keeps its types apart from those of other modules, such as ONNX's.
+nanobind_add_module(tenon_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN tenon native.cc)
+target_link_libraries(tenon_python PRIVATE tenon::tenon tenon_older_libstdcxx)
+
+# With build/python on its path, Python imports the package from the build tree.
+set(package ${PROJECT_BINARY_DIR}/python/tenon)
+set_target_properties(tenon_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB files CONFIGURE_DEPENDS tenon/*.py tenon/*.pyi tenon/py.typed)
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
+endforeach()

@@ -1,0 +1,239 @@
+// The C++ API as the Python package needs it. What can be said in Python is said there.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include "tenon/tenon.h"
+
+namespace tenon {
+namespace {
+
+namespace nb = nanobind;
+
+using ConstBytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using PlainDatum = std::variant<std::monostate, Tensor, std::vector<Tensor>>;
+using PlainExtent = std::variant<std::monostate, int64_t, std::string>;
+
+// A model's names need not be UTF-8.
+nb::str Text(std::string_view text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace");
+  if (!decoded) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+void Raise(const Status& status) {
+  if (status.ok()) return;
+  nb::module_::import_("tenon._errors")
+      .attr("raise_error")(static_cast<int>(status.code()), Text(status.message()));
+}
+
+// Calls a function of the C++ API without the GIL, and gives its value or raises its failure.
+template <class Function>
+auto Call(const Function& function) {
+  auto result = [&] {
+    const nb::gil_scoped_release released;
+    return function();
+  }();
+  if constexpr (std::is_same_v<decltype(result), Status>) {
+    Raise(result);
+  } else {
+    Raise(result.status());
+    return *std::move(result);
+  }
+}
+
+// `source` is a path, or else the bytes of a model.
+Source SourceOf(const nb::handle& source) {
+  if (!nb::isinstance<nb::bytes>(source)) return nb::cast<std::filesystem::path>(source);
+  const auto bytes = nb::borrow<nb::bytes>(source);
+  return Source::Bytes({bytes.c_str(), bytes.size()});
+}
+
+template <auto load>
+auto Load(const nb::handle& source, const SessionOptions& options) {
+  return Call([&, where = SourceOf(source)] { return load(where, options); });
+}
+
+// Empties the tensor, so that the array is the only owner of its elements.
+nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>> TakeBytes(Tensor& tensor) {
+  auto owner = std::make_unique<Tensor>(std::move(tensor));
+  const Result<std::span<std::byte>> bytes = owner->MutableBytes();
+  Raise(bytes.status());
+  const nb::capsule capsule(owner.release(),
+                            [](void* held) noexcept { delete static_cast<Tensor*>(held); });
+  return {bytes->data(), {bytes->size()}, capsule};
+}
+
+void BindTensor(nb::module_& module) {
+  nb::class_<Tensor>(module, "Tensor")
+      .def_static(
+          "view",
+          [](int dtype, const Shape& shape, const ConstBytes& bytes) {
+            return Tensor::View(static_cast<DType>(dtype), shape, bytes.data(), bytes.size());
+          },
+          nb::arg(), nb::arg(), nb::arg().noconvert(), nb::keep_alive<0, 3>())
+      .def_static("of_strings",
+                  [](const Shape& shape, const std::vector<nb::bytes>& items) {
+                    std::vector<std::string> values;
+                    for (const nb::bytes& item : items)
+                      values.emplace_back(item.c_str(), item.size());
+                    return Tensor::Copy(shape, values);
+                  })
+      .def_prop_ro("dtype", [](const Tensor& t) { return static_cast<int>(t.dtype()); })
+      .def_prop_ro("shape", &Tensor::shape)
+      .def("take_bytes", TakeBytes)
+      .def("strings", [](const Tensor& tensor) {
+        nb::list items;
+        for (const std::string_view item : tensor.values<std::string_view>())
+          items.append(Text(item));
+        return items;
+      });
+  module.def("dtype_name", [](int dtype) { return Name(static_cast<DType>(dtype)); });
+}
+
+nb::object PlainShape(const Type& type) {
+  if (!type.shape) return nb::none();
+  nb::list shape;
+  for (const Extent& extent : *type.shape) {
+    shape.append(extent.size >= 0      ? nb::object(nb::int_(extent.size))
+                 : extent.name.empty() ? nb::object(nb::none())
+                                       : nb::object(Text(extent.name)));
+  }
+  return shape;
+}
+
+void BindDescriptions(nb::module_& module) {
+  nb::class_<Type>(module, "Type")
+      .def_prop_ro("is_tensor", [](const Type& t) { return t.kind == Type::Kind::kTensor; })
+      .def_prop_ro("is_sequence", [](const Type& t) { return t.kind == Type::Kind::kSequence; })
+      .def_ro("is_optional", &Type::optional)
+      .def_prop_ro("dtype", [](const Type& t) { return static_cast<int>(t.dtype); })
+      .def_prop_ro("shape", PlainShape);
+  nb::class_<Port>(module, "Port")
+      .def_prop_ro("name", [](const Port& port) { return Text(port.name); })
+      .def_ro("type", &Port::type)
+      .def_ro("has_default", &Port::has_default);
+}
+
+nb::list PlainViolations(const std::vector<Violation>& violations) {
+  nb::list list;
+  for (const Violation& v : violations)
+    list.append(nb::make_tuple(Text(v.transformer), Text(v.path), Text(v.report)));
+  return list;
+}
+
+void SetInputShape(SessionOptions& options, std::string_view input,
+                   const std::vector<PlainExtent>& plain) {
+  std::vector<Extent> shape(plain.size());
+  for (size_t i = 0; i < plain.size(); ++i) {
+    if (const auto* size = std::get_if<int64_t>(&plain[i])) shape[i] = *size;
+    if (const auto* name = std::get_if<std::string>(&plain[i])) shape[i] = *name;
+  }
+  options.SetInputShape(input, shape);
+}
+
+void Log(Severity severity, std::string_view message) {
+  const nb::gil_scoped_acquire acquired;
+  nb::module_::import_("tenon._errors").attr("log")(severity == Severity::kWarning, Text(message));
+}
+
+void BindOptions(nb::module_& module) {
+  using O = SessionOptions;
+  constexpr auto kSelf = nb::rv_policy::none;
+  nb::class_<O>(module, "Options")
+      .def("__init__", [](O* options) { (new (options) O)->SetLogger(Log); })
+      .def("set_level", [](O& o, int level) { o.SetLevel(static_cast<Level>(level)); })
+      .def("set_check", [](O& o, int check) { o.SetCheck(static_cast<Check>(check)); })
+      .def("set_input_shape", SetInputShape)
+      .def("set_threads", &O::SetThreads, kSelf)
+      .def("save_optimized_model", &O::SaveOptimizedModel, kSelf)
+      .def("set_dim", &O::SetDim, kSelf)
+      .def("freeze_initializers", &O::FreezeInitializers, kSelf)
+      .def("assume", &O::Assume, kSelf)
+      .def("disable", &O::Disable, kSelf)
+      .def("run_only", &O::RunOnly, kSelf)
+      .def("fail_on_violation", &O::FailOnViolation, kSelf);
+}
+
+std::vector<PlainDatum> Run(const Session& session,
+                            const std::vector<std::pair<std::string, PlainDatum>>& feeds,
+                            const std::vector<std::string>& outputs, const std::stop_source* stop) {
+  std::vector<Input> inputs;
+  for (const auto& [name, plain] : feeds) {
+    const auto* tensor = std::get_if<Tensor>(&plain);
+    const auto* items = std::get_if<std::vector<Tensor>>(&plain);
+    inputs.push_back({name, tensor ? *tensor : items ? Datum::Sequence(*items) : Datum()});
+  }
+  const std::stop_token token = stop ? stop->get_token() : std::stop_token();
+  std::vector<PlainDatum> results;
+  for (const Datum& datum : Call([&] { return session.Run(inputs, outputs, token); })) {
+    results.push_back(datum.is_absent()     ? PlainDatum()
+                      : datum.is_sequence() ? PlainDatum(datum.sequence())
+                                            : PlainDatum(datum.tensor()));
+  }
+  return results;
+}
+
+nb::tuple PlainMetadata(const Session& session) {
+  const Metadata& m = session.metadata();
+  nb::dict properties;
+  for (const auto& [key, value] : m.properties) properties[Text(key)] = Text(value);
+  return nb::make_tuple(Text(m.producer_name), Text(m.domain), m.version, Text(m.description),
+                        Text(m.graph_name), Text(m.graph_description), properties);
+}
+
+void BindSession(nb::module_& module) {
+  nb::class_<std::stop_source>(module, "Stop")
+      .def(nb::init<>())
+      .def("request", [](std::stop_source& stop) { stop.request_stop(); })
+      .def_prop_ro("requested", [](const std::stop_source& stop) { return stop.stop_requested(); });
+  nb::class_<Session>(module, "Session")
+      .def_static("create", Load<Session::Create>)
+      .def("inputs", &Session::inputs)
+      .def("outputs", &Session::outputs)
+      .def("metadata", PlainMetadata)
+      .def("violations", [](const Session& s) { return PlainViolations(s.violations()); })
+      .def("run", Run, nb::arg(), nb::arg(), nb::arg().none());
+}
+
+void BindModel(nb::module_& module) {
+  using Name = std::string_view;
+  nb::class_<Model>(module, "Model")
+      .def("inputs", &Model::inputs)
+      .def("outputs", &Model::outputs)
+      .def("requirements", &Model::requirements)
+      .def("assumptions", &Model::assumptions)
+      .def("nodes_before", &Model::nodes_before)
+      .def("nodes_after", &Model::nodes_after)
+      .def("violations", [](const Model& m) { return PlainViolations(m.violations()); })
+      .def("type_of",
+           [](const Model& m, Name name) { return Call([&] { return m.TypeOf(name); }); })
+      .def("explain",
+           [](const Model& m, Name name) { return Text(Call([&] { return m.Explain(name); })); })
+      .def("save", [](const Model& m,
+                      const std::filesystem::path& path) { Call([&] { return m.Save(path); }); })
+      .def("to_bytes", [](const Model& m) {
+        const std::string bytes = Call([&] { return m.ToBytes(); });
+        return nb::bytes(bytes.data(), bytes.size());
+      });
+  module.def("optimize", Load<Optimize>);
+  module.def("infer_shapes", Load<InferShapes>);
+}
+
+}  // namespace
+}  // namespace tenon
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro takes the module by value
+NB_MODULE(_native, module) {
+  module.def("version", tenon::Version);
+  tenon::BindTensor(module);
+  tenon::BindDescriptions(module);
+  tenon::BindOptions(module);
+  tenon::BindSession(module);
+  tenon::BindModel(module);
+}

@@ -1,0 +1,126 @@
+"""Turns NumPy arrays into tensors and back, copying only what is not laid out as a tensor is."""
+
+import functools
+import importlib
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _native
+from ._errors import InvalidArgument, Unsupported
+
+Array = npt.NDArray[Any]
+Datum = _native.Tensor | list[_native.Tensor] | None
+
+# By the numbers of ONNX's TensorProto.DataType.
+_STRING = 8
+_NUMPY_NAMES = {
+    1: "float32",
+    2: "uint8",
+    3: "int8",
+    4: "uint16",
+    5: "int16",
+    6: "int32",
+    7: "int64",
+    9: "bool",
+    10: "float16",
+    11: "float64",
+    12: "uint32",
+    13: "uint64",
+    14: "complex64",
+    15: "complex128",
+}
+_ML_DTYPES_NAMES = {
+    16: "bfloat16",
+    17: "float8_e4m3fn",
+    18: "float8_e4m3fnuz",
+    19: "float8_e5m2",
+    20: "float8_e5m2fnuz",
+    24: "float8_e8m0fnu",
+}
+_CODES = {name: code for code, name in (_NUMPY_NAMES | _ML_DTYPES_NAMES).items()}
+
+
+@functools.cache
+def _dtype_of(code: int) -> np.dtype[Any]:
+    if code in _NUMPY_NAMES:
+        return np.dtype(_NUMPY_NAMES[code])
+    name = _native.dtype_name(code)
+    if code not in _ML_DTYPES_NAMES:
+        raise Unsupported(f"an input or an output cannot be {name} in Python")
+    try:
+        dtype: np.dtype[Any] = np.dtype(
+            getattr(importlib.import_module("ml_dtypes"), _ML_DTYPES_NAMES[code])
+        )
+    except ImportError:
+        raise Unsupported(f"{name} needs the package ml_dtypes") from None
+    return dtype
+
+
+@functools.cache
+def _code_of(dtype: np.dtype[Any]) -> int | None:
+    return _STRING if dtype.kind in "OSUT" else _CODES.get(dtype.name)
+
+
+def _from_python(value: object, code: int) -> Array:
+    """Lists and numbers have no element type of their own, so they take the declared one."""
+    if code == _STRING:
+        return np.array(value, dtype=object)
+    array = np.asarray(value)
+    if code not in _NUMPY_NAMES and code not in _ML_DTYPES_NAMES:
+        return array
+    dtype = _dtype_of(code)
+    if array.size > 0 and array.dtype.kind not in "biufc":
+        return array
+    if dtype.kind not in "biu":
+        return array if array.dtype.kind == "c" and dtype.kind != "c" else array.astype(dtype)
+    with np.errstate(invalid="ignore"):
+        whole = array.astype(dtype)
+    if not np.array_equal(whole, array):
+        raise InvalidArgument(f"it has a value that {dtype.name} cannot hold")
+    return whole
+
+
+def _encode(item: object) -> bytes:
+    if isinstance(item, str | bytes):
+        return item.encode() if isinstance(item, str) else bytes(item)
+    raise InvalidArgument(f"it holds a {type(item).__name__}, where only strings are allowed")
+
+
+def _to_tensor(value: object, declared: int) -> _native.Tensor:
+    has_dtype = hasattr(value, "__array__")
+    array = np.asarray(value) if has_dtype else _from_python(value, declared)
+    code = _code_of(array.dtype)
+    if code is None:
+        raise InvalidArgument(f"{array.dtype} is not an element type that tenon takes")
+    if code == _STRING:
+        return _native.Tensor.of_strings(array.shape, [_encode(item) for item in array.flat])
+    if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
+        array = np.array(array, dtype=_dtype_of(code), order="C")
+    return _native.Tensor.view(code, array.shape, array.reshape(-1).view(np.uint8))
+
+
+def to_datum(name: str, value: object, declared: _native.Type | None) -> Datum:
+    code = declared.dtype if declared else 0
+    try:
+        if value is None:
+            return None
+        if declared and declared.is_sequence and isinstance(value, list | tuple):
+            return [_to_tensor(item, code) for item in value]
+        return _to_tensor(value, code)
+    except ValueError as error:
+        raise InvalidArgument(f"the input '{name}': {error}") from None
+
+
+def _to_array(tensor: _native.Tensor) -> Array:
+    code, shape = tensor.dtype, tensor.shape
+    if code == _STRING:
+        return np.array(tensor.strings(), dtype=object).reshape(shape)
+    return tensor.take_bytes().view(_dtype_of(code)).reshape(shape)
+
+
+def from_datum(datum: Datum) -> Array | list[Array] | None:
+    if isinstance(datum, list):
+        return [_to_array(item) for item in datum]
+    return None if datum is None else _to_array(datum)

@@ -1,0 +1,44 @@
+"""The exceptions and the logger. The native module calls the two functions."""
+
+import logging
+from typing import NoReturn
+
+logger = logging.getLogger("tenon")
+
+
+class Error(RuntimeError):
+    """Any failure of tenon but a lack of memory, which is a MemoryError."""
+
+
+class InvalidArgument(Error, ValueError):
+    """A model, a file, an input or an option is at fault."""
+
+
+class Unsupported(Error, NotImplementedError):
+    """The request is valid, and tenon cannot carry it out."""
+
+
+class ViolationError(Error):
+    """The checker refuted a rewrite, and was asked to fail."""
+
+
+class Cancelled(Error):
+    """The run was ended through `RunOptions.terminate`."""
+
+
+# By the numbers of StatusCode.
+_ERRORS: dict[int, type[Exception]] = {
+    1: InvalidArgument,
+    2: Unsupported,
+    3: ViolationError,
+    4: Cancelled,
+    5: MemoryError,
+}
+
+
+def raise_error(code: int, message: str) -> NoReturn:
+    raise _ERRORS.get(code, Error)(message)
+
+
+def log(is_warning: bool, message: str) -> None:
+    logger.log(logging.WARNING if is_warning else logging.INFO, "%s", message)

@@ -1,0 +1,150 @@
+"""Works on a model without running it."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._descriptions import NodeArg, Violation, describe, describe_all
+from ._options import Check, Level, Path, Shapes, Source, native_options, native_source
+
+if TYPE_CHECKING:
+    import onnx
+
+
+class Model:
+    """A model with its inferred shapes. It can be passed wherever a model is taken."""
+
+    def __init__(self, native: _native.Model) -> None:
+        self._model = native
+        self.inputs = describe_all(native.inputs())
+        self.outputs = describe_all(native.outputs())
+        # Conditions on the inputs' dims: those that every successful run meets, and those that
+        # the shapes and the rewrites take for granted.
+        self.requirements = native.requirements()
+        self.assumptions = native.assumptions()
+        self.nodes_before = native.nodes_before()
+        self.nodes_after = native.nodes_after()
+        self.violations = [Violation(*parts) for parts in native.violations()]
+
+    def tensor(self, name: str) -> NodeArg:
+        """The type and shape of any tensor, also one in a subgraph."""
+        return describe(name, self._model.type_of(name))
+
+    def explain(self, tensor: str | None = None) -> str:
+        """Why a tensor has its shape. With no name, the root cause of each unknown shape."""
+        return self._model.explain(tensor or "")
+
+    def save(self, path: Path) -> None:
+        """Writes it with a shape for every tensor. External weights go to `<path>.data`."""
+        self._model.save(path)
+
+    def SerializeToString(self) -> bytes:
+        return self._model.to_bytes()
+
+    def to_proto(self) -> "onnx.ModelProto":
+        """Needs the package onnx."""
+        import onnx
+
+        return onnx.ModelProto.FromString(self.SerializeToString())
+
+    def __repr__(self) -> str:
+        return f"<tenon.Model of {self.nodes_after} nodes, from {self.nodes_before}>"
+
+
+def _saved(native: _native.Model, output: Path | None) -> Model:
+    if output is not None:
+        native.save(output)
+    return Model(native)
+
+
+def optimize(
+    model: Source,
+    output: Path | None = None,
+    *,
+    level: Level = "extended",
+    check: Check = "touched",
+    fail_on_violation: bool = False,
+    disable: Iterable[str] = (),
+    passes: Iterable[str] = (),
+    input_shapes: Shapes | None = None,
+    dims: Mapping[str, int] | None = None,
+    assume: Iterable[str] = (),
+    freeze_initializers: bool = False,
+) -> Model:
+    """Gives a smaller model that any runtime can run, and saves it to `output` if that is given.
+
+    The arguments mean what the options of `tenon optimize` do.
+    """
+    options = native_options(
+        level=level,
+        check=check,
+        fail_on_violation=fail_on_violation,
+        disable=disable,
+        passes=passes,
+        input_shapes=input_shapes,
+        dims=dims,
+        assume=assume,
+        freeze_initializers=freeze_initializers,
+    )
+    return _saved(_native.optimize(native_source(model), options), output)
+
+
+def infer_shapes(
+    model: Source,
+    output: Path | None = None,
+    *,
+    input_shapes: Shapes | None = None,
+    dims: Mapping[str, int] | None = None,
+    assume: Iterable[str] = (),
+    freeze_initializers: bool = False,
+) -> Model:
+    """Gives the same graph with a shape for every tensor, and saves it as `optimize` does."""
+    options = native_options(
+        input_shapes=input_shapes, dims=dims, assume=assume, freeze_initializers=freeze_initializers
+    )
+    return _saved(_native.infer_shapes(native_source(model), options), output)
+
+
+def explain(
+    model: Source,
+    tensor: str | None = None,
+    *,
+    input_shapes: Shapes | None = None,
+    dims: Mapping[str, int] | None = None,
+    assume: Iterable[str] = (),
+    freeze_initializers: bool = False,
+) -> str:
+    """Says why a tensor has its shape, or else why shapes are unknown."""
+    return infer_shapes(
+        model,
+        input_shapes=input_shapes,
+        dims=dims,
+        assume=assume,
+        freeze_initializers=freeze_initializers,
+    ).explain(tensor)
+
+
+def simplify(
+    model: Source,
+    check_n: int = 0,
+    perform_optimization: bool = True,
+    *,
+    overwrite_input_shapes: Shapes | None = None,
+    skipped_optimizers: Iterable[str] | None = None,
+    skip_constant_folding: bool = False,
+    mutable_initializer: bool = False,
+) -> tuple["onnx.ModelProto", bool]:
+    """Optimizes a model as onnxsim's function of this name does, so it freezes initializers.
+
+    The flag is false if the checker had to undo a rewrite. With `check_n` above 0, each rewrite is
+    also run. Needs the package onnx.
+    """
+    result = optimize(
+        model,
+        level="extended" if perform_optimization else "basic",
+        check="numeric" if check_n > 0 else "touched",
+        disable=[*(skipped_optimizers or ()), *["ConstantFolding"] * skip_constant_folding],
+        input_shapes=overwrite_input_shapes,
+        freeze_initializers=not mutable_initializer,
+    )
+    return result.to_proto(), not result.violations

@@ -1,0 +1,90 @@
+#include "runtime/reports.h"
+
+#include "inference/annotation.h"
+#include "inference/explain/dim_history.h"
+
+namespace tenon::core {
+namespace {
+
+// Indented lines for each cause.
+std::string DescribeCauses(const std::vector<const RootCause*>& causes, bool with_costs) {
+  std::string text;
+  for (const RootCause* cause : causes) {
+    absl::StrAppend(&text, "\n  ", cause->path, ": ", cause->reason);
+    if (with_costs) absl::StrAppend(&text, " (", Count(cause->cost, "tensor"), ")");
+    if (!cause->remedy.empty()) absl::StrAppend(&text, "\n    to settle it: ", cause->remedy);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string Count(int64_t count, std::string_view noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+std::string DescribeAllCauses(const RootCauses& causes) {
+  const int count = causes.num_inexact();
+  if (count == 0) return "every tensor's shape is exact";
+  const std::vector<const RootCause*> all = causes.All();
+  return absl::StrCat(Count(count, "tensor"), count == 1 ? " has" : " have",
+                      " an unknown dim, from ", Count(std::ssize(all), "cause"), ":",
+                      DescribeCauses(all, all.size() > 1));
+}
+
+std::vector<std::string> DeclaredSources(const Inference& inference) {
+  std::vector<std::string> paths;
+  ForEachNode(inference.model().graph(), [&](const Node& node) {
+    const auto is_ranked = [&](const Value* output) {
+      return inference.fact(output).shape.has_value();
+    };
+    if (IsUnknownOperator(node) && !inference.SignatureOf(node) &&
+        std::ranges::any_of(node.outputs(), is_ranked)) {
+      paths.push_back(Path(node));
+    }
+  });
+  return paths;
+}
+
+std::string DescribeModel(const Inference& inference, const RootCauses& causes) {
+  std::string text = DescribeAllCauses(causes);
+  const std::vector<std::string> declared = DeclaredSources(inference);
+  if (!declared.empty())
+    text += "\nshapes that are taken as the file declares them, for want of a rule:";
+  for (const std::string& path : declared) absl::StrAppend(&text, "\n  ", path);
+  return text;
+}
+
+std::string DescribeTensor(const Value& value, const Inference& inference,
+                           const RootCauses& causes) {
+  const Fact& fact = inference.fact(&value);
+  std::string text = absl::StrCat("'", value.name(), "' is ", ToString(fact));
+  if (value.producer()) absl::StrAppend(&text, ", from ", Path(*value.producer()));
+  for (int axis = 0; axis < fact.rank(); ++axis) {
+    absl::StrAppend(&text, "\ndim ", axis, " is ", (*fact.shape)[axis]);
+    for (const auto& [where, what] : TraceDim(inference, value, axis))
+      absl::StrAppend(&text, "\n  ", where, " ", what);
+  }
+  if (const std::vector<const RootCause*> own = causes.Of(value); !own.empty())
+    absl::StrAppend(&text, "\nit is not exact, because of", DescribeCauses(own, false));
+  return text;
+}
+
+std::optional<std::string> StaleDeclarationsWarning(const Inference& inference) {
+  const std::vector<std::string> stale = FindStaleDeclarations(inference);
+  if (stale.empty()) return std::nullopt;
+  if (stale.size() == 1) return stale[0];
+  return absl::StrCat(stale[0], " (and ", Count(std::ssize(stale) - 1, "more stale declaration"),
+                      ")");
+}
+
+std::optional<std::string> OverridableWeightsWarning(const Graph& graph) {
+  const auto count = std::ranges::count_if(
+      graph.inputs(), [](const Value* input) { return input->tensor() != nullptr; });
+  if (count == 0) return std::nullopt;
+  return absl::StrCat("the model lists ", Count(count, "initializer"),
+                      " among its inputs, where a caller may override them, so nothing that "
+                      "reads them was folded; --freeze-initializers lifts that");
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,70 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import onnx
+import pytest
+
+import tenon
+
+CLASSIFIER = Path(__file__).parents[3] / "examples" / "classifier.onnxtxt"
+
+
+def operators(proto):
+    return [node.op_type for node in proto.graph.node]
+
+
+def test_optimizes_and_saves(tmp_path):
+    model = tenon.optimize(CLASSIFIER, tmp_path / "out.onnx", check="numeric")
+    assert (model.nodes_before, model.nodes_after, model.violations) == (11, 3, [])
+    assert model.outputs[0].shape == ["batch", 3]
+    assert onnx.load(tmp_path / "out.onnx") == model.to_proto()
+    assert operators(model.to_proto()) == ["Reshape", "Gemm", "Softmax"]
+    onnx.checker.check_model(model.to_proto(), full_check=True)
+
+
+def test_follows_the_options():
+    assert tenon.optimize(CLASSIFIER, level="disabled").nodes_after == 11
+    assert "Gemm" not in operators(tenon.optimize(CLASSIFIER, disable="GemmFusion").to_proto())
+    assert tenon.optimize(CLASSIFIER, dims={"batch": 4}).outputs[0].shape == [4, 3]
+    renamed = tenon.infer_shapes(CLASSIFIER, input_shapes={"image": ["B", 2, 2]}, assume="B <= 8")
+    assert renamed.tensor("rows").shape == ["B", 4]
+    assert "B <= 8" in renamed.assumptions
+    with pytest.raises(tenon.InvalidArgument, match="did you mean 'GemmFusion'"):
+        tenon.optimize(CLASSIFIER, disable=["GemFusion"])
+    with pytest.raises(tenon.InvalidArgument, match="one of disabled, basic"):
+        tenon.optimize(CLASSIFIER, level="high")
+
+
+def test_infers_and_explains(parse):
+    model = parse("""g (float[N] x) => (float[?, ?] y) {
+      twice = Concat <axis = 0> (x, x)
+      found = NonZero (twice)
+      y = Cast <to = 1> (found)
+    }""")
+    inferred = tenon.infer_shapes(model)
+    assert inferred.tensor("found").shape == [1, None]
+    declared = {v.name: v.type.tensor_type.shape for v in inferred.to_proto().graph.value_info}
+    assert declared["twice"].dim[0].dim_param == "2 * N"
+    assert "from 1 cause:\n  main/NonZero" in tenon.explain(model)
+    assert "'twice' is float[2 * N]" in tenon.explain(model.SerializeToString(), "twice")
+
+
+def test_simplify_freezes_initializers_where_optimize_warns(parse, caplog):
+    model = parse("""g (float x, float w) => (float y) <float w = {2}> {
+      t = Exp (w)
+      y = Add (x, t)
+    }""")
+    simplified, ok = tenon.simplify(model)
+    assert ok and operators(simplified) == ["Add"]
+    assert [value.name for value in simplified.graph.input] == ["x"]
+    assert not caplog.records
+    assert tenon.optimize(model).nodes_after == 2
+    assert "1 initializer among its inputs" in caplog.records[0].getMessage()
+
+
+def test_does_not_import_onnx():
+    script = f"import sys, tenon; tenon.optimize({str(CLASSIFIER)!r}); print('onnx' in sys.modules)"
+    folder = Path(tenon.__file__).parents[1]
+    result = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True)
+    assert (result.stdout, result.stderr) == (b"False\n", b"")
