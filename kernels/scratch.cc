@@ -1,11 +1,11 @@
 #include "kernels/scratch.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <new>
+
+#include "graph/pages.h"
 
 namespace tenon::core {
 namespace {
@@ -35,9 +35,7 @@ Bytes AllocateAligned(int64_t count, int64_t width) {
   if (posix_memalign(&data, bytes < kHugePage ? kCacheLine : kHugePage, bytes + 1) != 0) {
     throw std::bad_alloc();
   }
-#ifdef MADV_HUGEPAGE
-  if (bytes >= kHugePage) madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
+  PreferHugePages(data, bytes);
   return {static_cast<std::byte*>(data), std::free};
 }
 

@@ -13,21 +13,21 @@ class ControlFlow {
   ControlFlow(const Step& step, Executor& executor)
       : step_(step), op_(step.node->op()), executor_(executor) {}
 
-  StatusOr<Data> Call() {
-    Data inputs;
+  StatusOr<DatumList> Call() {
+    DatumList inputs;
     for (size_t i = 0; i < step_.inputs.size(); ++i) {
       if (IsGiven(i)) inputs.push_back(input(i));
     }
     return executor_.RunBlock(step_.blocks.back(), std::move(inputs));
   }
 
-  StatusOr<Data> If() {
+  StatusOr<DatumList> If() {
     ASSIGN_OR_RETURN(const int64_t condition, Scalar(input(0), "its condition"));
     const bool then_is_first = step_.blocks[0].graph->notes().attribute == "then_branch";
     return executor_.RunBlock(step_.blocks[(condition != 0) == then_is_first ? 0 : 1], {});
   }
 
-  StatusOr<Data> Loop() {
+  StatusOr<DatumList> Loop() {
     const Block& body = step_.blocks[0];
     ASSIGN_OR_RETURN(const int64_t limit,
                      IsGiven(0) ? Scalar(input(0), "its trip count") : INT64_MAX);
@@ -35,24 +35,25 @@ class ControlFlow {
     for (size_t i = 2; i < step_.inputs.size(); ++i) carried_.push_back(input(i));
     const Tensor yes = Tensor::Scalar(true).Reshaped(ControlShape(*body.graph->inputs()[1]));
     for (int64_t trip = 0; trip < limit && going != 0; ++trip) {
-      Data inputs = {Tensor::Scalar(trip).Reshaped(ControlShape(*body.graph->inputs()[0])), yes};
+      DatumList inputs = {Tensor::Scalar(trip).Reshaped(ControlShape(*body.graph->inputs()[0])),
+                          yes};
       absl::c_move(carried_, std::back_inserter(inputs));
-      ASSIGN_OR_RETURN(Data results, executor_.RunBlock(body, std::move(inputs)));
+      ASSIGN_OR_RETURN(DatumList results, executor_.RunBlock(body, std::move(inputs)));
       ASSIGN_OR_RETURN(going, Scalar(results[0], "its body's condition"));
       RETURN_IF_ERROR(Keep(absl::MakeSpan(results).subspan(1)));
     }
     return Finish();
   }
 
-  StatusOr<Data> Scan() {
-    Data operands;
+  StatusOr<DatumList> Scan() {
+    DatumList operands;
     for (size_t i = 0; i < step_.inputs.size(); ++i) operands.push_back(input(i));
     RETURN_IF_ERROR(ScanOver(operands, -1));
     return Finish();
   }
 
   // Opset 8: the first input has a length for each entry of the batch that all the others hold.
-  StatusOr<Data> BatchedScan() {
+  StatusOr<DatumList> BatchedScan() {
     const auto* last = std::get_if<Tensor>(&input(step_.inputs.size() - 1));
     if (!last || last->rank() < 2 || last->dim(0) == 0)
       return Blame(Invalid("it has no batch to scan"));
@@ -60,7 +61,7 @@ class ControlFlow {
         IsGiven(0) ? std::get<Tensor>(input(0)).ToInts() : Ints(last->dim(0), last->dim(1));
     std::vector<std::vector<Tensor>> entries(step_.output_facts.size());
     for (int64_t entry = 0; entry < last->dim(0); ++entry) {
-      Data operands;
+      DatumList operands;
       for (size_t i = 1; i < step_.inputs.size(); ++i) {
         const auto& batch = std::get<Tensor>(input(i));
         if (batch.rank() == 0 || batch.dim(0) != lengths.size())
@@ -75,28 +76,28 @@ class ControlFlow {
         std::fill_n(zeros.mutable_data(), zeros.byte_size(), std::byte());
         items.resize(last->dim(1), zeros);
       }
-      ASSIGN_OR_RETURN(Data results, Finish());
+      ASSIGN_OR_RETURN(DatumList results, Finish());
       RETURN_IF_ERROR(Append(absl::MakeSpan(results), entries));
     }
     items_ = std::move(entries);
     return Finish();
   }
 
-  StatusOr<Data> SequenceMap() {
+  StatusOr<DatumList> SequenceMap() {
     const size_t length = std::get<Sequence>(input(0)).items.size();
     items_.resize(step_.output_facts.size());
     for (size_t trip = 0; trip < length; ++trip) {
-      Data inputs;
+      DatumList inputs;
       for (size_t i = 0; i < step_.inputs.size(); ++i) {
         const auto* sequence = std::get_if<Sequence>(&input(i));
         if (sequence && sequence->items.size() != length)
           return Blame(Invalid("its sequences differ in length"));
         inputs.push_back(sequence ? sequence->items[trip] : input(i));
       }
-      ASSIGN_OR_RETURN(Data results, executor_.RunBlock(step_.blocks[0], std::move(inputs)));
+      ASSIGN_OR_RETURN(DatumList results, executor_.RunBlock(step_.blocks[0], std::move(inputs)));
       RETURN_IF_ERROR(Append(absl::MakeSpan(results), items_));
     }
-    Data outputs;
+    DatumList outputs;
     for (std::vector<Tensor>& items : items_) {
       const DType dtype =
           items.empty() ? step_.output_facts[outputs.size()].dtype : items[0].dtype();
@@ -125,7 +126,7 @@ class ControlFlow {
   }
 
   // Runs the trips of a Scan: all of them, or `trips` if that is not negative.
-  Status ScanOver(const Data& operands, int64_t trips) {
+  Status ScanOver(const DatumList& operands, int64_t trips) {
     const size_t num_carried = operands.size() - op_.Int("num_scan_inputs", 0);
     carried_.assign(operands.begin(), operands.begin() + num_carried);
     std::vector<std::pair<const Tensor*, int>> scanned;
@@ -142,14 +143,14 @@ class ControlFlow {
     if (trips < 0) trips = length;
     const std::string_view directions = op_.opset() < 9 ? "directions" : "scan_input_directions";
     for (int64_t trip = 0; trip < trips; ++trip) {
-      Data inputs(std::make_move_iterator(carried_.begin()),
-                  std::make_move_iterator(carried_.end()));
+      DatumList inputs(std::make_move_iterator(carried_.begin()),
+                       std::make_move_iterator(carried_.end()));
       for (size_t i = 0; i < scanned.size(); ++i) {
         const int64_t index = ScanSetting(op_, directions, i) == 0 ? trip : trips - 1 - trip;
         ASSIGN_OR_RETURN(inputs.emplace_back(), Own(TakeItem(*scanned[i].first, scanned[i].second,
                                                              index, executor_.pool())));
       }
-      ASSIGN_OR_RETURN(Data results, executor_.RunBlock(step_.blocks[0], std::move(inputs)));
+      ASSIGN_OR_RETURN(DatumList results, executor_.RunBlock(step_.blocks[0], std::move(inputs)));
       RETURN_IF_ERROR(Keep(absl::MakeSpan(results)));
     }
     return OkStatus();
@@ -187,8 +188,8 @@ class ControlFlow {
     return Tensor::Allocate(fact.dtype, shape);
   }
 
-  StatusOr<Data> Finish() {
-    Data outputs = std::exchange(carried_, {});
+  StatusOr<DatumList> Finish() {
+    DatumList outputs = std::exchange(carried_, {});
     items_.resize(step_.output_facts.size() - outputs.size());
     for (size_t i = 0; i < items_.size(); ++i) {
       if (ScanSetting(op_, "scan_output_directions", i) != 0) absl::c_reverse(items_[i]);
@@ -205,13 +206,13 @@ class ControlFlow {
   const Step& step_;
   const Op& op_;
   Executor& executor_;
-  Data carried_;
+  DatumList carried_;
   std::vector<std::vector<Tensor>> items_;
 };
 
 }  // namespace
 
-StatusOr<Data> RunControlFlow(const Step& step, Executor& executor) {
+StatusOr<DatumList> RunControlFlow(const Step& step, Executor& executor) {
   ControlFlow flow(step, executor);
   if (step.node->callee()) return flow.Call();
   if (step.node->Is("If")) return flow.If();

@@ -8,6 +8,6 @@
 namespace tenon::core {
 
 // Gives a result for each output of the step's node.
-StatusOr<Data> RunControlFlow(const Step& step, Executor& executor);
+StatusOr<DatumList> RunControlFlow(const Step& step, Executor& executor);
 
 }  // namespace tenon::core

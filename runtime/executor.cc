@@ -30,8 +30,8 @@ Status Own(Datum& datum) {
 Executor::Executor(const Program& program, ThreadPool& pool)
     : program_(program), pool_(pool), slots_(program.initial_slots), reservations_(slots_.size()) {}
 
-StatusOr<Data> Executor::Run(Data inputs, SymbolSizes sizes, absl::Span<const int> wanted,
-                             const RunOptions& options) {
+StatusOr<DatumList> Executor::Run(DatumList inputs, SymbolSizes sizes, absl::Span<const int> wanted,
+                                  const RunOptions& options) {
   sizes_ = std::move(sizes);
   options_ = &options;
   program_.plan.Lay(sizes_, arena_, reservations_);
@@ -39,7 +39,7 @@ StatusOr<Data> Executor::Run(Data inputs, SymbolSizes sizes, absl::Span<const in
   const bool partial = !options.outputs.empty();
   const std::vector<bool> needed = partial ? program_.StepsFor(wanted) : std::vector<bool>();
   Status status = RunSteps(main, std::move(inputs), partial ? &needed : nullptr);
-  Data results;
+  DatumList results;
   for (size_t i = 0; status.ok() && i < wanted.size(); ++i)
     status = Own(results.emplace_back(slots_[main.results[wanted[i]]]));
   if (!status.ok()) {
@@ -50,9 +50,9 @@ StatusOr<Data> Executor::Run(Data inputs, SymbolSizes sizes, absl::Span<const in
   return results;
 }
 
-StatusOr<Data> Executor::RunBlock(const Block& block, Data inputs) {
+StatusOr<DatumList> Executor::RunBlock(const Block& block, DatumList inputs) {
   RETURN_IF_ERROR(RunSteps(block, std::move(inputs), nullptr));
-  Data results;
+  DatumList results;
   results.reserve(block.results.size());
   for (size_t i = 0; i < block.results.size(); ++i) {
     results.push_back(slots_[block.results[i]]);
@@ -62,7 +62,7 @@ StatusOr<Data> Executor::RunBlock(const Block& block, Data inputs) {
   return results;
 }
 
-Status Executor::RunSteps(const Block& block, Data inputs, const std::vector<bool>* needed) {
+Status Executor::RunSteps(const Block& block, DatumList inputs, const std::vector<bool>* needed) {
   RETURN_IF_ERROR(CheckStop());
   for (size_t i = 0; i < inputs.size(); ++i) {
     slots_[block.inputs[i]] = std::move(inputs[i]);
@@ -109,7 +109,7 @@ Status Executor::RunStep(const Step& step) {
   } else if (!step.contents.empty()) {
     RETURN_IF_ERROR(Blame(step, EvaluateContents(step)));
   } else {
-    ASSIGN_OR_RETURN(Data results, RunControlFlow(step, *this));
+    ASSIGN_OR_RETURN(DatumList results, RunControlFlow(step, *this));
     for (size_t i = 0; i < outputs.size(); ++i) {
       outputs[i] = std::move(results[i]);
       // A loop that makes no trip gives its inputs.

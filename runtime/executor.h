@@ -15,11 +15,11 @@ class Executor {
   Executor(const Program& program, ThreadPool& pool);
 
   // Gives the results at these indices, which own their memory.
-  StatusOr<Data> Run(Data inputs, SymbolSizes sizes, absl::Span<const int> wanted,
-                     const RunOptions& options);
+  StatusOr<DatumList> Run(DatumList inputs, SymbolSizes sizes, absl::Span<const int> wanted,
+                          const RunOptions& options);
 
   // For control flow. A result owns its memory, unless the block says that it outlasts.
-  StatusOr<Data> RunBlock(const Block& block, Data inputs);
+  StatusOr<DatumList> RunBlock(const Block& block, DatumList inputs);
   // Nothing where the input is omitted.
   const Datum& input(const Step& step, size_t i) const;
   const SymbolSizes& sizes() const { return sizes_; }
@@ -28,7 +28,7 @@ class Executor {
   Status Blame(const Step& step, const Status& status) const;
 
  private:
-  Status RunSteps(const Block& block, Data inputs, const std::vector<bool>* needed);
+  Status RunSteps(const Block& block, DatumList inputs, const std::vector<bool>* needed);
   Status RunStep(const Step& step);
   Status CheckStop() const;
   void Clear(const std::vector<int>& slots);
@@ -38,7 +38,7 @@ class Executor {
 
   const Program& program_;
   ThreadPool& pool_;
-  Data slots_;
+  DatumList slots_;
   std::vector<Reservation> reservations_;  // by slot
   Tensor arena_;
   SymbolSizes sizes_;

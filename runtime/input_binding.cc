@@ -34,9 +34,9 @@ Status CheckType(const Datum& datum, const Value& input) {
   return OkStatus();
 }
 
-StatusOr<Data> Arrange(absl::Span<const NamedDatum> inputs, const Graph& graph) {
+StatusOr<DatumList> Arrange(absl::Span<const NamedDatum> inputs, const Graph& graph) {
   const absl::Span<const Value* const> wanted = graph.inputs();
-  Data data(wanted.size());
+  DatumList data(wanted.size());
   absl::InlinedVector<bool, 128> given(wanted.size());
   for (const NamedDatum& input : inputs) {
     ASSIGN_OR_RETURN(const Value* const* found,

@@ -11,7 +11,7 @@
 namespace tenon::core {
 
 struct BoundInputs {
-  Data data;  // in the graph's order, with defaults filled in
+  DatumList data;  // in the graph's order, with defaults filled in
   SymbolSizes sizes;
   bool meets_assumptions = true;
 };

@@ -15,7 +15,7 @@ class Node;
 class Value;
 
 // The inputs or the results of a graph.
-using Data = absl::InlinedVector<Datum, 8>;
+using DatumList = absl::InlinedVector<Datum, 8>;
 
 struct RunOptions {
   using Time = std::chrono::steady_clock::time_point;

@@ -61,10 +61,11 @@ class Session::Runner {
 
   const Status& status() const { return program_.status(); }
 
-  StatusOr<Data> Run(BoundInputs inputs, absl::Span<const int> wanted, const RunOptions& options) {
+  StatusOr<DatumList> Run(BoundInputs inputs, absl::Span<const int> wanted,
+                          const RunOptions& options) {
     RETURN_IF_ERROR(status());
     std::unique_ptr<Executor> executor = Acquire();
-    StatusOr<Data> results =
+    StatusOr<DatumList> results =
         executor->Run(std::move(inputs.data), std::move(inputs.sizes), wanted, options);
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(executor));
@@ -138,7 +139,7 @@ StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inpu
   ASSIGN_OR_RETURN(BoundInputs bound,
                    BindInputs(inputs, model_->graph(), inference_->constraints()));
   Runner& runner = bound.meets_assumptions ? *optimized_ : *unoptimized_;
-  ASSIGN_OR_RETURN(Data results, runner.Run(std::move(bound), wanted, options));
+  ASSIGN_OR_RETURN(DatumList results, runner.Run(std::move(bound), wanted, options));
   std::vector<NamedDatum> outputs;
   outputs.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i)
