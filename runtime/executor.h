@@ -38,7 +38,7 @@ class Executor {
 
   const Program& program_;
   ThreadPool& pool_;
-  DatumList slots_;
+  std::vector<Datum> slots_;
   std::vector<Reservation> reservations_;  // by slot
   Tensor arena_;
   SymbolSizes sizes_;

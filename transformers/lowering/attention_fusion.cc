@@ -4,7 +4,6 @@
 // scaling, their Transposes and the copies that share one head of keys among several of queries.
 #include <cmath>
 
-#include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
 #include "graph/formulas/channels.h"
 #include "transformers/lowering/support.h"
@@ -199,10 +198,8 @@ Outcome Fuse(const Node& root, Rewriter& rewriter) {
   Ints tokens_first;
   for (const Operand& operand : {parts->q, parts->k, parts->v}) {
     tokens_first.push_back(operand.perm == swap ? 1 : 0);
-    const bool is_readable = operand.perm == swap || absl::c_is_sorted(operand.perm);
     inputs.push_back(with_heads(
-        is_readable ? operand.value
-                    : rewriter.Make("Transpose", {operand.value}, {{"perm", operand.perm}})));
+        operand.perm == swap ? operand.value : Permuted(operand.value, operand.perm, rewriter)));
   }
   inputs.push_back(with_heads(parts->mask));
   inputs.push_back(with_heads(parts->bias));
@@ -210,7 +207,7 @@ Outcome Fuse(const Node& root, Rewriter& rewriter) {
   parts->attributes.push_back({"scale", static_cast<float>(parts->scale)});
   parts->attributes.push_back({"tokens_first", tokens_first});
   const Value* y = rewriter.Make("tenon.Attention", inputs, parts->attributes);
-  y = has_heads ? rewriter.Make("Transpose", {y}, {{"perm", swap}})
+  y = has_heads ? Permuted(y, swap, rewriter)
                 : MakeWithList("Squeeze", y, "axes", {2}, rewriter).output(0);
   return ReplaceAndPrune(root.output(0), y, rewriter);
 }

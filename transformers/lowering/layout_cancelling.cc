@@ -1,6 +1,6 @@
 // ChannelsLast(ChannelsFirst(x)) -> x. Either one also merges with a Transpose beside it, as in a
 // model that was converted from a framework whose channels come last.
-#include "absl/algorithm/container.h"
+
 #include "graph/formulas/axes.h"
 #include "graph/formulas/channels.h"
 #include "transformers/lowering/support.h"
@@ -27,11 +27,7 @@ Outcome Cancel(const Node& outer, Rewriter& rewriter) {
   if (!first || !second) return Decline("its input is not permuted");
   Ints merged;
   for (const int64_t axis : *second) merged.push_back((*first)[axis]);
-  const Value* x = inner->input(0);
-  return ReplaceAndPrune(
-      outer.output(0),
-      absl::c_is_sorted(merged) ? x : rewriter.Make("Transpose", {x}, {{"perm", merged}}),
-      rewriter);
+  return ReplaceAndPrune(outer.output(0), Permuted(inner->input(0), merged, rewriter), rewriter);
 }
 
 }  // namespace

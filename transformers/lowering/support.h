@@ -15,6 +15,9 @@ bool IsLowerableFloat(const Node& node, const Rewriter& rewriter);
 
 bool HasOneElement(const Value* value, const Rewriter& rewriter);
 
+// `x` itself if the axes stay in order.
+const Value* Permuted(const Value* x, const Ints& perm, Rewriter& rewriter);
+
 // `value` as a vector of `length` elements, or with `or_scalar` as one element, if broadcasting it
 // against a tensor of `rank` axes would come to the same. Otherwise null, and nothing is made.
 const Value* AsRowParameter(const Value* value, const Dim& length, int rank, bool or_scalar,
