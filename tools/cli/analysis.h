@@ -3,16 +3,11 @@
 
 #include <memory>
 
-#include "inference/inference.h"
+#include "runtime/analysis.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 
 namespace tenon::core::cli {
-
-struct Analysis {
-  std::unique_ptr<Model> model;
-  std::unique_ptr<Inference> inference;
-};
 
 // Reads the model, applies the options for its inputs, infers it, and warns of stale declarations.
 StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& options = {});
@@ -27,9 +22,6 @@ Status BlameOverrides(const Status& error, const Arguments& arguments);
 // What `overrides` made of the inputs of `from`, for those that the model `to` has as well.
 InputOverrides CarryOverrides(const InputOverrides& overrides, const Analysis& from,
                               const Model& to);
-
-// The tensor of that name, in any graph.
-StatusOr<const Value*> FindTensor(const Model& model, std::string_view name);
 
 // The operators whose counts differ, and the totals.
 Rows CompareCensuses(const Census& before, const Census& after);

@@ -21,15 +21,6 @@ std::string DescribeChecks(const PipelineReport& report, CheckMode mode) {
                           : Count(std::ssize(report.violations), "violation") + " undone");
 }
 
-void WarnOfOverridableWeights(const Graph& graph) {
-  const auto count = std::ranges::count_if(
-      graph.inputs(), [](const Value* input) { return input->tensor() != nullptr; });
-  if (count == 0) return;
-  PrintWarning(absl::StrCat("the model lists ", Count(count, "initializer"),
-                            " among its inputs, where a caller may override them, so nothing that "
-                            "reads them was folded; --freeze-initializers lifts that"));
-}
-
 }  // namespace
 
 Status Optimize(const Arguments& arguments) {
@@ -46,7 +37,8 @@ Status Optimize(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const PipelineReport report,
                    RunPipeline(*analysis.model, *analysis.inference, WithProgress(options)));
   if (arguments.require_static) RETURN_IF_ERROR(RequireStatic(*analysis.inference));
-  WarnOfOverridableWeights(analysis.model->graph());
+  if (const auto warning = OverridableWeightsWarning(analysis.model->graph()))
+    PrintWarning(*warning);
   WarnOfViolations(report);
   const Census after = TakeCensus(*analysis.model);
   if (!arguments.output.empty())

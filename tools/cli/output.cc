@@ -106,10 +106,6 @@ Json ToObject(const Rows& rows) {
   return object;
 }
 
-std::string Count(int64_t count, std::string_view noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
-}
-
 std::string FormatBytes(int64_t bytes) {
   if (bytes < 1000) return absl::StrCat(bytes, " B");
   double size = static_cast<double>(bytes) / 1000;

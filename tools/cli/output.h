@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/reports.h"
 #include "transformers/pipeline.h"
 
 namespace tenon::core::cli {
@@ -29,8 +30,6 @@ void PrintSection(std::string_view heading, const Rows& rows);
 // Rows of a key and a value.
 Json ToObject(const Rows& rows);
 
-// "1 node", "2 nodes"
-std::string Count(int64_t count, std::string_view noun);
 // "13.2 MB"
 std::string FormatBytes(int64_t bytes);
 double MillisecondsSince(std::chrono::steady_clock::time_point start);
