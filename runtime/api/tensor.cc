@@ -55,8 +55,6 @@ core::StatusOr<core::Tensor> CheckedView(DType outer, const Shape& shape, const 
   return tensor;
 }
 
-bool IsSoleOwner(const core::Tensor& tensor) { return tensor.size() < 0; }
-
 const Access::TensorImpl& ImplOrNone(const Tensor& tensor) {
   static const Access::TensorImpl none{.status = Status::Invalid("it is no tensor")};
   return Access::ImplOf(tensor) ? *Access::ImplOf(tensor) : none;
@@ -114,11 +112,9 @@ std::span<const std::byte> Tensor::bytes() const {
 Result<std::span<std::byte>> Tensor::MutableBytes() {
   return Guard([&]() -> core::StatusOr<std::span<std::byte>> {
     if (dtype() == DType::kString) return core::Invalid("strings cannot be changed in place");
-    if (impl_.use_count() != 1 || !IsSoleOwner(impl_->tensor)) {
-      Tensor copy = Clone();
-      RETURN_IF_ERROR(ToCore(copy.status()));
-      *this = std::move(copy);
-    }
+    Tensor copy = Clone();
+    RETURN_IF_ERROR(ToCore(copy.status()));
+    *this = std::move(copy);
     return std::span(const_cast<std::byte*>(bytes().data()), bytes().size());
   });
 }

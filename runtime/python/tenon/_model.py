@@ -45,7 +45,7 @@ class Model:
         """Needs the package onnx."""
         import onnx
 
-        return onnx.ModelProto.FromString(self.SerializeToString())
+        return onnx.load_model_from_string(self.SerializeToString())
 
     def __repr__(self) -> str:
         return f"<tenon.Model of {self.nodes_after} nodes, from {self.nodes_before}>"

@@ -71,7 +71,7 @@ class TENON_API Tensor {
     return {reinterpret_cast<const T*>(bytes().data()), size()};
   }
 
-  // First copies the elements, unless this tensor is their only owner. Not for strings.
+  // Elements that nothing else shares, which may take a copy. Not for strings.
   Result<std::span<std::byte>> MutableBytes();
 
  private:
