@@ -48,7 +48,7 @@ enum class Level : int32_t {
 };
 
 enum class Check : int32_t {
-  kOff = 0,
+  kOff = 0,  // trusts every transformer, so that a faulty one may crash the process
   kTouched,  // each rewrite's structure, types and shapes
   kFull,     // also the whole model, inferred from scratch, after each transformer
   kNumeric,  // as kTouched, and each rewrite is also run
