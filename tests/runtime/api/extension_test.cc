@@ -174,7 +174,8 @@ TEST(ApiTransformerTest, SeesAttributesUsesAndSymbolicSizes) {
     const Dim n = node.output(0).fact().dim(-1);
     EXPECT_EQ(ToString(FloorDiv(n * 4 + 2, 2)), "2 * N + 1");
     EXPECT_TRUE(SurelyAtMost(Min(n, 3), n) && SurelyDiffer(n, n + 1) && !SurelyEqual(n, 3));
-    EXPECT_FALSE(x.fact().dim(2).is_known() || Mod(n, 0).is_known() || Fact().dim(0).is_known());
+    EXPECT_FALSE(x.fact().dim(2).is_known() || FloorDiv(n, 0).is_known() ||
+                 Fact().dim(0).is_known());
     const Fact sizes = x.users()[x.users()[0].Is("Shape") ? 0 : 1].output(0).fact();
     EXPECT_TRUE(SurelyEqual(sizes.elements()->front(), n) && !sizes.ints() && !sizes.constant());
     return Decline("it only looks");

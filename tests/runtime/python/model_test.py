@@ -25,7 +25,8 @@ def test_optimizes_and_saves(tmp_path):
 
 def test_follows_the_options():
     assert tenon.optimize(CLASSIFIER, level="disabled").nodes_after == 11
-    assert "Gemm" not in operators(tenon.optimize(CLASSIFIER, disable="GemmFusion").to_proto())
+    kept = tenon.optimize(CLASSIFIER, disable="DeadCodeElimination")
+    assert "Sigmoid" in operators(kept.to_proto())
     assert tenon.optimize(CLASSIFIER, dims={"batch": 4}).outputs[0].shape == [4, 3]
     renamed = tenon.infer_shapes(CLASSIFIER, input_shapes={"image": ["B", 2, 2]}, assume="B <= 8")
     assert renamed.tensor("rows").shape == ["B", 4]
