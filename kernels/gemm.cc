@@ -67,7 +67,21 @@ void MultiplyBlock(const Left& a, const PackedRight& b, Range rows, Range column
     const int64_t count = Min(width, columns.end - j);
     const std::byte* left =
         a.data + (a.arithmetic == Arithmetic::kChannelwise ? j * kCellBytes : 0);
-    simd::MultiplyStrip({a.arithmetic, left, starts, a.terms, b.From(j), count, sums});
+    // The last column, since the line of the first may have come with the strip before.
+    const int64_t corner = rows.begin * y.stride + j + count - 1;
+    const auto later = [&](const void* data, int64_t bytes) {
+      return data ? simd::Strip::Later{static_cast<const std::byte*>(data) + corner * bytes,
+                                       y.stride * bytes}
+                  : simd::Strip::Later();
+    };
+    simd::MultiplyStrip({a.arithmetic,
+                         left,
+                         starts,
+                         a.terms,
+                         b.From(j),
+                         count,
+                         sums,
+                         {later(y.y, y.element_bytes()), later(y.residual, sizeof(float))}});
     simd::Finish({sums, kind, width, rows.begin, rows.size(), j, count}, y);
   }
 }

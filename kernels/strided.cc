@@ -177,8 +177,14 @@ Shape Permute(const Shape& shape, const Ints& perm) {
 
 void CopyTransposed(const Tensor& from, const Ints& perm, Tensor& to, ThreadPool& pool) {
   const Ints strides = Permute(Strides(from.shape()), perm);
-  if (BitWidth(from.dtype()) != 32 || !CopyByPlanes(from, strides, to, pool))
-    CopyStrided(from, {0, strides}, to, pool);
+  if (BitWidth(from.dtype()) == 32 && CopyByPlanes(from, strides, to, pool)) return;
+  // Short rows are slow, as when three colours go last. The source's may be longer.
+  if (to.rank() < 2 || to.dim(-1) >= std::min<int64_t>(from.dim(-1), 8))
+    return CopyStrided(from, {0, strides}, to, pool);
+  const Ints to_strides = Strides(to.shape());
+  Layout target{0, Ints(perm.size())};
+  for (size_t i = 0; i < perm.size(); ++i) target.strides[perm[i]] = to_strides[i];
+  CopyRegion(from.shape(), from, {0, Strides(from.shape())}, to, target, pool);
 }
 
 StatusOr<Tensor> Transposed(const Tensor& from, const Ints& perm, ThreadPool& pool) {

@@ -21,7 +21,8 @@ constexpr std::string_view kBuiltIn[] = {"Constant", "If", "Loop", "Scan", "Sequ
 std::vector<OperatorSupport> ListOperators() {
   std::vector<StandardOperator> operators = ListStandardOperators();
   for (const std::string_view name : OperatorsWithRules()) {
-    if (std::ranges::count(operators, name, &StandardOperator::name) == 0)
+    if (!name.starts_with(kOwnDomain) &&
+        std::ranges::count(operators, name, &StandardOperator::name) == 0)
       operators.push_back({std::string(name), kLastOpset, false});
   }
   std::ranges::sort(operators, {}, &StandardOperator::name);

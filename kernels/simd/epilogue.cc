@@ -120,8 +120,7 @@ void Activate(const Activation& activation, const float* x, float* y, int64_t co
 Epilogue Epilogue::From(int64_t row, int64_t column) const {
   const int64_t offset = row * stride + column;
   Epilogue part = *this;
-  part.y = static_cast<std::byte*>(y) +
-           offset * (dtype == DType::kFloat || dtype == DType::kInt32 ? 4 : 1);
+  part.y = static_cast<std::byte*>(y) + offset * element_bytes();
   if (integer_bias) part.integer_bias += column;
   if (column_scales) part.column_scales += column;
   if (bias) part.bias += column;

@@ -14,6 +14,7 @@ namespace tenon::core::simd {
 struct Epilogue {
   // The same for the part of the output that starts here.
   Epilogue From(int64_t row, int64_t column) const;
+  int64_t element_bytes() const { return dtype == DType::kFloat || dtype == DType::kInt32 ? 4 : 1; }
 
   void* y;
   int64_t stride;               // from row to row, in elements

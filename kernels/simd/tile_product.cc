@@ -24,6 +24,13 @@ static_assert(kWidth <= kMaxPanelWidth);
 
 constexpr int64_t PanelsAtOnce(int64_t rows) { return rows == 1 ? 4 : rows <= 3 ? 2 : 1; }
 
+constexpr int kUnrolled = 4;
+
+// The address may lie past the last panel, which a pointer may not.
+HWY_INLINE void Prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
 template <class T>
 HWY_INLINE auto Load(const std::byte* from) {
   return hn::LoadU(hn::ScalableTag<T>(), reinterpret_cast<const T*>(from));
@@ -70,6 +77,7 @@ HWY_NOINLINE void MultiplyTile(const Strip& strip, const Tile& tile) {
   const int64_t panel_bytes = strip.terms.depth() * kPanelRowBytes;
   const std::byte* b = strip.panels;
   uintptr_t ahead = tile.ahead;
+  const int64_t ahead_step = tile.ahead_step;
   decltype(hn::Zero(tag)) sums[kRows][kVectors];
   HWY_UNROLL(6)
   for (int i = 0; i < kRows; ++i) {
@@ -80,10 +88,7 @@ HWY_NOINLINE void MultiplyTile(const Strip& strip, const Tile& tile) {
     const std::byte* a[kRows];
     HWY_UNROLL(6)
     for (int i = 0; i < kRows; ++i) a[i] = strip.a + tile.rows[i] + segment;
-    HWY_UNROLL(1)
-    for (int64_t k = 0; k != end; k += step, b += kPanelRowBytes, ahead += tile.ahead_step) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the last panel.
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+    const auto add_terms = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
       HWY_UNROLL(6)
       for (int i = 0; i < kRows; ++i) {
         HWY_UNROLL(8)
@@ -92,14 +97,31 @@ HWY_NOINLINE void MultiplyTile(const Strip& strip, const Tile& tile) {
           sums[i][v] = Accumulate<kArithmetic>(sums[i][v], a[i] + k, v, right);
         }
       }
+      b += kPanelRowBytes;
+    };
+    int64_t k = 0;
+    // Only the tiles that do most of the work are worth the code.
+    if constexpr (kRows >= kTileRows - 1 && kVectors == 2 &&
+                  kArithmetic != Arithmetic::kChannelwise) {
+      for (const int64_t last = end - kUnrolled * step; k <= last; k += kUnrolled * step) {
+        Prefetch(ahead += kUnrolled * ahead_step);
+        HWY_UNROLL(4)
+        for (int u = 0; u < kUnrolled; ++u) add_terms(k + u * step);
+      }
+    }
+    HWY_UNROLL(1)
+    for (; k != end; k += step) {
+      Prefetch(ahead += ahead_step);
+      add_terms(k);
     }
   }
+  std::byte* const out = tile.sums;
+  const int64_t out_stride = tile.sums_stride;
   HWY_UNROLL(6)
   for (int i = 0; i < kRows; ++i) {
     HWY_UNROLL(8)
     for (int v = 0; v < kVectors; ++v) {
-      hn::StoreU(sums[i][v], tag,
-                 reinterpret_cast<Sum*>(tile.sums + i * tile.sums_stride) + v * kLanes);
+      hn::StoreU(sums[i][v], tag, reinterpret_cast<Sum*>(out + i * out_stride) + v * kLanes);
     }
   }
 }
@@ -142,6 +164,10 @@ void MultiplyTiles(const Strip& strip) {
   const int higher = rows % tiles;
   for (int i = 0; i < tiles; ++i) {
     const int count = height + (i < higher ? 1 : 0);
+    for (const Strip::Later& later : strip.later) {
+      const std::byte* row = later.data + (tile.rows - strip.rows.data()) * later.stride;
+      for (int j = 0; later.data && j < count; ++j) __builtin_prefetch(row + j * later.stride);
+    }
     kByRows[count - 1](strip, tile);
     tile.rows += count;
     tile.sums += count * tile.sums_stride;

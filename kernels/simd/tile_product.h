@@ -36,6 +36,12 @@ struct Terms {
 };
 
 struct Strip {
+  // Rows that the epilogue will touch. They are too far apart for the CPU to foresee.
+  struct Later {
+    const std::byte* data = nullptr;
+    int64_t stride = 0;
+  };
+
   Arithmetic arithmetic;
   const std::byte* a;
   absl::Span<const int64_t> rows;  // where each starts, in bytes from `a`
@@ -43,6 +49,7 @@ struct Strip {
   const std::byte* panels;  // each is terms.depth() rows of PanelWidth() cells
   int64_t columns;          // at most StripWidth()
   std::byte* sums;          // a row of StripWidth() cells for each row
+  Later later[2];
 };
 
 // A few rows cannot hide the latency of their additions, so they take several panels at once.

@@ -1,42 +1,12 @@
 #include "absl/strings/substitute.h"
-#include "hwy/targets.h"
-#include "kernels/convert.h"
 #include "kernels/strided.h"
-#include "tests/support/operator_cases.h"
-#include "tests/support/running.h"
+#include "tests/support/each_instruction_set.h"
 
 namespace tenon::core::test {
 namespace {
 
-// Runs each test once for every instruction set that both the build and the machine have.
-class ProductsTest : public testing::TestWithParam<int64_t> {
- protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
-  Tensor Floats(const Shape& shape) { return RandomTensor(DType::kFloat, shape, random_); }
-  int64_t Between(int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(random_() % (high - low + 1));
-  }
-
-  // Doubles take the plain path.
-  static void ExpectSameAsDoubles(std::string_view node, const std::vector<Tensor>& inputs) {
-    std::vector<Tensor> doubles;
-    doubles.reserve(inputs.size());
-    for (const Tensor& input : inputs) doubles.push_back(Must(Convert(input, DType::kDouble)));
-    const Tensor expected = Must(Convert(Must(RunNodeOn(node, doubles))[0], DType::kFloat));
-    for (const int threads : {1, 3}) {
-      EXPECT_TRUE(IsClose(Must(RunNodeOn(node, inputs, kDefaultOpset, threads))[0], expected))
-          << node << " of " << ToString(inputs[0]) << " and " << ToString(inputs[1]);
-    }
-  }
-
-  Random random_{5};
-};
-
-INSTANTIATE_TEST_SUITE_P(Targets, ProductsTest,
-                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
-                         [](const auto& info) { return hwy::TargetName(info.param); });
+using ProductsTest = EachInstructionSet;
+TENON_FOR_EACH_INSTRUCTION_SET(ProductsTest);
 
 TEST_P(ProductsTest, GivesKnownValues) {
   EXPECT_EQ(RunNode("y = MatMul (a, b)", {"double[2, 2] {1, 2, 3, 4}", "double[2] {10, 1}"}),
@@ -69,6 +39,23 @@ TEST_P(ProductsTest, ConvolutionsAgreeWithDoubles) {
                       {Floats({2, 4, 9}), Floats({6, 2, 3})});
   ExpectSameAsDoubles("y = Conv <group = 3, strides = [2]> (x, w)",
                       {Floats({2, 3, 9}), Floats({3, 1, 3})});
+}
+
+TEST_P(ProductsTest, ConvolutionsAgreeAcrossBandsAndBlocks) {
+  const std::string padded =
+      "y = Conv <pads = [1, 1, 1, 1], group = $0, strides = [$1, $1]> (x, w, b)";
+  ExpectSameAsDoubles(absl::Substitute(padded, 37, 2),
+                      {Floats({2, 37, 60, 50}), Floats({37, 1, 3, 3}), Floats({37})});
+  ExpectSameAsDoubles(absl::Substitute(padded, 70, 1),
+                      {Floats({1, 70, 1, 1}), Floats({70, 1, 3, 3}), Floats({70})});
+  ExpectSameAsDoubles(absl::Substitute(padded, 1, 1),
+                      {Floats({9, 20, 20, 19}), Floats({3, 20, 3, 3}), Floats({3})});
+  ExpectSameAsDoubles(absl::Substitute(padded, 1, 1),
+                      {Floats({2, 90, 4, 5}), Floats({100, 90, 3, 3}), Floats({100})});
+  ExpectSameAsDoubles("y = Conv <pads = [5, 0, 1, 0, 2, 7], dilations = [2, 1, 3]> (x, w)",
+                      {Floats({2, 3, 4, 5, 2}), Floats({5, 3, 2, 3, 2})});
+  ExpectSameAsDoubles("y = Conv <pads = [1, 1]> (x, w, b)",
+                      {Floats({1, 0, 4}), Floats({2, 0, 3}), Floats({2})});
 }
 
 TEST_P(ProductsTest, FusedConvAddsBeforeItActivates) {

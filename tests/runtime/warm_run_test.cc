@@ -1,0 +1,119 @@
+// What a run at level `all` is spared: shape arithmetic, and allocation.
+#include <cstdlib>
+#include <new>
+
+#include "tests/support/running.h"
+
+// A sanitizer has its own operator new.
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define TENON_SANITIZED
+#endif
+#endif
+
+namespace {
+thread_local int64_t allocations = 0;
+}
+
+#ifndef TENON_SANITIZED
+// A tensor's memory counts too, by the shared_ptr that owns it.
+void* operator new(size_t size) {
+  ++allocations;
+  if (void* block = std::malloc(std::max<size_t>(size, 1))) return block;
+  throw std::bad_alloc();
+}
+void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, size_t /*size*/) noexcept { std::free(block); }
+#endif
+
+namespace tenon::core::test {
+namespace {
+
+std::vector<std::string> OperatorsRun(Level level) {
+  const auto session =
+      Must(Session::Create(Parse(R"(
+    g (float[N, 3] x) => (float[?] y) <int64[1] two = {2}> {
+      twice = Concat <axis = 0> (x, x)
+      rows = Shape <end = 1> (twice)
+      size = Mul (rows, two)
+      y = ConstantOfShape (size)
+    })"),
+                           {.pipeline = {.level = level, .only = {"DeadCodeElimination"}}}));
+  Random random(1);
+  std::vector<std::string> operators;
+  const auto record = [&](const Node& node, auto /*start*/, auto /*end*/) {
+    operators.push_back(node.op().name());
+  };
+  const std::vector<NamedDatum> y =
+      Must(session->Run({{"x", RandomTensor(DType::kFloat, {5, 3}, random)}}, {.on_node = record}));
+  EXPECT_EQ(ToString(y[0].datum), "float[20]");
+  return operators;
+}
+
+TEST(WarmRunTest, ShapeArithmeticComesFromFacts) {
+  EXPECT_THAT(OperatorsRun(Level::kAll), testing::ElementsAre("Mul", "ConstantOfShape"));
+  EXPECT_THAT(OperatorsRun(Level::kExtended),
+              testing::ElementsAre("Concat", "Shape", "Mul", "ConstantOfShape"));
+}
+
+TEST(WarmRunTest, ResultOfABranchLastsUntilItIsRead) {
+  const auto session = Must(Session::Create(Parse(R"(
+    g (float[2] x, bool c) => (float[2] y) {
+      outer = Neg (x)
+      picked = If (c) <then_branch = t () => (float[2] a) { a = Add (outer, outer) },
+                       else_branch = e () => (float[2] b) { b = Identity (outer) }>
+      first = Abs (x)
+      second = Mul (first, first)
+      third = Add (second, first)
+      y = Sub (picked, third)
+    })"),
+                                            CheckedOptions(Level::kDisabled)));
+  const auto run = [&](bool c) {
+    return Spell(std::get<Tensor>(
+        Must(session->Run({{"x", ParseTensor("float[2] {1, 2}")}, {"c", Tensor::Scalar(c)}}))[0]
+            .datum));
+  };
+  EXPECT_EQ(run(true), "float[2] {-4, -10}");
+  EXPECT_EQ(run(false), "float[2] {-3, -8}");
+}
+
+#ifndef TENON_SANITIZED
+int64_t WarmAllocations(std::string_view text) {
+  const auto session = Must(Session::Create(Parse(text), {.threads = 1}));
+  Random random(1);
+  const std::vector<NamedDatum> inputs =
+      Must(CompleteRandomly({}, session->inference(), {5, 7}, random));
+  Must(session->Run(inputs));
+  const int64_t before = allocations;
+  Must(session->Run(inputs));
+  return allocations - before;
+}
+
+TEST(WarmRunTest, AllocatesOnlyItsOutputs) {
+  const int64_t for_one_output = WarmAllocations("g (float[N] x) => (float[N] y) { y = Neg (x) }");
+  EXPECT_EQ(for_one_output, 2) << "the tensor, and the list that holds it";
+  EXPECT_EQ(WarmAllocations(R"(
+    g (float[N, 1, H, W] x, float[2, 2] m, bool c) => (float[?, ?, ?] y)
+    <float[2, 1, 1, 3] w = {1, 2, 3, 4, 5, 6}, float[4] scales = {1, 1, 2, 2}, float[2] gain = {1, 2},
+     int64[3] target = {0, 2, -1}, float[1, 8, 2] r = {1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3, 4, 5, 6, 7, 8}> {
+      a = Conv <pads = [0, 1, 0, 1]> (x, w)
+      b = If (c) <then_branch = t () => (float[?, ?, ?, ?] p) { p = Relu (a) },
+                  else_branch = e () => (float[?, ?, ?, ?] q) { q = Tanh (a) }>
+      pooled = MaxPool <kernel_shape = [2, 2]> (b)
+      large = Resize <mode = "linear"> (pooled, "", scales)
+      flat = Reshape (large, target)
+      tokens = Transpose <perm = [0, 2, 1]> (flat)
+      scores = MatMul (tokens, flat)
+      weights = Softmax (scores)
+      mixed = MatMul (weights, tokens)
+      projected = MatMul (mixed, m)
+      normal = LayerNormalization (projected, gain)
+      steps, last = LSTM <hidden_size = 2> (normal, r, r)
+      y = Softmax <axis = 1> (last)
+    })"),
+            for_one_output);
+}
+#endif
+
+}  // namespace
+}  // namespace tenon::core::test

@@ -1,0 +1,55 @@
+#include "tests/support/lowering_fixture.h"
+
+namespace tenon::core::test {
+namespace {
+
+class LayoutCancellingTest : public LoweringTest {
+ protected:
+  LayoutCancellingTest() : LoweringTest({"LayoutCancelling"}) {}
+};
+
+TEST_F(LayoutCancellingTest, CancelsAPair) {
+  ExpectRewrite(R"(
+    g (float[N, H, 4, 3] x) => (float[?, ?, ?, ?] y) {
+      a = tenon.ChannelsFirst (x)
+      b = tenon.ChannelsLast (a)
+      y = Relu (b)
+    })",
+                R"(
+    g (float[N, H, 4, 3] x) => (float[?, ?, ?, ?] y) {
+      y = Relu (x)
+    })");
+  ExpectRewrite(R"(
+    g (float[N, H, 4, 3] x) => (float[?, ?, ?, ?] y) {
+      a = Transpose <perm = [0, 3, 1, 2]> (x)
+      b = tenon.ChannelsLast (a)
+      y = Relu (b)
+    })",
+                R"(
+    g (float[N, H, 4, 3] x) => (float[?, ?, ?, ?] y) {
+      y = Relu (x)
+    })");
+}
+
+TEST_F(LayoutCancellingTest, MergesWithATranspose) {
+  ExpectRewrite(R"(
+    g (float[N, H, 4, 3] x) => (float[?, ?, ?, ?] y) {
+      a = tenon.ChannelsFirst (x)
+      y = Transpose <perm = [2, 3, 0, 1]> (a)
+    })",
+                R"(
+    g (float[N, H, 4, 3] x) => (float[?, ?, ?, ?] y) {
+      y = Transpose <perm = [1, 2, 0, 3]> (x)
+    })");
+}
+
+TEST_F(LayoutCancellingTest, KeepsOneAlone) {
+  ExpectUnchanged(R"(
+    g (float[N, H, 4, 3] x) => (float[?, ?, ?, ?] y) {
+      a = Relu (x)
+      y = tenon.ChannelsLast (a)
+    })");
+}
+
+}  // namespace
+}  // namespace tenon::core::test
