@@ -6,6 +6,3 @@ target_link_libraries(tenon_kernels
 # Plain loops are vectorized for the baseline CPU; ONNX's integers wrap around on overflow.
 target_compile_options(tenon_kernels PRIVATE
   -fwrapv -fno-math-errno -fno-trapping-math -ftree-vectorize)
-# Left to itself, GCC regroups the unrolled integer sums, and then runs out of registers.
-set_source_files_properties(simd/tile_product.cc PROPERTIES
-  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc;-fno-tree-ter>")

@@ -52,9 +52,14 @@ HWY_INLINE Vec Accumulate(Vec sum, const std::byte* a, int v, Vec b) {
     return hn::MulAdd(Load<float>(a + v * kVectorBytes), b, sum);
   } else {
     const hn::ScalableTag<int16_t> halves;
-    return hn::Add(
+    sum = hn::Add(
         sum, hn::WidenMulPairwiseAdd(hn::DFromV<Vec>(), hn::BitCast(halves, Broadcast<int32_t>(a)),
                                      hn::BitCast(halves, b)));
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+    // Left to itself, the compiler regroups the unrolled sums, and then runs out of registers.
+    asm volatile("" : "+v"(sum.raw));
+#endif
+    return sum;
   }
 }
 
