@@ -64,7 +64,8 @@ void CopyBlocks(const Tensor& from, const Ints& positions, Tensor& to, ThreadPoo
   CopySlices(from.Reshaped({from.size() / block, block}), 0, positions, to, pool);
 }
 
-void CopySlices(const Tensor& from, int axis, const Ints& indices, Tensor& to, ThreadPool& pool) {
+void CopySlices(const Tensor& from, int axis, absl::Span<const int64_t> indices, Tensor& to,
+                ThreadPool& pool) {
   if (to.size() == 0) return;
   const int64_t bytes = Product(from.shape(), axis + 1) * BitWidth(from.dtype()) / 8;
   const int64_t count = std::ssize(indices);

@@ -19,6 +19,7 @@ StatusOr<Ints> TuplePositions(const Shape& shape, const Tensor& indices, int64_t
 void CopyBlocks(const Tensor& from, const Ints& positions, Tensor& to, ThreadPool& pool);
 
 // Fills `to` with the slices of `from` at `indices` along `axis`, each of which is in range.
-void CopySlices(const Tensor& from, int axis, const Ints& indices, Tensor& to, ThreadPool& pool);
+void CopySlices(const Tensor& from, int axis, absl::Span<const int64_t> indices, Tensor& to,
+                ThreadPool& pool);
 
 }  // namespace tenon::core

@@ -1,5 +1,6 @@
 #include "kernels/taps.h"
 
+#include "graph/formulas/axes.h"
 #include "kernels/strided.h"
 
 namespace tenon::core {
@@ -44,7 +45,13 @@ Shape WindowPlan::OutputShape(int64_t batch, int64_t channels) const {
   return shape;
 }
 
-Taps::Taps(const WindowPlan& plan, int64_t begin, int64_t end) : step_(plan.window.back().stride) {
+Taps::Taps(const WindowPlan& plan, int64_t begin, int64_t end)
+    : step_(plan.window.back().stride),
+      starts_(Product(plan.kernel) + 1, 0),
+      // A tap has at most one run in each line of outputs.
+      runs_(size() * ((end - begin) / Max(plan.output.back(), 1) + 2)) {
+  int64_t num_runs = 0;
+  int64_t num_taps = 0;
   const size_t last = plan.window.size() - 1;
   const Ints strides = Strides(plan.input);
   Ints start(plan.output.size());
@@ -72,12 +79,12 @@ Taps::Taps(const WindowPlan& plan, int64_t begin, int64_t end) : step_(plan.wind
         if (index < 0 || index >= plan.input[axis]) run.count = 0;
         run.from += index * strides[axis];
       }
-      if (run.count > 0) runs_.push_back(run);
+      if (run.count > 0) runs_[num_runs++] = run;
       position += count;
       at[last] += count - 1;
       NextIndex(at, plan.output);
     }
-    starts_.push_back(runs_.size());
+    starts_[++num_taps] = num_runs;
   } while (NextIndex(tap, plan.kernel));
 }
 

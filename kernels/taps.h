@@ -1,10 +1,9 @@
 // Which input elements a sliding window reads, for any number of spatial axes.
 #pragma once
 
-#include <vector>
-
 #include "graph/formulas/window.h"
 #include "graph/tensor.h"
+#include "kernels/scratch.h"
 
 namespace tenon::core {
 
@@ -42,16 +41,16 @@ class Taps {
  public:
   Taps(const WindowPlan& plan, int64_t begin, int64_t end);
 
-  int64_t size() const { return std::ssize(starts_) - 1; }
+  int64_t size() const { return std::ssize(starts_.span()) - 1; }
   int64_t step() const { return step_; }
   absl::Span<const TapRun> operator[](int64_t tap) const {
-    return {runs_.data() + starts_[tap], starts_[tap + 1] - starts_[tap]};
+    return {&runs_[starts_[tap]], static_cast<size_t>(starts_[tap + 1] - starts_[tap])};
   }
 
  private:
   int64_t step_;
-  std::vector<TapRun> runs_;
-  std::vector<size_t> starts_ = {0};
+  Scratch<int64_t> starts_;
+  Scratch<TapRun> runs_;
 };
 
 // The reverse of reading windows: adds `columns`, a row of `width` per tap, to where the taps land.

@@ -5,6 +5,7 @@
 #include "kernels/convert.h"
 #include "kernels/elementwise.h"
 #include "kernels/kernel.h"
+#include "kernels/scratch.h"
 
 namespace tenon::core {
 namespace {
@@ -89,7 +90,8 @@ T Power(T base, double exponent) {
 
 Status Pow(KernelContext& c) {
   const Tensor& base = c.input(0);
-  ASSIGN_OR_RETURN(const Tensor exponent, Convert(c.input(1), DType::kDouble));
+  ASSIGN_OR_RETURN(Tensor exponent, Temporary(DType::kDouble, c.input(1).shape()));
+  RETURN_IF_ERROR(ConvertInto(c.input(1), exponent));
   if (exponent.size() == 1 && exponent.rank() <= base.rank()) {
     if (*exponent.data<double>() == 2) return Map<WideNumbers>(c, [](auto x) { return x * x; });
     if (*exponent.data<double>() == 3) return Map<WideNumbers>(c, [](auto x) { return x * x * x; });

@@ -1,8 +1,10 @@
 #include "graph/formulas/gather.h"
 
 #include "graph/formulas/slice.h"
+#include "kernels/convert.h"
 #include "kernels/indexing.h"
 #include "kernels/kernel.h"
+#include "kernels/scratch.h"
 
 namespace tenon::core {
 namespace {
@@ -10,7 +12,9 @@ namespace {
 Status Gather(KernelContext& c) {
   const Tensor& x = c.input(0);
   ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", 0), x.rank()));
-  Ints indices = c.input(1).ToInts();
+  ASSIGN_OR_RETURN(Tensor given, Temporary(DType::kInt64, c.input(1).shape()));
+  RETURN_IF_ERROR(ConvertInto(c.input(1), given));
+  const absl::Span<int64_t> indices(given.mutable_data<int64_t>(), given.size());
   for (int64_t& index : indices) {
     ASSIGN_OR_RETURN(index, ResolveIndex(index, x.dim(axis)));
   }

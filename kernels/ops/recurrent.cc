@@ -153,8 +153,8 @@ class Driver {
     ASSIGN_OR_RETURN(y_, c_.Output(0, DType::kFloat,
                                    batch_first_ ? Shape{batch_, steps_, directions_, size_}
                                                 : Shape{steps_, directions_, batch_, size_}));
-    ASSIGN_OR_RETURN(last_hidden_, c_.Output(1, DType::kFloat, StateShape()));
-    ASSIGN_OR_RETURN(last_cell_, c_.Output(2, DType::kFloat, StateShape()));
+    ASSIGN_OR_RETURN(last_hidden_, State(1));
+    ASSIGN_OR_RETURN(last_cell_, State(2));
     if (last_hidden_.size() == 0) return OkStatus();
     ASSIGN_OR_RETURN(gates_, Temporary(DType::kFloat, {steps_, batch_, width_}));
     std::fill_n(y_.mutable_data<float>(), y_.size(), 0);
@@ -170,6 +170,10 @@ class Driver {
  private:
   Shape StateShape() const {
     return batch_first_ ? Shape{batch_, directions_, size_} : Shape{directions_, batch_, size_};
+  }
+  StatusOr<Tensor> State(int i) {
+    return i < c_.num_outputs() ? c_.Output(i, DType::kFloat, StateShape())
+                                : Temporary(DType::kFloat, StateShape());
   }
   int64_t StateOffset(int64_t d, int64_t row) const {
     return (batch_first_ ? row * directions_ + d : d * batch_ + row) * size_;
