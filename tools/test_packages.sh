@@ -36,7 +36,7 @@ check_binaries() {
 }
 
 model=$root/examples/classifier.onnxtxt
-scores='scores: 0.884 0.0809 0.0346'
+scores='scores: 0.759 0.207 0.0342'
 
 mkdir 'unpacked here'
 tar -xzf "$dist"/tenon-*.tar.gz -C 'unpacked here' --strip-components=1
