@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-/* NOLINTBEGIN(readability-identifier-naming, performance-enum-size): this is C. */
+/* NOLINTBEGIN(readability-identifier-naming): this is C. */
 
 typedef struct TenonError TenonError;
 typedef struct TenonOptions TenonOptions;
@@ -67,7 +67,7 @@ enum { TENON_CHECK_OFF = 0, TENON_CHECK_TOUCHED, TENON_CHECK_FULL, TENON_CHECK_N
 typedef int32_t TenonSeverity;
 enum { TENON_INFO = 0, TENON_WARNING };
 
-/* NOLINTEND(readability-identifier-naming, performance-enum-size) */
+/* NOLINTEND(readability-identifier-naming) */
 
 TENON_C_API const char* tenon_version(void);
 
