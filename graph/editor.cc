@@ -156,8 +156,11 @@ void Editor::Freeze(const Value& input) {
 }
 
 void Editor::Release(const Value& constant) {
-  CHECK(constant.is_constant() && !constant.is_used());
-  Mutable(constant).tensor_.reset();
+  CHECK(constant.is_constant());
+  std::shared_ptr<const Tensor>& tensor = Mutable(constant).tensor_;
+  tensor = constant.is_used()
+               ? std::make_shared<const Tensor>(tensor->dtype(), tensor->shape(), nullptr, nullptr)
+               : nullptr;
 }
 
 Node& Editor::NewNode(int num_inputs) {

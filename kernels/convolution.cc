@@ -39,15 +39,17 @@ PackedRight PackDepthwise(const Factor& w, int64_t taps) {
   return PackedRight(Matrix::Of(centred.data(), filters, taps).Transposed());
 }
 
-Filters PackFilters(const Factor& w, const WindowPlan& plan, int64_t groups) {
+Filters PackFilters(const Factor& w, const Op& op) {
+  const int64_t groups = op.Int("group", 1);
+  const Ints dilations = op.IntList("dilations");
   const int64_t filters = w.values.dim(0) / groups;
   const int64_t channels = w.values.dim(1);
-  const int64_t taps = Product(plan.kernel);
-  const int64_t row = plan.kernel.back();
+  const int64_t taps = Product(w.values.shape(), 2);
+  const int64_t row = w.values.dim(-1);
   if (filters == 1 && channels == 1 && groups > 1 && (w.is_float() || taps <= kMaxExactTaps)) {
     return {Arithmetic::kChannelwise, row, row, {PackDepthwise(w, taps)}};
   }
-  const bool row_is_contiguous = groups == 1 && plan.window.back().dilation == 1;
+  const bool row_is_contiguous = groups == 1 && (dilations.empty() || dilations.back() == 1);
   WeightLayout layout{filters, channels * taps, channels, taps, taps, row_is_contiguous ? row : 1};
   Filters packed{w.is_float() ? Arithmetic::kFloats : Arithmetic::kIntegers,
                  layout.taps_per_segment, SegmentLength(layout, w.is_float())};
@@ -56,6 +58,10 @@ Filters PackFilters(const Factor& w, const WindowPlan& plan, int64_t groups) {
     packed.groups.push_back(Pack(w, layout, PackedRight::kKept));
   }
   return packed;
+}
+
+std::shared_ptr<const Filters> FiltersOf(KernelContext& c, const Factor& w, int w_input) {
+  return *DeriveWith<Filters>(c, w_input, {w.zero}, [&] { return PackFilters(w, c.op()); });
 }
 
 // Some images, and some of their outputs along the first spatial axis.
@@ -222,11 +228,10 @@ Status Convolve(KernelContext& c, const WindowPlan& plan, const Factor& x, const
                 int w_input, const simd::Epilogue& y) {
   RETURN_IF_ERROR(x.CheckZero(1));
   RETURN_IF_ERROR(w.CheckZero(w.values.dim(0)));
-  ASSIGN_OR_RETURN(const auto filters, DeriveWith<Filters>(c, w_input, {w.zero}, [&] {
-                     return PackFilters(w, plan, c.op().Int("group", 1));
-                   }));
-  return Convolution(plan, x, *filters, y, c.pool()).Run();
+  return Convolution(plan, x, *FiltersOf(c, w, w_input), y, c.pool()).Run();
 }
+
+void PrepareFilters(KernelContext& c, const Factor& w, int w_input) { FiltersOf(c, w, w_input); }
 
 Status ConvolveChannelsFirst(KernelContext& c, const WindowPlan& plan, const Factor& x,
                              const Factor& w, int w_input, const float* bias, Tensor& y) {

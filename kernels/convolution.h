@@ -14,7 +14,10 @@ namespace tenon::core {
 Status Convolve(KernelContext& c, const WindowPlan& plan, const Factor& x, const Factor& w,
                 int w_input, const simd::Epilogue& y);
 
-// The same for an `x` and a `y` whose channels come first. `y` is of floats or of int32.
+// Packs `w`, as the first Convolve would.
+void PrepareFilters(KernelContext& c, const Factor& w, int w_input);
+
+// Convolve for an `x` and a `y` whose channels come first. `y` is of floats or of int32.
 Status ConvolveChannelsFirst(KernelContext& c, const WindowPlan& plan, const Factor& x,
                              const Factor& w, int w_input, const float* bias, Tensor& y);
 

@@ -165,8 +165,8 @@ Status Executor::EvaluateContents(const Step& step) {
 
 Status Executor::Check(int slot) {
   if (program_.expectations.empty()) return OkStatus();
-  const auto& [value, fact] = program_.expectations[slot];
-  return CheckAgainstFact(slots_[slot], *value, fact, sizes_);
+  return CheckAgainstFact(slots_[slot], *program_.values[slot], program_.expectations[slot],
+                          sizes_);
 }
 
 }  // namespace tenon::core

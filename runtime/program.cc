@@ -63,9 +63,10 @@ class Compiler {
     if (slot >= 0) return slot;
     slot = static_cast<int>(program_.initial_slots.size());
     program_.initial_slots.push_back(value->is_constant() ? Datum(*value->tensor()) : Datum());
+    program_.values.push_back(value);
     memory_of_.emplace_back();
     if (facts_ == Program::Facts::kPlanAndCheck)
-      program_.expectations.push_back({value, inference_.fact(value)});
+      program_.expectations.push_back(inference_.fact(value));
     return slot;
   }
 

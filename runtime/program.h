@@ -53,13 +53,10 @@ struct Program {
 
   Block main;
   std::vector<Datum> initial_slots;  // the constants are filled
+  std::vector<const Value*> values;  // by slot
   MemoryPlan plan;
 
-  struct Expectation {
-    const Value* value;
-    Fact fact;
-  };
-  std::vector<Expectation> expectations;  // by slot; empty unless shapes are checked
+  std::vector<Fact> expectations;  // by slot; empty unless shapes are checked
 };
 
 }  // namespace tenon::core

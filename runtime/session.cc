@@ -10,6 +10,7 @@
 #include "runtime/executor.h"
 #include "runtime/input_binding.h"
 #include "runtime/kernel_evaluator.h"
+#include "runtime/weight_packing.h"
 
 namespace tenon::core {
 namespace {
@@ -59,11 +60,9 @@ class Session::Runner {
  public:
   Runner(StatusOr<Program> program, ThreadPool& pool) : program_(std::move(program)), pool_(pool) {}
 
-  const Status& status() const { return program_.status(); }
-
   StatusOr<DatumList> Run(BoundInputs inputs, absl::Span<const int> wanted,
                           const RunOptions& options) {
-    RETURN_IF_ERROR(status());
+    RETURN_IF_ERROR(program_.status());
     std::unique_ptr<Executor> executor = Acquire();
     StatusOr<DatumList> results =
         executor->Run(std::move(inputs.data), std::move(inputs.sizes), wanted, options);
@@ -113,15 +112,18 @@ Status Session::Prepare(const SessionOptions& options) {
   }
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
   pool_ = std::make_unique<ThreadPool>(options.threads > 0 ? options.threads : cores);
-  if (std::ranges::any_of(inference_->constraints().list(), &Constraint::is_assumed)) {
-    unoptimized_ =
-        std::make_unique<Runner>(Program::Compile(*inference_, Program::Facts::kIgnore), *pool_);
-  }
+  const bool assumes =
+      std::ranges::any_of(inference_->constraints().list(), &Constraint::is_assumed);
+  StatusOr<Program> fallback = assumes ? Program::Compile(*inference_, Program::Facts::kIgnore)
+                                       : Status(Invalid("nothing was assumed"));
   ASSIGN_OR_RETURN(report_, RunPipeline(*model_, *inference_, options.pipeline));
   const auto facts = options.check_shapes                    ? Program::Facts::kPlanAndCheck
                      : options.pipeline.level == Level::kAll ? Program::Facts::kPlanAndEvaluate
                                                              : Program::Facts::kPlan;
-  optimized_ = std::make_unique<Runner>(Program::Compile(*inference_, facts), *pool_);
+  ASSIGN_OR_RETURN(Program program, Program::Compile(*inference_, facts));
+  PackWeights(program, fallback.ok() ? &*fallback : nullptr, *model_, *inference_);
+  optimized_ = std::make_unique<Runner>(std::move(program), *pool_);
+  unoptimized_ = std::make_unique<Runner>(std::move(fallback), *pool_);
 
   const Graph& graph = model_->graph();
   for (const Value* input : graph.inputs()) {
@@ -130,7 +132,7 @@ Status Session::Prepare(const SessionOptions& options) {
   for (int i = 0; i < graph.num_results(); ++i) {
     outputs_.push_back({graph.notes().outputs[i].name, TypeOf(inference_->fact(graph.result(i)))});
   }
-  return optimized_->status();
+  return OkStatus();
 }
 
 StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inputs,

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "absl/strings/str_join.h"
 #include "tests/support/running.h"
 
 // A sanitizer has its own operator new.
@@ -75,6 +76,28 @@ TEST(WarmRunTest, ResultOfABranchLastsUntilItIsRead) {
   };
   EXPECT_EQ(run(true), "float[2] {-4, -10}");
   EXPECT_EQ(run(false), "float[2] {-3, -8}");
+}
+
+// Ones times a matrix of halves, whose other reader, if any, adds to the result.
+std::string RunWithLargeWeight(std::string_view nodes, int64_t rows) {
+  const std::string halves = absl::StrJoin(std::vector<float>(size_t{64} * 32, 0.5F), ", ");
+  SessionOptions options{.threads = 1};
+  options.assumptions.given = {"N <= 2"};
+  const auto session = Must(
+      Session::Create(Parse(absl::StrCat("g (float[N, 64] x) => (float y) <float[64, 32] w = {",
+                                         halves, "}> {\n p = MatMul (x, w)\n", nodes, "\n}")),
+                      options));
+  const std::vector<float> ones(rows * 64, 1);
+  const Datum y = Must(session->Run({{"x", Tensor::Of<float>({rows, 64}, ones)}}))[0].datum;
+  const bool kept = FindValue(session->inference().model(), "w")->tensor()->has_data();
+  return absl::StrCat(Spell(std::get<Tensor>(y)), kept ? ", kept" : ", freed");
+}
+
+TEST(WarmRunTest, FreesAWeightThatIsOnlyReadPacked) {
+  EXPECT_EQ(RunWithLargeWeight("y = ReduceSum <keepdims = 0> (p)", 1), "float[] {1024}, freed");
+  EXPECT_EQ(RunWithLargeWeight("y = ReduceSum <keepdims = 0> (p)", 3), "float[] {3072}, freed");
+  EXPECT_EQ(RunWithLargeWeight("q = Add (p, w)\n y = ReduceMax <keepdims = 0> (q)", 1),
+            "float[] {32.5}, kept");
 }
 
 #ifndef TENON_SANITIZED
