@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "absl/log/check.h"
 #include "kernels/kernel.h"
 #include "tools/benchmarks/peak.h"
 
