@@ -24,6 +24,6 @@ void _ZSt21ios_base_library_initv() {}
 // NOLINTEND(readability-identifier-naming)
 
 // An older one leaves that to its callers.
-static const std::ios_base::Init streams;
+static const std::ios_base::Init streams;  // NOLINT(bugprone-throwing-static-initialization)
 
 #endif

@@ -15,7 +15,6 @@ namespace tenon {
 namespace core {
 class Node;
 class Op;
-class Rewriter;
 class Value;
 struct Attribute;
 }  // namespace core

@@ -1,8 +1,10 @@
 // What the C API's handles hold. It is written over the C++ API alone.
 #pragma once
 
+#include <memory>
 #include <new>
 #include <string>
+#include <vector>
 
 #include "tenon/c_api.h"
 #include "tenon/tenon.h"
@@ -58,7 +60,7 @@ TenonError* CreateForC(Handle** out, const Make& make) noexcept {
     if (!out) return Status::Invalid("`out` is null");
     *out = nullptr;
     Result<Handle> made = make();
-    if (made.ok()) *out = new Handle(std::move(*made));
+    if (made.ok()) *out = std::make_unique<Handle>(std::move(*made)).release();
     return made.status();
   });
 }

@@ -41,7 +41,7 @@ core::StatusOr<core::Tensor> CheckedView(DType outer, const Shape& shape, const 
   if (dtype == core::DType::kUnknown)
     return core::Invalid(static_cast<int>(outer), " is not an element type");
   ASSIGN_OR_RETURN(const int64_t needed, core::ByteSize(dtype, shape));
-  const core::Tensor tensor(dtype, core::Shape(shape.begin(), shape.end()), data, nullptr);
+  core::Tensor tensor(dtype, core::Shape(shape.begin(), shape.end()), data, nullptr);
   if (static_cast<size_t>(needed) != bytes)
     return core::Invalid(core::ToString(tensor), " takes ", needed, " bytes, not ", bytes);
   if (bytes == 0) return core::Tensor::Allocate(dtype, tensor.shape());

@@ -21,7 +21,7 @@ using PlainExtent = std::variant<std::monostate, int64_t, std::string>;
 
 // A model's names need not be UTF-8.
 nb::str Text(std::string_view text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace");
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), text.size(), "backslashreplace");
   if (!decoded) throw nb::python_error();
   return nb::steal<nb::str>(decoded);
 }
