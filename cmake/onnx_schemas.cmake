@@ -2,7 +2,9 @@
 # register. graph/onnx/schema.cc builds from it only those that a model uses.
 function(tenon_list_onnx_schemas target)
   get_target_property(hints ONNX::onnx INTERFACE_INCLUDE_DIRECTORIES)
-  find_path(TENON_ONNX_DEFS operator_sets.h HINTS ${hints} PATH_SUFFIXES onnx/defs REQUIRED)
+  # Nowhere else, since pip puts site-packages on the search path, and PyPI's onnx has headers too.
+  find_path(TENON_ONNX_DEFS operator_sets.h HINTS ${hints} PATH_SUFFIXES onnx/defs
+    NO_DEFAULT_PATH NO_CACHE REQUIRED)
   file(GLOB headers ${TENON_ONNX_DEFS}/operator_sets*.h)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
   set(rows "")
