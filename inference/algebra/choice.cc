@@ -26,7 +26,8 @@ Dim Choose(Atom::Kind kind, const Dim& a, const Dim& b,
     return drop_a && drop_b ? Simpler(a, b) : drop_a ? b : a;
   }
   Dims operands = Alternatives(a, kind);
-  for (const Dim& operand : Alternatives(b, kind)) operands.push_back(operand);
+  const Dims added = Alternatives(b, kind);
+  operands.insert(operands.end(), added.begin(), added.end());
   if (!std::ranges::all_of(operands, &Dim::is_known)) return Dim::Unknown();
   absl::c_sort(operands, [](const Dim& x, const Dim& y) {
     if (x.is_constant() || y.is_constant()) return !x.is_constant() && y.is_constant();
@@ -36,7 +37,10 @@ Dim Choose(Atom::Kind kind, const Dim& a, const Dim& b,
   });
   for (size_t i = operands.size(); i-- > 0;) {
     const auto covers = [&](const Dim& other) {
-      return &other != &operands[i] && needless(operands[i], other);
+      // Those of `a` have been compared with each other before.
+      return &other != &operands[i] &&
+             (absl::c_linear_search(added, other) || absl::c_linear_search(added, operands[i])) &&
+             needless(operands[i], other);
     };
     if (absl::c_any_of(operands, covers)) operands.erase(operands.begin() + i);
   }

@@ -132,3 +132,12 @@ def test_passes_lists_names_that_the_options_take(tenon):
     assert "SliceElimination" in listed
     report = tenon.json("optimize", EXAMPLE, "--passes", "SliceElimination,IdentityElimination")
     assert report["nodes_before"] - report["nodes_after"] == 2
+
+
+def test_a_transformer_of_level_all_is_refused_since_its_result_cannot_be_saved(tenon):
+    lowering = next(p["name"] for p in tenon.json("passes")["passes"] if p["level"] == "all")
+    for level in ("extended", "all"):
+        words = ("optimize", EXAMPLE, "out.onnx", "--passes", lowering, "--level", level)
+        assert f"{lowering} makes operators that only tenon runs" in tenon(*words, status=1).stderr
+    assert not (tenon.folder / "out.onnx").exists()
+    tenon("run", EXAMPLE, "--random", "--passes", lowering)

@@ -25,4 +25,4 @@ def prepare_python() -> Path:
 
 if __name__ == "__main__":
     python = prepare_python()
-    os.execv(python, [python, "-B", HERE / "command.py", *sys.argv[1:]])
+    os.execv(python, [str(python), "-B", str(HERE / "command.py"), *sys.argv[1:]])

@@ -48,7 +48,8 @@ def count_nodes(path: Path) -> int:
 
     def count(graph: onnx.GraphProto) -> int:
         subgraphs = (a.g for node in graph.node for a in node.attribute if a.HasField("g"))
-        return sum(node.op_type != "Constant" for node in graph.node) + sum(map(count, subgraphs))
+        own = [node for node in graph.node if node.op_type != "Constant"]
+        return len(own) + sum(map(count, subgraphs))
 
     return count(onnx.load(path, load_external_data=False).graph)
 

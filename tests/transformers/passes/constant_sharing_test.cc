@@ -27,6 +27,16 @@ TEST(ConstantSharingTest, SharesEqualConstants) {
   EXPECT_TRUE(Shares(Weight("a", 100), Weight("b", 100)));
 }
 
+TEST(ConstantSharingTest, SharesWeightsThatAnotherResemblesInEverySample) {
+  const auto model = Parse(absl::StrCat("g () => (y) <", Weight("a", 100), ", ", Weight("b", 101),
+                                        ", ", Weight("c", 101), "> { y = Sum (a, b, c) }"));
+  const auto inference = Must(InferShapes(*model, KernelEvaluator()));
+  Must(RunPipeline(*model, *inference, {.only = {"ConstantSharing"}}));
+  const Node& sum = FindProducer(*model, "y");
+  EXPECT_NE(sum.input(0), sum.input(1));
+  EXPECT_EQ(sum.input(1), sum.input(2));
+}
+
 TEST(ConstantSharingTest, KeepsThoseThatDifferInAnyWay) {
   EXPECT_FALSE(Shares("int64[1] a = {1}", "int64 b = {1}"));
   EXPECT_FALSE(Shares("int32 a = {0}", "float b = {0}"));
