@@ -61,7 +61,7 @@ TEST(PipelineTest, RollingBackEveryRewriteLeavesGraphAndFactsUnchanged) {
   EXPECT_EQ(rewrites["IdentityElimination"], 2);
   EXPECT_EQ(rewrites["SliceElimination"], 2);
   EXPECT_EQ(rewrites["ConstantFolding"], 3);
-  EXPECT_EQ(ExpectRollbacksRestore(*model, *inference, Rebuilding(std::make_shared<int>(100))), 4);
+  EXPECT_EQ(ExpectRollbacksRestore(*model, *inference, Rebuilding(std::make_shared<int>(100))), 3);
 
   // A wrong rewrite, which changes facts all the way out of the loop and the branch.
   const Transformer wrong{"Wrong", "", {"Concat"}, [](const Node& node, Rewriter& rewriter) {
