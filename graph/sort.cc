@@ -1,6 +1,8 @@
 #include "graph/sort.h"
 
-#include "absl/container/flat_hash_map.h"
+#include <algorithm>
+
+#include "absl/container/inlined_vector.h"
 
 namespace tenon::core {
 namespace {
@@ -24,21 +26,23 @@ Status SortNodes(const Graph& graph, Editor& editor) {
   enum class Mark : uint8_t { kNew, kOpen, kPlaced };
   struct State {
     Mark mark = Mark::kNew;
-    std::vector<const Node*> producers;
+    absl::InlinedVector<const Node*, 2> producers;
   };
-  absl::flat_hash_map<const Node*, State> states;
   std::vector<const Node*> roots;
-  for (const Node& node : graph.nodes()) {
-    roots.push_back(&node);
-    states[&node];
-  }
-  ForEachEdge(graph,
-              [&](const Node& from, const Node& to) { states[&to].producers.push_back(&from); });
+  for (const Node& node : graph.nodes()) roots.push_back(&node);
+  const auto [first, last] = std::ranges::minmax(roots, {}, &Node::id);
+  std::vector<State> states(last->id() - first->id() + 1);
+  const auto state_of = [&, base = first->id()](const Node* node) -> State& {
+    return states[node->id() - base];
+  };
+  ForEachEdge(graph, [&](const Node& from, const Node& to) {
+    if (!to.is_return()) state_of(&to).producers.push_back(&from);
+  });
 
   for (const Node* root : roots) {
-    if (states[root].mark == Mark::kPlaced) continue;
+    if (state_of(root).mark == Mark::kPlaced) continue;
     for (std::vector<const Node*> stack = {root}; !stack.empty();) {
-      State& state = states[stack.back()];
+      State& state = state_of(stack.back());
       state.mark = Mark::kOpen;
       if (state.producers.empty()) {
         state.mark = Mark::kPlaced;
@@ -48,7 +52,7 @@ Status SortNodes(const Graph& graph, Editor& editor) {
       }
       const Node* producer = state.producers.back();
       state.producers.pop_back();
-      const Mark mark = states[producer].mark;
+      const Mark mark = state_of(producer).mark;
       if (mark == Mark::kOpen) {
         return Invalid(Path(*producer), ": it depends on its own output, so the graph has a cycle");
       }

@@ -66,7 +66,7 @@ class Pipeline {
         checker_(inference, options.check),
         transformers_(std::move(selection.transformers)),
         num_portable_(selection.num_portable),
-        worklist_(transformers_),
+        worklist_(transformers_, inference),
         max_rewrites_(kMaxRewritesPerNode * (model.num_nodes() + 10)) {
     for (const Transformer* transformer : transformers_)
       report_.passes.push_back({transformer->name});
@@ -83,7 +83,7 @@ class Pipeline {
       std::erase_if(report_.violations, [](const Violation& v) { return !v.refutes(); });
       for (PassReport& pass : report_.passes) pass.rewrites = 0;
       rewrites_ = report_.validated = report_.not_validated = 0;
-      worklist_ = Worklist(transformers_);
+      worklist_ = Worklist(transformers_, inference_);
       undone_.clear();
     }
     if (!transformers_.empty()) transaction_.ReleaseUnusedConstants();

@@ -5,12 +5,23 @@
 namespace tenon::core {
 namespace {
 
-// In a large graph, waiting for a node's memory takes longer than declining it.
-constexpr size_t kLookahead = 8;
+template <class T>
+void Prefetch(const T* object) {
+  for (size_t at = 0; at < sizeof(T); at += ABSL_CACHELINE_SIZE)
+    absl::PrefetchToLocalCache(reinterpret_cast<const char*>(object) + at);
+}
 
-void Prefetch(const Node* node) {
-  for (size_t at = 0; at < sizeof(Node); at += ABSL_CACHELINE_SIZE)
-    absl::PrefetchToLocalCache(reinterpret_cast<const char*>(node) + at);
+// In a large graph, waiting for a node's memory takes longer than declining it. Each step here
+// reads what the one before has asked for.
+void PrefetchAhead(absl::Span<const Node* const> nodes, const Inference& inference) {
+  constexpr size_t kStep = 4;
+  if (nodes.size() <= 3 * kStep) return;
+  Prefetch(nodes[3 * kStep]);
+  for (const Value* output : nodes[2 * kStep]->outputs().subspan(0, 1)) Prefetch(output);
+  for (const Value* output : nodes[kStep]->outputs().subspan(0, 1))
+    Prefetch(&inference.fact(output));
+  if (const Value* input = nodes[kStep]->input(0)) Prefetch(input);
+  if (const Value* input = nodes[kStep]->input(1)) Prefetch(input);
 }
 
 bool IsInCallee(const Graph& graph) {
@@ -19,8 +30,8 @@ bool IsInCallee(const Graph& graph) {
 
 }  // namespace
 
-Worklist::Worklist(absl::Span<const Transformer* const> transformers)
-    : queues_(transformers.size()) {
+Worklist::Worklist(absl::Span<const Transformer* const> transformers, const Inference& inference)
+    : inference_(&inference), queues_(transformers.size()) {
   for (size_t i = 0; i < transformers.size(); ++i) {
     if (!transformers[i]) continue;
     if (transformers[i]->roots.empty()) for_every_op_.push_back(i);
@@ -47,7 +58,7 @@ void Worklist::AddTouched(const Transaction& transaction) {
 const Node* Worklist::Next(size_t transformer) {
   auto& [nodes, position, waiting] = queues_[transformer];
   while (position < nodes.size()) {
-    if (position + kLookahead < nodes.size()) Prefetch(nodes[position + kLookahead]);
+    PrefetchAhead(absl::MakeSpan(nodes).subspan(position), *inference_);
     const Node* node = nodes[position++];
     waiting[node->id()] = false;
     if (!node->is_removed()) return node;

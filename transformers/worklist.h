@@ -15,7 +15,7 @@ namespace tenon::core {
 class Worklist {
  public:
   // A null transformer gets no nodes.
-  explicit Worklist(absl::Span<const Transformer* const> transformers);
+  Worklist(absl::Span<const Transformer* const> transformers, const Inference& inference);
 
   // Every node, in order, but for those of callees, which are not saved.
   void AddAll(const Graph& graph);
@@ -36,6 +36,7 @@ class Worklist {
 
   void Add(const Node* node);
 
+  const Inference* inference_;
   std::vector<Queue> queues_;
   std::vector<size_t> for_every_op_;
   absl::flat_hash_map<std::string_view, std::vector<size_t>> by_op_;
