@@ -45,19 +45,19 @@ void Naming::NameResults(const Graph& graph) {
     const std::string& wanted = graph.notes().outputs[i].name;
     if (!need_identity[i]) NameValue(value, wanted);
     results_[graph.id()].push_back(
-        {need_identity[i] ? Claim(wanted) : name(value), need_identity[i]});
+        {need_identity[i] ? *Claim(wanted) : name(value), need_identity[i]});
   }
 }
 
 void Naming::NameValue(const Value& value, const std::string& wanted) {
-  if (name(value).empty()) names_[value.id()] = &Claim(wanted);
+  if (name(value).empty()) names_[value.id()] = Claim(wanted);
 }
 
-const std::string& Naming::Claim(const std::string& wanted) {
-  if (TryClaim(wanted)) return wanted;
+const std::string* Naming::Claim(const std::string& wanted) {
+  if (TryClaim(wanted)) return &wanted;
   std::string& name = made_up_.emplace_back();
   while (!TryClaim(name)) name = absl::StrCat(wanted, "_", ++last_suffix_[wanted]);
-  return name;
+  return &name;
 }
 
 bool Naming::TryClaim(std::string_view name) {

@@ -39,7 +39,8 @@ class Naming {
   void NameGraph(const Graph& graph);
   void NameResults(const Graph& graph);
   void NameValue(const Value& value, const std::string& wanted);
-  const std::string& Claim(const std::string& wanted);
+  // `wanted` must outlive this.
+  const std::string* Claim(const std::string& wanted);
   bool TryClaim(std::string_view name);
 
   const Placement placement_;
