@@ -5,8 +5,9 @@
 
 namespace tenon::core {
 
-// While it lives, ByteSize refuses larger tensors on this thread, and so does whatever makes one.
-// An empty tensor counts as if its zeros were ones, since loops over its other dims take time too.
+// While it lives, ByteSize refuses larger tensors on this thread, and so does whatever makes a new
+// one. An empty tensor counts as if its zeros were ones, since loops over its other dims take time
+// too.
 class TensorLimit {
  public:
   explicit TensorLimit(int64_t bytes);

@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/formulas/axes.h"
+#include "graph/limits.h"
 #include "inference/schema_adapter.h"
 
 namespace tenon::core {
@@ -135,7 +136,9 @@ Status ApplyRule(RuleContext& c, const Evaluator& evaluator) {
     RETURN_IF_ERROR(c.finding().failure);
     if (!absl::IsUnimplemented(status)) RETURN_IF_ERROR(status);
   }
-  for (const Fact& output : c.finding().outputs) {
+  for (Fact& output : c.finding().outputs) {
+    // A chain of nodes could double the rank at each.
+    if (output.rank() > kMaxRank) output = {output.kind, output.presence, output.dtype};
     if (!output.shape || !output.is_tensor()) continue;
     for (const Dim& dim : *output.shape) {
       if (dim.upper() < 0) return Invalid("its output would be ", ToString(*output.shape));

@@ -1,5 +1,8 @@
 #include "kernels/kernel.h"
 
+#include <new>
+#include <stdexcept>
+
 #include "absl/algorithm/container.h"
 #include "graph/limits.h"
 #include "kernels/convert.h"
@@ -55,6 +58,8 @@ Status RunWidened(const Kernel& kernel, const KernelCall& call) {
   return OkStatus();
 }
 
+Status NoMemory() { return absl::ResourceExhaustedError("there is not enough memory"); }
+
 Status OwnStrings(Tensor& tensor) {
   if (tensor.dtype() != DType::kString) return OkStatus();
   ASSIGN_OR_RETURN(tensor, tensor.Clone());
@@ -102,8 +107,14 @@ Status RunKernel(const Kernel& kernel, const KernelCall& call) {
     return Widened(DTypeOf(input), kernel.access) != DTypeOf(input);
   };
   KernelContext context(call);
-  RETURN_IF_ERROR(absl::c_any_of(call.inputs, is_narrow) ? RunWidened(kernel, call)
-                                                         : kernel.run(context));
+  try {
+    RETURN_IF_ERROR(absl::c_any_of(call.inputs, is_narrow) ? RunWidened(kernel, call)
+                                                           : kernel.run(context));
+  } catch (const std::bad_alloc&) {
+    return NoMemory();
+  } catch (const std::length_error&) {
+    return NoMemory();
+  }
   for (Datum& output : call.outputs) {
     if (auto* tensor = std::get_if<Tensor>(&output)) {
       // A view is made without ByteSize, which keeps the limits.

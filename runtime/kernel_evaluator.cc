@@ -1,7 +1,7 @@
 #include "runtime/kernel_evaluator.h"
 
-#include <new>
-
+#include "graph/limits.h"
+#include "graph/tensor_limit.h"
 #include "kernels/kernel.h"
 #include "runtime/random_inputs.h"
 #include "runtime/trials.h"
@@ -21,12 +21,13 @@ class Kernels : public ModelEvaluator {
     for (size_t i = 0; i < data.size(); ++i) given[i] = inputs[i] ? &data[i] : nullptr;
     std::vector<Datum> outputs(num_outputs);
     ThreadPool caller_only(1);
-    try {
-      RETURN_IF_ERROR(RunKernel(*kernel, {op, given, absl::MakeSpan(outputs), caller_only}));
-    } catch (const std::bad_alloc&) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("there is not enough memory for ", op.name()));
+    int64_t elements = 0;
+    for (const Tensor& input : inputs) elements += input.size();
+    const TensorLimit limit(kMaxFoldedBytes + 8 * elements);
+    for (const Tensor& input : inputs) {
+      if (input.size() == 0) RETURN_IF_ERROR(ByteSize(input.dtype(), input.shape()).status());
     }
+    RETURN_IF_ERROR(RunKernel(*kernel, {op, given, absl::MakeSpan(outputs), caller_only}));
     std::vector<Tensor> tensors;
     for (int i = 0; i < num_outputs; ++i) {
       auto* tensor = std::get_if<Tensor>(&outputs[i]);

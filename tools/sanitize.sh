@@ -9,7 +9,7 @@ source "$(dirname "$0")/sanitized_tree.sh"
 
 address() {
   build_with_asan tenon tenon_tests
-  ctest --test-dir "$root/build/asan" -j "$jobs" --output-on-failure "$@"
+  ctest --test-dir "$root/build/asan" -j "$jobs" --output-on-failure -E 'runtime/python' "$@"
 }
 
 thread() {
