@@ -19,6 +19,10 @@ inline constexpr int64_t kMaxCalleeNodes = 2'000'000;
 inline constexpr int64_t kMaxCalleeBytes = int64_t{1} << 30;
 // Of a tensor that folding or inference makes, beyond what it takes to widen the node's inputs.
 inline constexpr int64_t kMaxFoldedBytes = int64_t{16} << 20;
+// Of the characters of a folded tensor, and of the product of the other dims of an empty one.
+inline constexpr int64_t kMaxFoldedHiddenSize = 1 << 16;
+// Of the axes along which an image is interpolated. Each multiplies the pixels that a point reads.
+inline constexpr int kMaxInterpolatedAxes = 8;
 // Of all sparse tensors, once they are dense.
 inline constexpr int64_t kMaxDensifiedBytes = int64_t{1} << 30;
 

@@ -35,10 +35,15 @@ Status OutOfMemory(int64_t bytes, DType dtype, const Shape& shape) {
       absl::StrCat("cannot allocate ", bytes, " bytes for ", dtype, ToString(shape)));
 }
 
+int64_t CountCharacters(const Tensor& strings) {
+  int64_t count = 0;
+  for (const std::string_view text : strings.values<std::string_view>()) count += std::ssize(text);
+  return count;
+}
+
 // One block holds the views and then the characters.
 StatusOr<Tensor> CloneStrings(const Tensor& source) {
-  int64_t bytes = source.byte_size();
-  for (const std::string_view text : source.values<std::string_view>()) bytes += std::ssize(text);
+  const int64_t bytes = source.byte_size() + CountCharacters(source);
   const std::shared_ptr<void> block = AllocateBytes(bytes);
   if (!block) return OutOfMemory(bytes, source.dtype(), source.shape());
   auto* view = static_cast<std::string_view*>(block.get());
@@ -106,6 +111,10 @@ StatusOr<int64_t> ByteSize(DType dtype, absl::Span<const int64_t> shape) {
 TensorLimit::TensorLimit(int64_t bytes)
     : outer_(std::exchange(byte_limit, std::min(byte_limit, bytes))) {}
 TensorLimit::~TensorLimit() { byte_limit = outer_; }
+
+Status CheckCharacters(const Tensor& strings) {
+  return ByteSize(DType::kUint8, {CountCharacters(strings)}).status();
+}
 
 Tensor::Tensor(DType dtype, Shape shape, const void* data, std::shared_ptr<const void> owner)
     : dtype_(dtype), shape_(std::move(shape)), size_(1), data_(data), owner_(std::move(owner)) {

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "graph/tensor.h"
+
 namespace tenon::core {
 
 // While it lives, ByteSize refuses larger tensors on this thread, and so does whatever makes a new
@@ -18,5 +20,8 @@ class TensorLimit {
  private:
   int64_t outer_;
 };
+
+// Holds a tensor of strings to the limit, before its characters are copied.
+Status CheckCharacters(const Tensor& strings);
 
 }  // namespace tenon::core

@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/limits.h"
+#include "graph/tensor_limit.h"
 #include "kernels/convert.h"
 
 namespace tenon::core {
@@ -62,6 +63,7 @@ Status NoMemory() { return absl::ResourceExhaustedError("there is not enough mem
 
 Status OwnStrings(Tensor& tensor) {
   if (tensor.dtype() != DType::kString) return OkStatus();
+  RETURN_IF_ERROR(CheckCharacters(tensor));
   ASSIGN_OR_RETURN(tensor, tensor.Clone());
   return OkStatus();
 }

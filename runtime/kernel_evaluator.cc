@@ -10,6 +10,18 @@
 namespace tenon::core {
 namespace {
 
+// Strings have characters beyond their size, and an empty tensor has other dims to loop over.
+bool IsCostlierThanItsSize(const Tensor& tensor) {
+  int64_t hidden = 1;
+  if (tensor.size() == 0) {
+    for (const int64_t dim : tensor.shape()) hidden *= std::max<int64_t>(dim, 1);
+  } else if (tensor.dtype() == DType::kString) {
+    for (const std::string_view text : tensor.values<std::string_view>())
+      hidden += std::ssize(text);
+  }
+  return hidden > kMaxFoldedHiddenSize;
+}
+
 class Kernels : public ModelEvaluator {
  public:
   StatusOr<std::vector<Tensor>> Evaluate(const Op& op, absl::Span<const Tensor> inputs,
@@ -22,11 +34,11 @@ class Kernels : public ModelEvaluator {
     std::vector<Datum> outputs(num_outputs);
     ThreadPool caller_only(1);
     int64_t elements = 0;
-    for (const Tensor& input : inputs) elements += input.size();
-    const TensorLimit limit(kMaxFoldedBytes + 8 * elements);
     for (const Tensor& input : inputs) {
-      if (input.size() == 0) RETURN_IF_ERROR(ByteSize(input.dtype(), input.shape()).status());
+      if (IsCostlierThanItsSize(input)) return Unsupported("an input is too costly to fold");
+      elements += input.size();
     }
+    const TensorLimit limit(kMaxFoldedBytes + 8 * elements);
     RETURN_IF_ERROR(RunKernel(*kernel, {op, given, absl::MakeSpan(outputs), caller_only}));
     std::vector<Tensor> tensors;
     for (int i = 0; i < num_outputs; ++i) {
@@ -36,6 +48,7 @@ class Kernels : public ModelEvaluator {
           (op.schema() && !op.schema()->output(i).Allows(Kind::kTensor, false, tensor->dtype()))) {
         return Unsupported(op.name(), " gives something other than a tensor");
       }
+      if (IsCostlierThanItsSize(*tensor)) return Unsupported("an output is too costly to fold");
       tensors.push_back(std::move(*tensor));
     }
     return tensors;

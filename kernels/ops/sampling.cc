@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "graph/formulas/axes.h"
+#include "graph/limits.h"
 #include "kernels/convert.h"
 #include "kernels/input_checks.h"
 #include "kernels/interpolation.h"
@@ -74,6 +75,12 @@ class Stencil {
   std::vector<Pixel> previous_;
 };
 
+Status CheckSpatialAxes(const Tensor& x) {
+  if (x.rank() - 2 <= kMaxInterpolatedAxes) return OkStatus();
+  return Unsupported("it has ", x.rank() - 2, " spatial axes, and the limit is ",
+                     kMaxInterpolatedAxes);
+}
+
 StatusOr<Stencil> GridStencil(const Op& op) {
   ASSIGN_OR_RETURN(const int mode,
                    op.opset() < 20
@@ -89,6 +96,7 @@ Status GridSample(KernelContext& c) {
   const Tensor& grid = c.input(1);
   const int axes = c.input(0).rank() - 2;
   if (axes < 1) return Invalid("X and grid must have a rank of 3 or more");
+  RETURN_IF_ERROR(CheckSpatialAxes(c.input(0)));
   ASSIGN_OR_RETURN(const Tensor x, Convert(c.input(0), DType::kDouble));
   Shape shape(axes + 2, kAnySize);
   shape.front() = x.dim(0);
@@ -165,6 +173,7 @@ Status DeformConv(KernelContext& c) {
   const Tensor& w = c.input(1);
   const int64_t groups = c.op().Int("group", 1);
   const int64_t offset_groups = c.op().Int("offset_group", 1);
+  RETURN_IF_ERROR(CheckSpatialAxes(x));
   ASSIGN_OR_RETURN(const WindowPlan plan, WindowPlan::OfConvolution(c.op(), x.shape(), w.shape()));
   if (offset_groups < 1 || x.dim(1) % offset_groups != 0)
     return Invalid("the channels of X do not fit ", offset_groups, " offset groups");

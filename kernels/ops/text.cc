@@ -4,6 +4,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "graph/formulas/ngrams.h"
+#include "graph/tensor_limit.h"
 #include "kernels/convert.h"
 #include "kernels/elementwise.h"
 #include "kernels/kernel.h"
@@ -22,6 +23,7 @@ Status StringConcat(KernelContext& c) {
   Strings joined(stretched.size());
   for (int input = 0; input < 2; ++input) {
     CopyBroadcast(c.input(input), stretched, c.pool());
+    RETURN_IF_ERROR(CheckCharacters(stretched));
     for (int64_t i = 0; i < stretched.size(); ++i) joined[i] += stretched.data<Text>()[i];
   }
   return c.SetOutput(0, Tensor::OfStrings(shape, joined));

@@ -2,6 +2,7 @@
 
 #include "absl/strings/substitute.h"
 #include "graph/onnx/wire.h"
+#include "runtime/kernel_evaluator.h"
 #include "tests/support/operator_cases.h"
 #include "tests/support/running.h"
 
@@ -89,6 +90,39 @@ TEST(LimitsTest, Rank) {
               testing::HasSubstr("rank 65"));
   EXPECT_EQ(InferY("float[N] x, int64[1000000000] shape", "y = Reshape (x, shape)"),
             InferY("float[N] x, int64[K] shape", "y = Reshape (x, shape)"));
+}
+
+TEST(LimitsTest, GridSampleAxes) {
+  const std::string ones = Repeat("1, ", 40);
+  EXPECT_THAT(RunNode("y = GridSample <padding_mode = \"border\"> (x, grid)",
+                      {"float[" + ones + "1, 1] {1}",
+                       "float[1, " + ones + "40] {" + Repeat("0, ", 39) + "0}"},
+                      20),
+              testing::HasSubstr("40 spatial axes"));
+}
+
+int NodesLeft(const std::string& graph) {
+  return TakeCensus(Must(Session::Create(Parse(graph, 20), CheckedOptions(Level::kBasic)))
+                        ->inference()
+                        .model())
+      .nodes;
+}
+
+TEST(LimitsTest, FoldingLeavesWhatWouldTakeMuchMemory) {
+  std::string doubling;
+  for (int i = 0; i < 60; ++i)
+    absl::SubstituteAndAppend(&doubling, "s$1 = StringConcat (s$0, s$0) ", i, i + 1);
+  EXPECT_EQ(NodesLeft("g () => (s60) <string s0 = {\"a\"}> {" + doubling + "}"), 45);
+  EXPECT_EQ(
+      NodesLeft("g () => (y) <float[0, 1099511627776] w = {}> { y = Softmax <axis = 0> (w) }"), 0);
+
+  const Op range("", "Range", kDefaultOpset);
+  const auto count_to = [&](int64_t limit) {
+    return KernelEvaluator().Evaluate(
+        range, {Tensor::Scalar<int64_t>(0), Tensor::Scalar(limit), Tensor::Scalar<int64_t>(1)}, 1);
+  };
+  EXPECT_THAT(count_to(kMaxFoldedBytes / 8), IsOk());
+  EXPECT_THAT(count_to(kMaxFoldedBytes / 4), FailsWith("too large"));
 }
 
 TEST(LimitsTest, SparseTensorsMustFitWhenDense) {
