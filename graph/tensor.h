@@ -66,6 +66,8 @@ class Tensor {
   // False for a weight whose external file is absent.
   bool has_data() const { return data_ != nullptr || size_ == 0; }
   bool owns_data() const { return owner_ != nullptr; }
+  // Whether no other tensor shares the elements.
+  bool is_sole_owner() const { return owner_.use_count() == 1; }
 
   template <class T = std::byte>
   const T* data() const {

@@ -112,9 +112,11 @@ std::span<const std::byte> Tensor::bytes() const {
 Result<std::span<std::byte>> Tensor::MutableBytes() {
   return Guard([&]() -> core::StatusOr<std::span<std::byte>> {
     if (dtype() == DType::kString) return core::Invalid("strings cannot be changed in place");
-    Tensor copy = Clone();
-    RETURN_IF_ERROR(ToCore(copy.status()));
-    *this = std::move(copy);
+    if (impl_.use_count() != 1 || !impl_->tensor.is_sole_owner()) {
+      Tensor copy = Clone();
+      RETURN_IF_ERROR(ToCore(copy.status()));
+      *this = std::move(copy);
+    }
     return std::span(const_cast<std::byte*>(bytes().data()), bytes().size());
   });
 }
