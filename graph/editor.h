@@ -59,7 +59,8 @@ class Editor {
   void SetStorage(const Value& value, Storage storage);
   // Turns an input of the main graph into the constant that was its default.
   void Freeze(const Value& input);
-  // Frees a constant that nothing uses.
+  // Frees a constant. One that is in use keeps its type and shape, for a session that has packed
+  // it.
   void Release(const Value& constant);
 
  private:

@@ -4,13 +4,13 @@
 
 namespace tenon::core {
 
-StatusOr<std::vector<SlicedAxis>> ResolveSlicedAxes(size_t num_starts, size_t num_ends,
-                                                    const Ints& axes, const Ints& steps, int rank) {
+StatusOr<SlicedAxes> ResolveSlicedAxes(size_t num_starts, size_t num_ends, const Ints& axes,
+                                       const Ints& steps, int rank) {
   if (num_ends != num_starts || (!axes.empty() && axes.size() != num_starts) ||
       (!steps.empty() && steps.size() != num_starts)) {
     return Invalid("its starts, ends, axes and steps differ in length");
   }
-  std::vector<SlicedAxis> sliced;
+  SlicedAxes sliced;
   AxisMask seen(rank, false);
   for (int i = 0; i < num_starts; ++i) {
     ASSIGN_OR_RETURN(const int axis, ResolveAxis(axes.empty() ? i : axes[i], rank));

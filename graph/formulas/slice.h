@@ -48,10 +48,11 @@ struct SlicedAxis {
   int axis;
   int64_t step;
 };
+using SlicedAxes = absl::InlinedVector<SlicedAxis, 6>;
 
 // Checks Slice's arguments against each other. `axes` and `steps` are empty where they are omitted.
-StatusOr<std::vector<SlicedAxis>> ResolveSlicedAxes(size_t num_starts, size_t num_ends,
-                                                    const Ints& axes, const Ints& steps, int rank);
+StatusOr<SlicedAxes> ResolveSlicedAxes(size_t num_starts, size_t num_ends, const Ints& axes,
+                                       const Ints& steps, int rank);
 
 // The parts of a Split that is given no sizes: all equal, but for a shorter last one.
 template <class Sizes, class Size>

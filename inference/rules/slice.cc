@@ -49,9 +49,8 @@ StatusOr<std::vector<AxisRange<Dim>>> ResolveSlice(const Operands& slice) {
   const std::optional<Ints> axes = slice.IntsParam("axes", 3);
   const std::optional<Ints> steps = slice.IntsParam("steps", 4);
   if (!starts || !ends || !axes || !steps) return Unsupported("its arguments are not known");
-  ASSIGN_OR_RETURN(
-      const std::vector<SlicedAxis> sliced,
-      ResolveSlicedAxes(starts->size(), ends->size(), *axes, *steps, slice.input(0).rank()));
+  ASSIGN_OR_RETURN(const SlicedAxes sliced, ResolveSlicedAxes(starts->size(), ends->size(), *axes,
+                                                              *steps, slice.input(0).rank()));
   std::vector<AxisRange<Dim>> ranges;
   for (const Dim& size : x) ranges.push_back({0, size, 1});
   for (size_t i = 0; i < sliced.size(); ++i) {

@@ -29,7 +29,7 @@ Status Slice(KernelContext& c) {
   const Tensor& x = c.input(0);
   const Ints starts = c.Param("starts", 1).ToInts();
   const Ints ends = c.Param("ends", 2).ToInts();
-  ASSIGN_OR_RETURN(const std::vector<SlicedAxis> sliced,
+  ASSIGN_OR_RETURN(const SlicedAxes sliced,
                    ResolveSlicedAxes(starts.size(), ends.size(), c.Param("axes", 3).ToInts(),
                                      c.input(4).ToInts(), x.rank()));
   Shape shape = x.shape();

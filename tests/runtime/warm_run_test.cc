@@ -5,27 +5,22 @@
 #include "absl/strings/str_join.h"
 #include "tests/support/running.h"
 
-// A sanitizer has its own operator new.
-#ifdef __has_feature
-#if __has_feature(address_sanitizer)
-#define TENON_SANITIZED
-#endif
-#endif
-
 namespace {
 thread_local int64_t allocations = 0;
 }
 
-#ifndef TENON_SANITIZED
 // A tensor's memory counts too, by the shared_ptr that owns it.
 void* operator new(size_t size) {
   ++allocations;
   if (void* block = std::malloc(std::max<size_t>(size, 1))) return block;
   throw std::bad_alloc();
 }
+void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(std::max<size_t>(size, 1));
+}
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, size_t /*size*/) noexcept { std::free(block); }
-#endif
 
 namespace tenon::core::test {
 namespace {
@@ -100,7 +95,6 @@ TEST(WarmRunTest, FreesAWeightThatIsOnlyReadPacked) {
             "float[] {32.5}, kept");
 }
 
-#ifndef TENON_SANITIZED
 int64_t WarmAllocations(std::string_view text) {
   const auto session = Must(Session::Create(Parse(text), {.threads = 1}));
   Random random(1);
@@ -136,7 +130,6 @@ TEST(WarmRunTest, AllocatesOnlyItsOutputs) {
     })"),
             for_one_output);
 }
-#endif
 
 }  // namespace
 }  // namespace tenon::core::test

@@ -42,7 +42,7 @@ void Measure(benchmark::State& state, const Op& op, const std::vector<Datum>& in
   if (products == 0) return state.SetItemsProcessed(state.iterations() * y.size());
   const auto operations = static_cast<double>(2 * products * y.size());
   state.counters["flops"] = {operations, kRate};
-  state.counters["percent_of_float_peak"] = {
+  state.counters["peak_percent"] = {
       100 * operations / (MeasuredPeak() * static_cast<double>(threads)), kRate};
 }
 

@@ -24,7 +24,7 @@ std::optional<Cuts> CutsOf(const Operands& slice) {
   const std::optional<Ints> axes = slice.IntsParam("axes", 3);
   const std::optional<Ints> steps = slice.IntsParam("steps", 4);
   if (!starts || !ends || !axes || !steps || !slice.input(0).shape) return std::nullopt;
-  const StatusOr<std::vector<SlicedAxis>> sliced =
+  const StatusOr<SlicedAxes> sliced =
       ResolveSlicedAxes(starts->size(), ends->size(), *axes, *steps, slice.input(0).rank());
   if (!sliced.ok()) return std::nullopt;
   Cuts cuts;
