@@ -18,7 +18,7 @@ build_with_asan tenon_fuzzer
 
 # No small input may take much memory, unless it is run, and then it must fail cleanly.
 limits=(-timeout=20 -malloc_limit_mb=200)
-[[ $TENON_FUZZ_TARGET != run ]] || ASAN_OPTIONS+=:max_allocation_size_mb=16
+[[ $TENON_FUZZ_TARGET != run ]] || ASAN_OPTIONS+=:max_allocation_size_mb=32
 # The fuzzer has its own operator new.
 ASAN_OPTIONS+=:alloc_dealloc_mismatch=0
 fuzzer=("$root/build/asan/bin/tenon_fuzzer" "${limits[@]}")

@@ -132,7 +132,8 @@ StatusOr<Tensor> Densify(onnx::SparseTensorProto proto, int64_t& budget) {
   ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(values.dtype(), shape));
   const int64_t width = BitWidth(values.dtype()) / 8;
   if (width == 0) return Unsupported("a sparse tensor must have elements of whole bytes");
-  if ((budget -= bytes) < 0) {
+  budget -= bytes;
+  if (budget < 0) {
     return Unsupported("the model's sparse tensors take more than ", kMaxDensifiedBytes >> 20,
                        " MB when they are dense");
   }

@@ -66,7 +66,7 @@ Pieces Edit(std::string_view message, Message kind, int depth, size_t least, Ten
     if (edge == std::end(kEdges) || depth > kMaxMessageDepth) continue;
     Pieces inner = Edit(field->content, edge->to, depth + 1, least, edit);
     if (inner.empty()) continue;
-    pieces.push_back({{kept, field->whole.data()}});
+    pieces.push_back({{kept, static_cast<size_t>(field->whole.data() - kept)}});
     pieces.push_back(Share(FieldHeader(field->number, TotalSize(inner))));
     std::ranges::move(inner, std::back_inserter(pieces));
     kept = rest.data();
