@@ -8,27 +8,27 @@ namespace {
 // Nested repetitions multiply.
 constexpr int kMaxSteps = 1'000'000;
 
-bool HoldsAt(Pattern::Kind kind, std::u32string_view text, size_t at) {
+bool HoldsAt(Syntax::Kind kind, std::u32string_view text, size_t at) {
   const auto is_word = [&](size_t i) {
     return i < text.size() && text[i] < 128 && (absl::ascii_isalnum(text[i]) || text[i] == '_');
   };
   switch (kind) {
-    case Pattern::kTextStart:
+    case Syntax::kTextStart:
       return at == 0;
-    case Pattern::kTextEnd:
+    case Syntax::kTextEnd:
       return at == text.size();
-    case Pattern::kLineStart:
+    case Syntax::kLineStart:
       return at == 0 || text[at - 1] == '\n';
-    case Pattern::kLineEnd:
+    case Syntax::kLineEnd:
       return at == text.size() || text[at] == '\n';
     default:
-      return ((at > 0 && is_word(at - 1)) != is_word(at)) == (kind == Pattern::kWordEdge);
+      return ((at > 0 && is_word(at - 1)) != is_word(at)) == (kind == Syntax::kWordEdge);
   }
 }
 
 }  // namespace
 
-StatusOr<Regex> Regex::Compile(const Pattern& pattern) {
+StatusOr<Regex> Regex::Compile(const Syntax& pattern) {
   Regex regex;
   ASSIGN_OR_RETURN(regex.start_, regex.Add(pattern, kAccept));
   return regex;
@@ -39,12 +39,12 @@ int Regex::Push(const State& state) {
   return static_cast<int>(states_.size()) - 1;
 }
 
-StatusOr<int> Regex::Add(const Pattern& pattern, int next) {
+StatusOr<int> Regex::Add(const Syntax& pattern, int next) {
   if (++steps_ > kMaxSteps) return Unsupported("the pattern is too large");
-  if (pattern.kind == Pattern::kRepeat) return AddRepeat(pattern, next);
-  if (pattern.kind != Pattern::kSequence && pattern.kind != Pattern::kChoice)
+  if (pattern.kind == Syntax::kRepeat) return AddRepeat(pattern, next);
+  if (pattern.kind != Syntax::kSequence && pattern.kind != Syntax::kChoice)
     return Push({&pattern, next, next});
-  const bool in_turn = pattern.kind == Pattern::kSequence;
+  const bool in_turn = pattern.kind == Syntax::kSequence;
   int start = next;
   for (auto part = pattern.parts.rbegin(); part != pattern.parts.rend(); ++part) {
     ASSIGN_OR_RETURN(const int first, Add(*part, in_turn ? start : next));
@@ -53,9 +53,9 @@ StatusOr<int> Regex::Add(const Pattern& pattern, int next) {
   return start;
 }
 
-StatusOr<int> Regex::AddRepeat(const Pattern& repeat, int next) {
+StatusOr<int> Regex::AddRepeat(const Syntax& repeat, int next) {
   int start = next;
-  if (repeat.most == Pattern::kUnbounded) {
+  if (repeat.most == Syntax::kUnbounded) {
     start = Push({nullptr, next, next});
     ASSIGN_OR_RETURN(const int again, Add(repeat.parts[0], start));
     states_[start].other = again;
@@ -81,7 +81,7 @@ bool Regex::MatchesWhole(std::u32string_view text) const {
       const auto& [test, next, other] = states_[index];
       if (!test) {
         here.insert(here.end(), {next, other});
-      } else if (test->kind != Pattern::kCharacter) {
+      } else if (test->kind != Syntax::kCharacter) {
         if (HoldsAt(test->kind, text, at)) here.push_back(next);
       } else if (at < text.size() && test->characters.Contains(text[at])) {
         after.push_back(next);

@@ -13,22 +13,22 @@ namespace tenon::core {
 class Regex {
  public:
   // `pattern` must outlive the result.
-  static StatusOr<Regex> Compile(const Pattern& pattern);
+  static StatusOr<Regex> Compile(const Syntax& pattern);
 
   bool MatchesWhole(std::u32string_view text) const;
 
  private:
   // Goes on to `next` where its test passes. With no test, it is a fork.
   struct State {
-    const Pattern* test;
+    const Syntax* test;
     int next;
     int other;
   };
   static constexpr int kAccept = -1;
 
   // The first state of a path through `pattern` that goes on to `next`.
-  StatusOr<int> Add(const Pattern& pattern, int next);
-  StatusOr<int> AddRepeat(const Pattern& repeat, int next);
+  StatusOr<int> Add(const Syntax& pattern, int next);
+  StatusOr<int> AddRepeat(const Syntax& repeat, int next);
   int Push(const State& state);
 
   std::vector<State> states_;

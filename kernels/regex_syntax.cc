@@ -51,8 +51,8 @@ class Parser {
  public:
   explicit Parser(Text text) : rest_(text) {}
 
-  StatusOr<Pattern> Whole() {
-    ASSIGN_OR_RETURN(Pattern pattern, Choice(0));
+  StatusOr<Syntax> Whole() {
+    ASSIGN_OR_RETURN(Syntax pattern, Choice(0));
     if (!rest_.empty()) return Invalid("a ')' closes nothing");
     return pattern;
   }
@@ -77,18 +77,18 @@ class Parser {
     return taken;
   }
 
-  Pattern Characters(Ranges ranges, bool negated = false) const {
-    return {.kind = Pattern::kCharacter,
+  Syntax Characters(Ranges ranges, bool negated = false) const {
+    return {.kind = Syntax::kCharacter,
             .characters = {std::move(ranges), negated, flags_.ignore_case}};
   }
 
-  StatusOr<Pattern> Choice(int depth) {
+  StatusOr<Syntax> Choice(int depth) {
     if (depth > kMaxDepth) return Unsupported("its groups are nested too deeply");
-    Pattern choice{Pattern::kChoice};
+    Syntax choice{Syntax::kChoice};
     do {
-      std::vector<Pattern>& sequence = choice.parts.emplace_back().parts;
+      std::vector<Syntax>& sequence = choice.parts.emplace_back().parts;
       while (!rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
-        ASSIGN_OR_RETURN(Pattern atom, Atom(depth));
+        ASSIGN_OR_RETURN(Syntax atom, Atom(depth));
         ASSIGN_OR_RETURN(sequence.emplace_back(), Repeated(std::move(atom)));
       }
     } while (Take(U"|"));
@@ -103,7 +103,7 @@ class Parser {
     const std::string inside = EncodeUtf8(rest_.substr(1, end - 1));
     const size_t comma = inside.find(',');
     const std::string second = comma == std::string::npos ? inside : inside.substr(comma + 1);
-    std::pair counts(0, Pattern::kUnbounded);
+    std::pair counts(0, Syntax::kUnbounded);
     if (!absl::SimpleAtoi(inside.substr(0, comma), &counts.first) ||
         (!second.empty() && !absl::SimpleAtoi(second, &counts.second))) {
       return std::nullopt;
@@ -112,34 +112,34 @@ class Parser {
     return counts;
   }
 
-  StatusOr<Pattern> Repeated(Pattern atom) {
-    const std::optional<std::pair<int, int>> counts = Take(U"*") ? std::pair(0, Pattern::kUnbounded)
+  StatusOr<Syntax> Repeated(Syntax atom) {
+    const std::optional<std::pair<int, int>> counts = Take(U"*") ? std::pair(0, Syntax::kUnbounded)
                                                       : Take(U"+")
-                                                          ? std::pair(1, Pattern::kUnbounded)
+                                                          ? std::pair(1, Syntax::kUnbounded)
                                                       : Take(U"?") ? std::pair(0, 1)
                                                                    : Counts();
     if (!counts) return atom;
     const auto [least, most] = *counts;
-    if (std::max(least, most) > kMaxRepeat || (most != Pattern::kUnbounded && most < least)) {
+    if (std::max(least, most) > kMaxRepeat || (most != Syntax::kUnbounded && most < least)) {
       return Invalid("the counts of a repetition must rise, and be at most ", kMaxRepeat);
     }
     Take(U"?");  // Being lazy does not change whether the whole text matches.
-    Pattern repeat{.kind = Pattern::kRepeat, .least = least, .most = most};
+    Syntax repeat{.kind = Syntax::kRepeat, .least = least, .most = most};
     repeat.parts.push_back(std::move(atom));
     return repeat;
   }
 
-  StatusOr<Pattern> Atom(int depth) {
+  StatusOr<Syntax> Atom(int depth) {
     if (Take(U"(")) return Group(depth + 1);
     if (Take(U"[")) return Class();
     if (Take(U"."))
       return Characters(flags_.dot_takes_newline ? Ranges() : Ranges{{'\n', '\n'}}, true);
-    if (Take(U"^")) return Pattern{flags_.multiline ? Pattern::kLineStart : Pattern::kTextStart};
-    if (Take(U"$")) return Pattern{flags_.multiline ? Pattern::kLineEnd : Pattern::kTextEnd};
-    if (Take(U"\\A")) return Pattern{Pattern::kTextStart};
-    if (Take(U"\\z")) return Pattern{Pattern::kTextEnd};
-    if (Take(U"\\b")) return Pattern{Pattern::kWordEdge};
-    if (Take(U"\\B")) return Pattern{Pattern::kNotWordEdge};
+    if (Take(U"^")) return Syntax{flags_.multiline ? Syntax::kLineStart : Syntax::kTextStart};
+    if (Take(U"$")) return Syntax{flags_.multiline ? Syntax::kLineEnd : Syntax::kTextEnd};
+    if (Take(U"\\A")) return Syntax{Syntax::kTextStart};
+    if (Take(U"\\z")) return Syntax{Syntax::kTextEnd};
+    if (Take(U"\\b")) return Syntax{Syntax::kWordEdge};
+    if (Take(U"\\B")) return Syntax{Syntax::kNotWordEdge};
     if (Take(U"*") || Take(U"+") || Take(U"?") || Counts())
       return Invalid("there is nothing to repeat");
     if (std::optional<Ranges> ranges = EscapedClass()) return Characters(*std::move(ranges));
@@ -147,7 +147,7 @@ class Parser {
     return Characters({{point, point}});
   }
 
-  StatusOr<Pattern> Group(int depth) {
+  StatusOr<Syntax> Group(int depth) {
     const Flags outer = flags_;
     if (rest_.starts_with(U"?<=") || rest_.starts_with(U"?<!"))
       return Invalid("there is no lookbehind");
@@ -157,10 +157,10 @@ class Parser {
     } else if (Take(U"?")) {
       SetFlags(true);
       if (Take(U"-")) SetFlags(false);
-      if (Take(U")")) return Pattern();
+      if (Take(U")")) return Syntax();
       if (!Take(U":")) return Invalid("'(?' starts neither flags nor a name");
     }
-    ASSIGN_OR_RETURN(Pattern inside, Choice(depth));
+    ASSIGN_OR_RETURN(Syntax inside, Choice(depth));
     if (!Take(U")")) return Invalid("a '(' is not closed");
     flags_ = outer;
     return inside;
@@ -174,7 +174,7 @@ class Parser {
     }
   }
 
-  StatusOr<Pattern> Class() {
+  StatusOr<Syntax> Class() {
     const bool negated = Take(U"^");
     Ranges ranges;
     do {
@@ -240,7 +240,7 @@ bool CharacterSet::Contains(char32_t point) const {
          (listed(point) || (ignores_case && (listed(ToLower(point)) || listed(ToUpper(point)))));
 }
 
-StatusOr<Pattern> ParsePattern(std::string_view text) {
+StatusOr<Syntax> ParsePattern(std::string_view text) {
   ASSIGN_OR_RETURN(const std::u32string points, DecodeUtf8(text));
   return Parser(points).Whole();
 }

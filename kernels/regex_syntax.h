@@ -17,7 +17,7 @@ struct CharacterSet {
   bool ignores_case = false;
 };
 
-struct Pattern {
+struct Syntax {
   enum Kind : uint8_t {
     kSequence,
     kChoice,
@@ -34,12 +34,12 @@ struct Pattern {
   static constexpr int kUnbounded = -1;
 
   Kind kind = kSequence;
-  std::vector<Pattern> parts;
+  std::vector<Syntax> parts;
   CharacterSet characters;
   int least = 0;  // of a repeat
   int most = kUnbounded;
 };
 
-StatusOr<Pattern> ParsePattern(std::string_view text);
+StatusOr<Syntax> ParsePattern(std::string_view text);
 
 }  // namespace tenon::core

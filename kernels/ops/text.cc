@@ -105,7 +105,7 @@ Status StringNormalizer(KernelContext& c) {
 
 Status RegexFullMatch(KernelContext& c) {
   const Text source = c.op().String("pattern", "");
-  const StatusOr<Pattern> pattern = ParsePattern(source);
+  const StatusOr<Syntax> pattern = ParsePattern(source);
   RETURN_IF_ERROR(Within(absl::StrCat("the pattern '", source, "'"), pattern.status()));
   ASSIGN_OR_RETURN(const Regex regex, Regex::Compile(*pattern));
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kBool, c.input(0).shape()));

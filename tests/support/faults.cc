@@ -12,7 +12,8 @@ Faults faults;
 namespace {
 
 bool GoesWrong() {
-  if (faults.calls_left < 0 || faults.calls_left-- > 0) return false;
+  if (faults.calls_left < 0) return false;
+  if (faults.calls_left-- > 0) return false;
   if (faults.kill) std::raise(SIGKILL);
   errno = ENOSPC;
   return true;
