@@ -28,7 +28,7 @@ std::string Unused(std::string name, absl::Span<const NamedDatum> data) {
 
 class Copier {
  public:
-  Copier(const Version& view, Model& model, GraphNotes notes)
+  Copier(const ModelView& view, Model& model, GraphNotes notes)
       : view_(view),
         editor_(model, Editor::Journal::kOff),
         main_(editor_.AddGraph(nullptr, std::move(notes))) {}
@@ -76,7 +76,7 @@ class Copier {
     }
   }
 
-  const Version& view_;
+  const ModelView& view_;
   Editor editor_;
   const Graph& main_;
   absl::flat_hash_map<const Value*, const Value*> values_;
@@ -86,7 +86,7 @@ class Copier {
 
 }  // namespace
 
-Version::Version(const Inference& inference, absl::Span<const Editor::Edit> edits)
+ModelView::ModelView(const Inference& inference, absl::Span<const Editor::Edit> edits)
     : inference_(inference) {
   // Newest first, so that what the earliest edit found is what remains.
   for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) {
@@ -100,7 +100,7 @@ Version::Version(const Inference& inference, absl::Span<const Editor::Edit> edit
   }
 }
 
-std::vector<const Value*> Version::inputs(const Node& node) const {
+std::vector<const Value*> ModelView::inputs(const Node& node) const {
   std::vector<const Value*> values = node.inputs();
   for (int i = 0; i < values.size(); ++i) {
     if (const auto old = inputs_.find(std::pair(&node, i)); old != inputs_.end())
@@ -109,20 +109,20 @@ std::vector<const Value*> Version::inputs(const Node& node) const {
   return values;
 }
 
-const Graph& Version::graph(const Node& node) const {
+const Graph& ModelView::graph(const Node& node) const {
   const auto old = graphs_.find(&node);
   return old == graphs_.end() ? node.graph() : *old->second;
 }
 
-const Graph& Version::graph(const Value& value) const {
+const Graph& ModelView::graph(const Value& value) const {
   return value.producer() ? graph(*value.producer()) : value.graph();
 }
 
-const Fact& Version::fact(const Value* value) const {
+const Fact& ModelView::fact(const Value* value) const {
   return edited_.empty() ? inference_.fact(value) : inference_.fact_before(value);
 }
 
-Excerpt::Excerpt(const Version& view, std::vector<const Value*> results,
+Excerpt::Excerpt(const ModelView& view, std::vector<const Value*> results,
                  absl::FunctionRef<bool(const Node&)> takes)
     : view_(view), results_(std::move(results)) {
   absl::flat_hash_set<const Graph*> inner;

@@ -13,9 +13,9 @@
 namespace tenon::core {
 
 // The model without some of its latest edits, whose nodes may have been moved or removed since.
-class Version {
+class ModelView {
  public:
-  Version(const Inference& inference, absl::Span<const Editor::Edit> edits);
+  ModelView(const Inference& inference, absl::Span<const Editor::Edit> edits);
 
   const Inference& inference() const { return inference_; }
   std::vector<const Value*> inputs(const Node& node) const;
@@ -38,7 +38,7 @@ class Version {
 class Excerpt {
  public:
   // Goes upstream for as long as it `takes` a value's producer. A node comes with its subgraphs.
-  Excerpt(const Version& view, std::vector<const Value*> results,
+  Excerpt(const ModelView& view, std::vector<const Value*> results,
           absl::FunctionRef<bool(const Node&)> takes);
 
   const std::vector<const Node*>& nodes() const { return nodes_; }
@@ -50,7 +50,7 @@ class Excerpt {
                                  absl::Span<const NamedDatum> data) const;
 
  private:
-  const Version& view_;
+  const ModelView& view_;
   std::vector<const Value*> results_;
   std::vector<const Node*> nodes_;  // each after all that it reads or holds
   std::vector<const Value*> cut_;

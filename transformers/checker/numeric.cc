@@ -41,7 +41,7 @@ Experiment RunBoth(const Region& region, Trial& trial, const ModelEvaluator& eva
 }
 
 // Where the replacement is read. A constant or a captured value belongs to no graph, or another.
-const Graph& ScopeOf(const Value& replaced, const Transaction& transaction, const Version& past) {
+const Graph& ScopeOf(const Value& replaced, const Transaction& transaction, const ModelView& past) {
   for (const Editor::Edit& edit : transaction.edits()) {
     if (edit.action == Editor::Edit::Action::kSetInput && edit.value == &replaced &&
         !(replaced.producer() && past.WasEdited(*replaced.producer())))
@@ -51,7 +51,7 @@ const Graph& ScopeOf(const Value& replaced, const Transaction& transaction, cons
 }
 
 Violation Charge(const Experiment& experiment, const Region& region, Trial& trial) {
-  const Version& past = region.past();
+  const ModelView& past = region.past();
   Violation violation{Invariant::kValues, experiment.problem};
   const std::string sizes = trial.DescribeSizes();
   violation.witness = absl::StrCat("on random inputs", sizes.empty() ? "" : " at ", sizes);

@@ -68,7 +68,7 @@ std::unique_ptr<Model> Region::After(absl::Span<const NamedDatum> inputs) const 
   return Side(present_, &Replacement::new_value).ToModel(Cut(), inputs);
 }
 
-Excerpt Region::Side(const Version& view, const Value* Replacement::* side) const {
+Excerpt Region::Side(const ModelView& view, const Value* Replacement::* side) const {
   std::vector<const Value*> results;
   results.reserve(replacements_.size());
   for (const Replacement& replacement : replacements_) results.push_back(replacement.*side);
@@ -97,7 +97,7 @@ std::shared_ptr<const Reproducer> Reproduce(Region region, DataSource source) {
 
 std::shared_ptr<const Reproducer> Reproduce(const Transaction& transaction, const Node& root,
                                             DataSource source) {
-  const Version past(transaction.inference(), transaction.edits());
+  const ModelView past(transaction.inference(), transaction.edits());
   std::vector<const Value*> outputs(root.outputs().begin(), root.outputs().end());
   std::erase_if(outputs, [](const Value* output) { return output->is_omitted(); });
   const Excerpt excerpt(past, outputs, [&](const Node& node) { return &node == &root; });

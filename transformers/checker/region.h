@@ -18,7 +18,7 @@ class Region {
  public:
   explicit Region(const Transaction& transaction);
 
-  const Version& past() const { return past_; }
+  const ModelView& past() const { return past_; }
   // Those that something reads.
   const std::vector<Replacement>& replacements() const { return replacements_; }
   // The values that either form reads from the rest of the model.
@@ -34,10 +34,10 @@ class Region {
   std::unique_ptr<Model> After(absl::Span<const NamedDatum> inputs) const;
 
  private:
-  Excerpt Side(const Version& view, const Value* Replacement::* side) const;
+  Excerpt Side(const ModelView& view, const Value* Replacement::* side) const;
 
-  Version past_;
-  Version present_;
+  ModelView past_;
+  ModelView present_;
   std::vector<Replacement> replacements_;
   absl::flat_hash_set<const Node*> taken_in_;
 };

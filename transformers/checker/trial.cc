@@ -55,7 +55,7 @@ Trial::Trial(const Inference& inference, const ModelEvaluator& evaluator, int dr
   }
 }
 
-Trial::Entry Trial::Get(const Version& view, const Value* value) {
+Trial::Entry Trial::Get(const ModelView& view, const Value* value) {
   if (value->is_constant()) return {*value->tensor(), true};
   for (std::vector<const Value*> wanted = {value}; !wanted.empty();) {
     const Value* next = wanted.back();
@@ -73,7 +73,7 @@ Trial::Entry Trial::Get(const Version& view, const Value* value) {
   return entries_[value];
 }
 
-bool Trial::IsWitnessIn(const Version& view, const Graph& graph) {
+bool Trial::IsWitnessIn(const ModelView& view, const Graph& graph) {
   for (const Value* result : view.inputs(inference_.model().graph().return_node()))
     Get(view, result);
   return !failed_ && Runs(view, graph);
@@ -99,14 +99,14 @@ void Trial::ForgetAll() {
   failed_ = false;
 }
 
-Trial::Entry Trial::MakeUp(const Version& view, const Value* value) const {
+Trial::Entry Trial::MakeUp(const ModelView& view, const Value* value) const {
   const auto size_of = [&](const Symbol& symbol) {
     return symbol.is_opaque() ? std::nullopt : sizes_[symbol.input];
   };
   return {MakeUpDatum(view.fact(value), size_of, value->id() + draw_, evaluator_)};
 }
 
-std::vector<const Value*> Trial::TryToRun(const Version& view, const Node& node) {
+std::vector<const Value*> Trial::TryToRun(const ModelView& view, const Node& node) {
   std::vector<const Value*> outputs(node.outputs().begin(), node.outputs().end());
   std::erase_if(outputs, [](const Value* output) { return output->is_omitted(); });
   const Excerpt excerpt(view, outputs, [&](const Node& other) { return &other == &node; });
@@ -134,14 +134,14 @@ std::vector<const Value*> Trial::TryToRun(const Version& view, const Node& node)
   return {};
 }
 
-std::optional<int64_t> Trial::RealScalar(const Version& view, const Value* value) {
+std::optional<int64_t> Trial::RealScalar(const ModelView& view, const Value* value) {
   const Entry entry = Get(view, value);
   const auto* tensor = entry.is_real && entry.datum ? std::get_if<Tensor>(&*entry.datum) : nullptr;
   const Ints elements = tensor && tensor->size() == 1 ? tensor->ToInts() : Ints();
   return elements.empty() ? std::nullopt : std::optional(elements[0]);
 }
 
-bool Trial::Runs(const Version& view, const Graph& graph) {
+bool Trial::Runs(const ModelView& view, const Graph& graph) {
   if (!graph.owner()) return true;
   if (entered_.try_emplace(&graph, false).second) {
     const bool runs = Enter(view, graph);
@@ -150,7 +150,7 @@ bool Trial::Runs(const Version& view, const Graph& graph) {
   return entered_[&graph] && Runs(view, view.graph(*graph.owner()));
 }
 
-bool Trial::Enter(const Version& view, const Graph& graph) {
+bool Trial::Enter(const ModelView& view, const Graph& graph) {
   const Node& owner = *graph.owner();
   std::vector<const Value*> operands = view.inputs(owner);
   if (graph.is_callee()) {
@@ -165,7 +165,7 @@ bool Trial::Enter(const Version& view, const Graph& graph) {
   return owner.Is("Scan") && owner.op().opset() >= 9 && EnterScan(view, graph, operands);
 }
 
-bool Trial::EnterLoop(const Version& view, const Graph& body,
+bool Trial::EnterLoop(const ModelView& view, const Graph& body,
                       absl::Span<const Value* const> operands) {
   const auto setting = [&](size_t i, int64_t fallback) {
     return i < operands.size() && operands[i] ? RealScalar(view, operands[i]).value_or(0)
@@ -195,7 +195,7 @@ bool Trial::EnterLoop(const Version& view, const Graph& body,
   return true;
 }
 
-bool Trial::EnterScan(const Version& view, const Graph& body,
+bool Trial::EnterScan(const ModelView& view, const Graph& body,
                       absl::Span<const Value* const> operands) {
   const Op& scan = body.owner()->op();
   const size_t num_carried = operands.size() - scan.Int("num_scan_inputs", 0);

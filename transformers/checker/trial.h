@@ -27,9 +27,9 @@ class Trial {
 
   Trial(const Inference& inference, const ModelEvaluator& evaluator, int draw);
 
-  Entry Get(const Version& view, const Value* value);
+  Entry Get(const ModelView& view, const Value* value);
   // Whether a run on this input gets to the graph, and fails at no node that tenon can run.
-  bool IsWitnessIn(const Version& view, const Graph& graph);
+  bool IsWitnessIn(const ModelView& view, const Graph& graph);
   // "N = 3, T = 5"
   std::string DescribeSizes() const;
 
@@ -38,16 +38,16 @@ class Trial {
   void ForgetAll();
 
  private:
-  Entry MakeUp(const Version& view, const Value* value) const;
+  Entry MakeUp(const ModelView& view, const Value* value) const;
   // Gives the values that have to be computed first, if there are any.
-  std::vector<const Value*> TryToRun(const Version& view, const Node& node);
-  std::optional<int64_t> RealScalar(const Version& view, const Value* value);
-  bool Runs(const Version& view, const Graph& graph);
+  std::vector<const Value*> TryToRun(const ModelView& view, const Node& node);
+  std::optional<int64_t> RealScalar(const ModelView& view, const Value* value);
+  bool Runs(const ModelView& view, const Graph& graph);
 
   // Each gives values to a subgraph's inputs, and says whether its owner would run it on them.
-  bool Enter(const Version& view, const Graph& graph);
-  bool EnterLoop(const Version& view, const Graph& body, absl::Span<const Value* const> operands);
-  bool EnterScan(const Version& view, const Graph& body, absl::Span<const Value* const> operands);
+  bool Enter(const ModelView& view, const Graph& graph);
+  bool EnterLoop(const ModelView& view, const Graph& body, absl::Span<const Value* const> operands);
+  bool EnterScan(const ModelView& view, const Graph& body, absl::Span<const Value* const> operands);
 
   const Inference& inference_;
   const ModelEvaluator& evaluator_;
