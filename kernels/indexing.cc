@@ -1,6 +1,7 @@
 #include "kernels/indexing.h"
 
 #include <cstring>
+#include <numeric>
 
 #include "graph/formulas/axes.h"
 #include "graph/formulas/slice.h"

@@ -8,7 +8,7 @@ namespace {
 using testing::HasSubstr;
 
 bool Matches(std::string_view source, std::string_view text) {
-  const Pattern pattern = Must(ParsePattern(source));
+  const Syntax pattern = Must(ParsePattern(source));
   return Must(Regex::Compile(pattern)).MatchesWhole(Must(DecodeUtf8(text)));
 }
 
