@@ -25,6 +25,10 @@ Status Own(Datum& datum) {
   return OkStatus();
 }
 
+bool TakesOptionals(const Op& op) {
+  return op.name() == "Identity" || op.name().starts_with("Optional") || op.definition();
+}
+
 }  // namespace
 
 Executor::Executor(const Program& program, ThreadPool& pool)
@@ -127,6 +131,12 @@ Status Executor::RunStep(const Step& step) {
 Status Executor::CallKernel(const Step& step, absl::Span<Datum> outputs) {
   absl::InlinedVector<const Datum*, 32> inputs;
   for (const int slot : step.inputs) inputs.push_back(slot < 0 ? nullptr : &slots_[slot]);
+  // No schema vouches for the outputs of an operator outside the standard, so one may be missing.
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] && std::holds_alternative<std::monostate>(*inputs[i]) &&
+        !TakesOptionals(step.node->op()))
+      return Invalid("its input ", i, " was never produced");
+  }
   const auto reserved =
       absl::MakeConstSpan(reservations_).subspan(step.first_output, outputs.size());
   const absl::Span<Derived> derived(step.derived.get(), step.derived ? inputs.size() : 0);
