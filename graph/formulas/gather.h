@@ -16,7 +16,7 @@ Sizes GatherDims(Sizes data, const Sizes& indices, int axis) {
 template <class Sizes>
 StatusOr<Sizes> GatherNdDims(const Sizes& data, const Sizes& indices, int64_t batch,
                              int64_t depth) {
-  if (batch < 0 || batch >= std::ssize(indices) || depth < 0 || batch + depth > std::ssize(data)) {
+  if (batch < 0 || batch >= std::ssize(indices) || depth < 0 || depth > std::ssize(data) - batch) {
     return Invalid("tuples of ", depth, " indices after ", batch,
                    " batch axes do not fit its inputs");
   }
