@@ -1,8 +1,5 @@
 #include "runtime/executor.h"
 
-#include <new>
-#include <stdexcept>
-
 #include "absl/strings/str_join.h"
 #include "runtime/control_flow.h"
 #include "runtime/shape_check.h"
@@ -117,7 +114,7 @@ Status Executor::RunStep(const Step& step) {
     for (size_t i = 0; i < outputs.size(); ++i) {
       outputs[i] = std::move(results[i]);
       // A loop that makes no trip gives its inputs.
-      if (!step.node->callee() && !step.node->Is("If")) RETURN_IF_ERROR(Own(outputs[i]));
+      if (!RunsOneBlock(*step.node)) RETURN_IF_ERROR(Own(outputs[i]));
     }
   }
   if (options_->on_node) options_->on_node(*step.node, start, RunOptions::Time::clock::now());
@@ -140,14 +137,8 @@ Status Executor::CallKernel(const Step& step, absl::Span<Datum> outputs) {
   const auto reserved =
       absl::MakeConstSpan(reservations_).subspan(step.first_output, outputs.size());
   const absl::Span<Derived> derived(step.derived.get(), step.derived ? inputs.size() : 0);
-  try {
-    RETURN_IF_ERROR(
-        RunKernel(*step.kernel, {step.node->op(), inputs, outputs, pool_, reserved, derived}));
-  } catch (const std::length_error&) {
-    return absl::ResourceExhaustedError("there is not enough memory");
-  } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("there is not enough memory");
-  }
+  RETURN_IF_ERROR(
+      RunKernel(*step.kernel, {step.node->op(), inputs, outputs, pool_, reserved, derived}));
   // The plan allows for an output in its own reservation, and for a view. Any other is copied.
   for (size_t i = step.kernel->access == Kernel::kViews ? 1 : 0; i < outputs.size(); ++i) {
     const auto* tensor = std::get_if<Tensor>(&outputs[i]);

@@ -10,8 +10,6 @@
 namespace tenon::core {
 namespace {
 
-bool RunsOneBlock(const Node& node) { return node.callee() || node.Is("If"); }
-
 bool RunsBlocks(const Node& node) {
   return RunsOneBlock(node) || node.Is("Loop") || node.Is("Scan") || node.Is("SequenceMap");
 }

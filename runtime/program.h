@@ -12,6 +12,9 @@ namespace tenon::core {
 
 struct Block;
 
+// An If or a call, whose outputs are the results of the one block that it runs.
+inline bool RunsOneBlock(const Node& node) { return node.callee() || node.Is("If"); }
+
 struct Step {
   const Node* node;
   const Kernel* kernel;     // null if the node runs its blocks, or has `contents`
