@@ -20,8 +20,8 @@ constexpr int64_t kMaxExactTaps = (1 << 24) / (255 * 255);
 
 struct Filters {
   int64_t bytes() const { return std::ssize(groups) * groups[0].bytes(); }
+  Arithmetic arithmetic() const { return groups[0].arithmetic(); }
 
-  Arithmetic arithmetic;
   int64_t taps_per_segment;
   int64_t segment_length;
   std::vector<PackedRight> groups;  // a depthwise convolution has one for all
@@ -29,14 +29,17 @@ struct Filters {
 
 PackedRight PackDepthwise(const Factor& w, int64_t taps) {
   const int64_t filters = w.values.dim(0);
-  if (w.is_float())
-    return PackedRight(Matrix::Of(w.values.data<float>(), filters, taps).Transposed());
+  const auto pack = [&](const float* weights) {
+    return PackedRight(Matrix::Of(weights, filters, taps).Transposed(), PackedRight::kKept,
+                       Arithmetic::kChannelwise);
+  };
+  if (w.is_float()) return pack(w.values.data<float>());
   const Scratch<float> centred(w.values.size());
   for (int64_t i = 0; i < filters; ++i) {
     simd::Dequantize(w.values.data() + i * taps, &centred[i * taps], taps,
                      {w.is_signed(), w.ZeroAt(i)});
   }
-  return PackedRight(Matrix::Of(centred.data(), filters, taps).Transposed());
+  return pack(centred.data());
 }
 
 Filters PackFilters(const Factor& w, const Op& op) {
@@ -47,15 +50,15 @@ Filters PackFilters(const Factor& w, const Op& op) {
   const int64_t taps = Product(w.values.shape(), 2);
   const int64_t row = w.values.dim(-1);
   if (filters == 1 && channels == 1 && groups > 1 && (w.is_float() || taps <= kMaxExactTaps)) {
-    return {Arithmetic::kChannelwise, row, row, {PackDepthwise(w, taps)}};
+    return {row, row, {PackDepthwise(w, taps)}};
   }
   const bool row_is_contiguous = groups == 1 && (dilations.empty() || dilations.back() == 1);
   WeightLayout layout{filters, channels * taps, channels, taps, taps, row_is_contiguous ? row : 1};
-  Filters packed{w.is_float() ? Arithmetic::kFloats : Arithmetic::kIntegers,
-                 layout.taps_per_segment, SegmentLength(layout, w.is_float())};
+  const Arithmetic arithmetic = ArithmeticFor(w);
+  Filters packed{layout.taps_per_segment, SegmentLength(layout, arithmetic)};
   for (; layout.first_zero < w.values.dim(0); layout.first_zero += filters) {
     layout.offset = layout.first_zero * layout.column_stride;
-    packed.groups.push_back(Pack(w, layout, PackedRight::kKept));
+    packed.groups.push_back(Pack(w, layout, arithmetic, PackedRight::kKept));
   }
   return packed;
 }
@@ -82,12 +85,12 @@ class Convolution {
         y_(y),
         pool_(pool),
         channels_(x.values.dim(-1)),
-        element_bytes_(w.arithmetic == Arithmetic::kIntegers ? 2 : 4) {}
+        element_bytes_(ElementBytes(w.arithmetic())),
+        zero_(w.arithmetic() == Arithmetic::kQuads ? x.ZeroAt(0) + x.sign() : 0) {}
 
   Status Run() const {
     const Band whole{0, x_.values.dim(0), 0, plan_.output[0]};
-    const auto is_padded = [](const WindowAxis& axis) { return axis.pad_begin + axis.pad_end > 0; };
-    if (w_.arithmetic == Arithmetic::kFloats && std::ranges::none_of(plan_.window, is_padded)) {
+    if (CanReadInPlace()) {
       MultiplyWindows(x_.values.data(), x_.values.shape(), whole);
       return OkStatus();
     }
@@ -117,6 +120,15 @@ class Convolution {
   }
 
  private:
+  bool CanReadInPlace() const {
+    const auto is_padded = [](const WindowAxis& axis) { return axis.pad_begin + axis.pad_end > 0; };
+    if (std::ranges::any_of(plan_.window, is_padded)) return false;
+    const int64_t segment = w_.taps_per_segment * channels_ / std::ssize(w_.groups);
+    return w_.arithmetic() == Arithmetic::kFloats ||
+           (w_.arithmetic() == Arithmetic::kQuads && !x_.is_signed() &&
+            segment % simd::kCellBytes == 0);
+  }
+
   // All that the band's windows cover.
   Shape PaddedShape(const Band& band) const {
     Shape shape = {band.images};
@@ -163,8 +175,9 @@ class Convolution {
       line /= shape[axis + 1];
     }
     const int64_t pixel_bytes = channels_ * element_bytes_;
-    std::memset(to, 0, before * pixel_bytes);
-    std::memset(to + (before + count) * pixel_bytes, 0, (length - before - count) * pixel_bytes);
+    std::memset(to, zero_, before * pixel_bytes);
+    std::memset(to + (before + count) * pixel_bytes, zero_,
+                (length - before - count) * pixel_bytes);
     if (count > 0)
       Widen((pixel + (band.first_image + line) * stride) * channels_, count * channels_,
             to + before * pixel_bytes);
@@ -174,7 +187,9 @@ class Convolution {
     const simd::ByteGrid grid{x_.is_signed(), x_.ZeroAt(0)};
     if (x_.is_float()) {
       std::memcpy(to, x_.values.data<float>() + first, count * sizeof(float));
-    } else if (w_.arithmetic == Arithmetic::kIntegers) {
+    } else if (w_.arithmetic() == Arithmetic::kQuads) {
+      x_.CopyUnsigned(first, count, to);
+    } else if (w_.arithmetic() == Arithmetic::kPairs) {
       simd::Centre(x_.values.data() + first, reinterpret_cast<int16_t*>(to), count, grid);
     } else {
       simd::Dequantize(x_.values.data() + first, reinterpret_cast<float*>(to), count, grid);
@@ -185,7 +200,7 @@ class Convolution {
   void MultiplyWindows(const std::byte* image, const Shape& shape, const Band& band) const {
     Ints strides = Strides(shape);
     for (int64_t& stride : strides) stride *= element_bytes_;
-    Left left{w_.arithmetic, image, {band.images}, {strides[0]}};
+    Left left{.data = image, .counts = {band.images}, .strides = {strides[0]}, .zero = zero_};
     Ints tap_strides;
     for (size_t i = 0; i < plan_.window.size(); ++i) {
       left.counts.push_back(i == 0 ? band.rows : plan_.output[i]);
@@ -200,7 +215,7 @@ class Convolution {
       segment = std::inner_product(tap.begin(), tap.end(), tap_strides.begin(), int64_t{0});
       NextIndex(tap, starts);
     }
-    const bool depthwise = w_.arithmetic == Arithmetic::kChannelwise;
+    const bool depthwise = w_.arithmetic() == Arithmetic::kChannelwise;
     left.terms = {segments.span(), w_.segment_length,
                   depthwise ? tap_strides.back() : simd::kCellBytes};
     left.holds_whole_floats = depthwise && !x_.is_float();
@@ -220,6 +235,7 @@ class Convolution {
   ThreadPool& pool_;
   const int64_t channels_;
   const int64_t element_bytes_;  // as the product reads them
+  const int zero_;               // the byte that pads the image
 };
 
 }  // namespace

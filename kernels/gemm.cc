@@ -60,13 +60,13 @@ void MultiplyBlock(const Left& a, const PackedRight& b, Range rows, Range column
   const absl::Span<int64_t> starts(offsets, rows.size());
   LocateRows(a, rows.begin, starts);
   const int64_t width = simd::StripWidth(rows.size());
-  const auto kind = a.arithmetic == Arithmetic::kIntegers ? simd::Sums::kIntegers
-                    : a.holds_whole_floats                ? simd::Sums::kWholeFloats
-                                                          : simd::Sums::kFloats;
+  const auto kind = IsOfIntegers(b.arithmetic()) ? simd::Sums::kIntegers
+                    : a.holds_whole_floats       ? simd::Sums::kWholeFloats
+                                                 : simd::Sums::kFloats;
   for (int64_t j = columns.begin; j < columns.end; j += width) {
     const int64_t count = Min(width, columns.end - j);
     const std::byte* left =
-        a.data + (a.arithmetic == Arithmetic::kChannelwise ? j * kCellBytes : 0);
+        a.data + (b.arithmetic() == Arithmetic::kChannelwise ? j * kCellBytes : 0);
     // The last column, since the line of the first may have come with the strip before.
     const int64_t corner = rows.begin * y.stride + j + count - 1;
     const auto later = [&](const void* data, int64_t bytes) {
@@ -74,7 +74,7 @@ void MultiplyBlock(const Left& a, const PackedRight& b, Range rows, Range column
                                        y.stride * bytes}
                   : simd::Strip::Later();
     };
-    simd::MultiplyStrip({a.arithmetic,
+    simd::MultiplyStrip({b.arithmetic(),
                          left,
                          starts,
                          a.terms,
@@ -82,8 +82,17 @@ void MultiplyBlock(const Left& a, const PackedRight& b, Range rows, Range column
                          count,
                          sums,
                          {later(y.y, y.element_bytes()), later(y.residual, sizeof(float))}});
-    simd::Finish({sums, kind, width, rows.begin, rows.size(), j, count}, y);
+    simd::Finish({sums, kind, width, rows.begin, rows.size(), j, count, b.column_sums(), a.zero},
+                 y);
   }
+}
+
+// It is the product of a row of ones and the panel.
+void SumQuads(const std::byte* panel, int64_t depth, std::byte* sums) {
+  const Scratch<std::byte> ones(depth * kCellBytes, std::byte{1});
+  const Left row = Left::Of(ones.data(), 1, 0, depth);
+  simd::MultiplyStrip(
+      {Arithmetic::kQuads, row.data, {0}, row.terms, panel, simd::PanelWidth(), sums});
 }
 
 }  // namespace
@@ -96,19 +105,24 @@ void FillPanel(const Matrix& b, std::byte* panel) {
   simd::Transpose(b.data, b.column_stride, b.columns, b.rows, panel, width);
 }
 
-PackedRight::PackedRight(int64_t depth, int64_t columns, Filler fill, Lifetime lifetime)
-    : depth_(depth), columns_(columns) {
+PackedRight::PackedRight(Arithmetic arithmetic, int64_t depth, int64_t columns, Filler fill,
+                         Lifetime lifetime)
+    : arithmetic_(arithmetic), depth_(depth), columns_(columns) {
   const int64_t width = simd::PanelWidth();
-  data_ = (lifetime == kKept ? AllocateAligned : Borrow)(CeilDiv(columns, width) * width,
-                                                         depth * kCellBytes);
-  for (int64_t j = 0; j < columns && depth > 0; j += width) {
+  const int64_t padded = CeilDiv(columns, width) * width;
+  const auto allocate = lifetime == kKept ? AllocateAligned : Borrow;
+  data_ = allocate(padded, depth * kCellBytes);
+  if (depth == 0) return;
+  if (arithmetic == Arithmetic::kQuads) column_sums_ = allocate(padded, kCellBytes);
+  for (int64_t j = 0; j < columns; j += width) {
     fill(j, Min(width, columns - j), data_.get() + j * depth * kCellBytes);
+    if (column_sums_) SumQuads(From(j), depth, column_sums_.get() + j * kCellBytes);
   }
 }
 
-PackedRight::PackedRight(const Matrix& b, Lifetime lifetime)
+PackedRight::PackedRight(const Matrix& b, Lifetime lifetime, Arithmetic arithmetic)
     : PackedRight(
-          b.rows, b.columns,
+          arithmetic, b.rows, b.columns,
           [&](int64_t first, int64_t count, std::byte* panel) {
             FillPanel(
                 {b.data + first * b.column_stride, b.rows, count, b.row_stride, b.column_stride},
@@ -116,10 +130,9 @@ PackedRight::PackedRight(const Matrix& b, Lifetime lifetime)
           },
           lifetime) {}
 
-Left Left::Of(Arithmetic arithmetic, const void* data, int64_t rows, int64_t stride,
-              int64_t length) {
+Left Left::Of(const void* data, int64_t rows, int64_t stride, int64_t length) {
   static constexpr int64_t kOneSegment[] = {0};
-  return {arithmetic, static_cast<const std::byte*>(data), {rows}, {stride}, {kOneSegment, length}};
+  return {static_cast<const std::byte*>(data), {rows}, {stride}, {kOneSegment, length}};
 }
 
 void Multiply(const Left& a, const PackedRight& b, const simd::Epilogue& y, ThreadPool& pool) {
@@ -148,9 +161,7 @@ void Multiply(const Left& a, const PackedRight& b, const simd::Epilogue& y, Thre
 
 void Multiply(const Matrix& a, const PackedRight& b, const simd::Epilogue& y, ThreadPool& pool) {
   if (a.column_stride == 1) {
-    return Multiply(
-        Left::Of(Arithmetic::kFloats, a.data, a.rows, a.row_stride * kCellBytes, a.columns), b, y,
-        pool);
+    return Multiply(Left::Of(a.data, a.rows, a.row_stride * kCellBytes, a.columns), b, y, pool);
   }
   const Scratch<float> rows(a.rows * a.columns);
   simd::Transpose(a.data, a.column_stride, a.columns, a.rows, rows.data(), a.columns);

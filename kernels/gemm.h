@@ -33,20 +33,27 @@ class PackedRight {
   // Writes the panel that holds `count` columns from `first` on, and zeros after them.
   using Filler = absl::FunctionRef<void(int64_t first, int64_t count, std::byte* panel)>;
 
-  PackedRight(int64_t depth, int64_t columns, Filler fill, Lifetime lifetime = kKept);
-  explicit PackedRight(const Matrix& b, Lifetime lifetime = kKept);
+  PackedRight(simd::Arithmetic arithmetic, int64_t depth, int64_t columns, Filler fill,
+              Lifetime lifetime);
+  explicit PackedRight(const Matrix& b, Lifetime lifetime = kKept,
+                       simd::Arithmetic arithmetic = simd::Arithmetic::kFloats);
 
+  simd::Arithmetic arithmetic() const { return arithmetic_; }
   int64_t columns() const { return columns_; }
   int64_t bytes() const { return depth_ * columns_ * simd::kCellBytes; }
   // `column` starts a panel.
   const std::byte* From(int64_t column) const {
     return data_.get() + column * depth_ * simd::kCellBytes;
   }
+  // Null but for kQuads.
+  const int32_t* column_sums() const { return reinterpret_cast<int32_t*>(column_sums_.get()); }
 
  private:
+  simd::Arithmetic arithmetic_;
   int64_t depth_;
   int64_t columns_;
   Bytes data_;
+  Bytes column_sums_;
 };
 
 // For a matrix that is no wider than a panel.
@@ -56,15 +63,14 @@ void FillPanel(const Matrix& b, std::byte* panel);
 // row-major order, and may overlap, as the windows of a convolution do.
 struct Left {
   // `rows` rows of `length` cells, `stride` bytes apart.
-  static Left Of(simd::Arithmetic arithmetic, const void* data, int64_t rows, int64_t stride,
-                 int64_t length);
+  static Left Of(const void* data, int64_t rows, int64_t stride, int64_t length);
 
-  simd::Arithmetic arithmetic;
   const std::byte* data;
   Shape counts;
   Ints strides;  // in bytes
   simd::Terms terms;
   bool holds_whole_floats = false;  // so that the sums are integers
+  int zero = 0;                     // of quads, which have no room to subtract it first
 };
 
 void Multiply(const Left& a, const PackedRight& b, const simd::Epilogue& y, ThreadPool& pool);

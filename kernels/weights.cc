@@ -1,11 +1,15 @@
 #include "kernels/weights.h"
 
+#include <cstring>
+
 #include "graph/formulas/axes.h"
 #include "graph/formulas/size.h"
 #include "kernels/simd/conversion.h"
 
 namespace tenon::core {
 namespace {
+
+using simd::Arithmetic;
 
 int ByteAt(const Tensor& x, int64_t i) {
   return x.dtype() == DType::kInt8 ? x.data<int8_t>()[i] : x.data<uint8_t>()[i];
@@ -23,25 +27,69 @@ void FillFloats(const float* w, const WeightLayout& l, int64_t count, std::byte*
   FillPanel(Matrix::Of(columns.data(), count, depth).Transposed(), panel);
 }
 
-void FillPairs(const Factor& w, const WeightLayout& l, int64_t first, int64_t count,
-               int16_t* panel) {
+template <class T>
+void FillIntegers(const Factor& w, const WeightLayout& l, int64_t length, int64_t first,
+                  int64_t count, std::byte* panel) {
+  constexpr int64_t kPerCell = simd::kCellBytes / sizeof(T);
   const int64_t width = simd::PanelWidth();
-  const int64_t length = SegmentLength(l, false);
-  std::fill_n(panel, l.taps / l.taps_per_segment * length * width * 2, 0);
-  // An int8 is the uint8 that is 128 more, with the top bit flipped.
-  const int sign = w.is_signed() ? 128 : 0;
+  auto* cells = reinterpret_cast<T(*)[kPerCell]>(panel);
+  std::memset(cells, 0, l.taps / l.taps_per_segment * length * width * simd::kCellBytes);
+  const int sign = w.sign();
   int zeros[simd::kMaxPanelWidth];
   for (int64_t j = 0; j < count; ++j) zeros[j] = w.ZeroAt(l.first_zero + first + j) + sign;
+  const int64_t column_stride = l.column_stride;
   for (int64_t tap = 0; tap < l.taps; ++tap) {
-    int64_t k = tap / l.taps_per_segment * length * 2 + tap % l.taps_per_segment * l.channels;
-    const uint8_t* from = w.values.data<uint8_t>() + l.offset + first * l.column_stride + tap;
+    int64_t k =
+        tap / l.taps_per_segment * length * kPerCell + tap % l.taps_per_segment * l.channels;
     for (int64_t channel = 0; channel < l.channels; ++channel, ++k) {
-      int16_t* to = panel + k / 2 * width * 2 + k % 2;
-      for (int64_t j = 0; j < count; ++j) {
-        to[2 * j] = static_cast<int16_t>(
-            (from[channel * l.channel_stride + j * l.column_stride] ^ sign) - zeros[j]);
-      }
+      const uint8_t* from = w.values.data<uint8_t>() + l.offset + first * column_stride + tap +
+                            channel * l.channel_stride;
+      auto* row = cells + k / kPerCell * width;
+      for (int64_t j = 0; j < count; ++j)
+        row[j][k % kPerCell] = static_cast<T>((from[j * column_stride] ^ sign) - zeros[j]);
     }
+  }
+}
+
+// The least and the greatest element, each as in Factor::CopyUnsigned.
+std::pair<int, int> Extremes(const Tensor& x, int sign) {
+  if (!x) return {sign, sign};
+  uint8_t low = UINT8_MAX;
+  uint8_t high = 0;
+  for (const uint8_t byte : x.values<uint8_t>()) {
+    low = std::min<uint8_t>(low, byte ^ sign);
+    high = std::max<uint8_t>(high, byte ^ sign);
+  }
+  return {low, high};
+}
+
+void MultiplyPairs(const Factor& a, int64_t rows, const PackedRight& b, const simd::Epilogue& y,
+                   ThreadPool& pool) {
+  const Tensor& x = a.values;
+  const int64_t depth = x.dim(-1);
+  const Scratch<int16_t> centred(x.size() + 1);
+  centred[x.size()] = 0;
+  pool.ParallelFor(rows, depth / 8, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      simd::Centre(x.data() + i * depth, &centred[i * depth], depth, {a.is_signed(), a.ZeroAt(i)});
+    }
+  });
+  Multiply(Left::Of(centred.data(), rows, 2 * depth, CeilDiv(depth, 2)), b, y, pool);
+}
+
+void MultiplyQuads(const Factor& a, int64_t rows, const PackedRight& b, const simd::Epilogue& y,
+                   ThreadPool& pool) {
+  const int64_t depth = a.values.dim(-1);
+  // The last cell of a row reaches into the next one.
+  const bool in_place = !a.is_signed() && depth % simd::kCellBytes == 0;
+  const Scratch<std::byte> copy(in_place ? 0 : a.values.size() + simd::kCellBytes);
+  if (!in_place) a.CopyUnsigned(0, a.values.size(), copy.data());
+  const std::byte* data = in_place ? a.values.data() : copy.data();
+  const int64_t with_one_zero = a.zero && a.zero.size() > 1 ? 1 : rows;
+  for (int64_t i = 0; i < rows; i += with_one_zero) {
+    Left left = Left::Of(data + i * depth, with_one_zero, depth, CeilDiv(depth, simd::kCellBytes));
+    left.zero = a.ZeroAt(i) + a.sign();
+    Multiply(left, b, y.From(i, 0), pool);
   }
 }
 
@@ -59,18 +107,39 @@ Status Factor::CheckZero(int64_t count) const {
 
 int Factor::ZeroAt(int64_t i) const { return zero ? ByteAt(zero, i % zero.size()) : 0; }
 
-int64_t SegmentLength(const WeightLayout& layout, bool of_floats) {
-  return CeilDiv(layout.taps_per_segment * layout.channels, of_floats ? 1 : 2);
+void Factor::CopyUnsigned(int64_t first, int64_t count, std::byte* to) const {
+  const std::byte* from = values.data() + first;
+  std::transform(from, from + count, to,
+                 [flip = static_cast<std::byte>(sign())](std::byte byte) { return byte ^ flip; });
 }
 
-PackedRight Pack(const Factor& w, const WeightLayout& layout, PackedRight::Lifetime lifetime) {
+Arithmetic ArithmeticFor(const Factor& w) {
+  if (w.is_float()) return Arithmetic::kFloats;
+  if (!simd::HasQuads()) return Arithmetic::kPairs;
+  const auto [low, high] = Extremes(w.values, w.sign());
+  const auto [low_zero, high_zero] = Extremes(w.zero, w.sign());
+  return low - high_zero >= INT8_MIN && high - low_zero <= INT8_MAX ? Arithmetic::kQuads
+                                                                    : Arithmetic::kPairs;
+}
+
+int64_t SegmentLength(const WeightLayout& layout, Arithmetic arithmetic) {
+  return CeilDiv(layout.taps_per_segment * layout.channels * ElementBytes(arithmetic),
+                 simd::kCellBytes);
+}
+
+PackedRight Pack(const Factor& w, const WeightLayout& layout, Arithmetic arithmetic,
+                 PackedRight::Lifetime lifetime) {
+  const int64_t length = SegmentLength(layout, arithmetic);
   const auto fill = [&](int64_t first, int64_t count, std::byte* panel) {
-    if (!w.is_float()) return FillPairs(w, layout, first, count, reinterpret_cast<int16_t*>(panel));
+    if (arithmetic == Arithmetic::kPairs)
+      return FillIntegers<int16_t>(w, layout, length, first, count, panel);
+    if (arithmetic == Arithmetic::kQuads)
+      return FillIntegers<int8_t>(w, layout, length, first, count, panel);
     FillFloats(w.values.data<float>() + layout.offset + first * layout.column_stride, layout, count,
                panel);
   };
-  return {layout.taps / layout.taps_per_segment * SegmentLength(layout, w.is_float()),
-          layout.columns, fill, lifetime};
+  return {arithmetic, layout.taps / layout.taps_per_segment * length, layout.columns, fill,
+          lifetime};
 }
 
 PackedRight PackInput(KernelContext& c, int i, const Factor& w, const WeightLayout& layout) {
@@ -83,18 +152,9 @@ void MultiplyRows(const Factor& a, const PackedRight& b, const simd::Epilogue& y
                   ThreadPool& pool) {
   const Tensor& x = a.values;
   const int64_t rows = Product(x.shape(), 0, x.rank() - 1);
-  const int64_t depth = x.dim(-1);
-  if (a.is_float()) return Multiply(Matrix::Of(x.data<float>(), rows, depth), b, y, pool);
-  const Scratch<int16_t> centred(x.size() + 1);
-  centred[x.size()] = 0;
-  pool.ParallelFor(rows, depth / 8, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      simd::Centre(x.data() + i * depth, &centred[i * depth], depth, {a.is_signed(), a.ZeroAt(i)});
-    }
-  });
-  Multiply(
-      Left::Of(simd::Arithmetic::kIntegers, centred.data(), rows, 2 * depth, CeilDiv(depth, 2)), b,
-      y, pool);
+  if (b.arithmetic() == Arithmetic::kPairs) return MultiplyPairs(a, rows, b, y, pool);
+  if (b.arithmetic() == Arithmetic::kQuads) return MultiplyQuads(a, rows, b, y, pool);
+  Multiply(Matrix::Of(x.data<float>(), rows, x.dim(-1)), b, y, pool);
 }
 
 }  // namespace tenon::core

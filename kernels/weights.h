@@ -16,6 +16,10 @@ struct Factor {
   int ZeroAt(int64_t i) const;
   bool is_float() const { return values.dtype() == DType::kFloat; }
   bool is_signed() const { return values.dtype() == DType::kInt8; }
+  // An int8 is the uint8 that is 128 more, with the top bit flipped.
+  int sign() const { return is_signed() ? 128 : 0; }
+  // Copies `count` elements from `first` on, each as such a uint8.
+  void CopyUnsigned(int64_t first, int64_t count, std::byte* to) const;
 
   Tensor values;
   Tensor zero;  // one element, or one for each, or none
@@ -38,11 +42,18 @@ struct WeightLayout {
   int64_t first_zero = 0;  // the zero point of the first column
 };
 
-// The cells in one segment of the left operand. Integers go in pairs, and an odd one out is paired
-// with a weight of 0.
-int64_t SegmentLength(const WeightLayout& layout, bool of_floats);
+// Integers are quads if the CPU has them and the weights, less their zero points, fit in int8.
+simd::Arithmetic ArithmeticFor(const Factor& w);
 
-PackedRight Pack(const Factor& w, const WeightLayout& layout, PackedRight::Lifetime lifetime);
+// The cells in one segment of the left operand. Weights of 0 fill up the last one.
+int64_t SegmentLength(const WeightLayout& layout, simd::Arithmetic arithmetic);
+
+PackedRight Pack(const Factor& w, const WeightLayout& layout, simd::Arithmetic arithmetic,
+                 PackedRight::Lifetime lifetime);
+inline PackedRight Pack(const Factor& w, const WeightLayout& layout,
+                        PackedRight::Lifetime lifetime) {
+  return Pack(w, layout, ArithmeticFor(w), lifetime);
+}
 
 // Like KernelContext::Derive, for a result that also depends on small `parameters`, which need not
 // be constants. `make` returns a StatusOr<T>.

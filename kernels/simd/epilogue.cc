@@ -48,6 +48,13 @@ HWY_INLINE auto AsIntegers(Vec sum, Sums::Kind kind) {
   return kind == Sums::kIntegers ? hn::BitCast(IntTag(), sum) : hn::ConvertInRangeTo(IntTag(), sum);
 }
 
+// For the vector that starts at column `j` of the rectangle.
+HWY_INLINE auto Excess(const Sums& sums, int64_t j) {
+  if (!sums.column_sums) return hn::Zero(IntTag());
+  return hn::Mul(LoadSome(sums.column_sums + sums.first_column + j, sums.columns - j),
+                 hn::Set(IntTag(), sums.left_zero));
+}
+
 // Takes one vector's width at a time, from the first row to the last. The structs are copies, so
 // that no store can be thought to change them.
 template <class F>
@@ -59,7 +66,8 @@ HWY_NOINLINE void FinishWith(const Sums& given_sums, const Epilogue& given_epilo
     const int64_t count = sums.columns - j;
     const int64_t column = sums.first_column + j;
     const auto integer_bias =
-        e.integer_bias ? LoadSome(e.integer_bias + column, count) : hn::Zero(IntTag());
+        hn::Sub(e.integer_bias ? LoadSome(e.integer_bias + column, count) : hn::Zero(IntTag()),
+                Excess(sums, j));
     const Vec scale = e.column_scales ? LoadSome(e.column_scales + column, count) : Splat(e.scale);
     const Vec bias = e.bias ? LoadSome(e.bias + column, count) : Splat(0);
     const float* from = reinterpret_cast<const float*>(sums.data) + j;
@@ -81,11 +89,13 @@ HWY_NOINLINE void FinishWith(const Sums& given_sums, const Epilogue& given_epilo
 }
 
 void StoreIntegers(const Sums& sums, const Epilogue& e) {
-  for (int64_t i = 0; i < sums.rows; ++i) {
-    const float* from = reinterpret_cast<const float*>(sums.data) + i * sums.stride;
-    int32_t* to = static_cast<int32_t*>(e.y) + (sums.first_row + i) * e.stride + sums.first_column;
-    for (int64_t j = 0; j < sums.columns; j += kLanes) {
-      StoreSome(AsIntegers(hn::LoadU(Tag(), from + j), sums.kind), to + j, sums.columns - j);
+  for (int64_t j = 0; j < sums.columns; j += kLanes) {
+    const auto excess = Excess(sums, j);
+    const float* from = reinterpret_cast<const float*>(sums.data) + j;
+    int32_t* to = static_cast<int32_t*>(e.y) + sums.first_row * e.stride + sums.first_column + j;
+    for (int64_t i = 0; i < sums.rows; ++i) {
+      StoreSome(hn::Sub(AsIntegers(hn::LoadU(Tag(), from + i * sums.stride), sums.kind), excess),
+                to + i * e.stride, sums.columns - j);
     }
   }
 }

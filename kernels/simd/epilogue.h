@@ -40,6 +40,10 @@ struct Sums {
   int64_t rows;
   int64_t first_column;
   int64_t columns;
+  // If the left operand's zero point was left in, each sum is too large by that times the sum of
+  // its column of the right operand.
+  const int32_t* column_sums = nullptr;
+  int32_t left_zero = 0;
 };
 
 void Finish(const Sums& sums, const Epilogue& epilogue);

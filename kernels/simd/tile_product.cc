@@ -26,6 +26,9 @@ constexpr int64_t PanelsAtOnce(int64_t rows) { return rows == 1 ? 4 : rows <= 3 
 
 constexpr int kUnrolled = 4;
 
+// Without VNNI, a product of bytes either saturates or is slower than one of pairs.
+constexpr bool kHasVnni = HWY_TARGET == HWY_AVX3_DL;
+
 // The address may lie past the last panel, which a pointer may not.
 HWY_INLINE void Prefetch(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
@@ -43,6 +46,23 @@ HWY_INLINE auto Broadcast(const std::byte* from) {
   return hn::Set(hn::ScalableTag<T>(), cell);
 }
 
+template <Arithmetic kArithmetic, class Vec>
+HWY_INLINE Vec AccumulateIntegers(Vec sum, Vec a, Vec b) {
+  const hn::DFromV<Vec> tag;
+  const hn::ScalableTag<int16_t> halves;
+  if constexpr (kArithmetic == Arithmetic::kQuads) {
+    return hn::SumOfMulQuadAccumulate(tag, hn::BitCast(hn::ScalableTag<uint8_t>(), a),
+                                      hn::BitCast(hn::ScalableTag<int8_t>(), b), sum);
+  } else if constexpr (kHasVnni) {
+    Vec unused = hn::Zero(tag);
+    return hn::ReorderWidenMulAccumulate(tag, hn::BitCast(halves, a), hn::BitCast(halves, b), sum,
+                                         unused);
+  } else {
+    return hn::Add(sum,
+                   hn::WidenMulPairwiseAdd(tag, hn::BitCast(halves, a), hn::BitCast(halves, b)));
+  }
+}
+
 // sum + a * b, where `b` is vector `v` of a row of the right operand.
 template <Arithmetic kArithmetic, class Vec>
 HWY_INLINE Vec Accumulate(Vec sum, const std::byte* a, int v, Vec b) {
@@ -51,10 +71,7 @@ HWY_INLINE Vec Accumulate(Vec sum, const std::byte* a, int v, Vec b) {
   } else if constexpr (kArithmetic == Arithmetic::kChannelwise) {
     return hn::MulAdd(Load<float>(a + v * kVectorBytes), b, sum);
   } else {
-    const hn::ScalableTag<int16_t> halves;
-    sum = hn::Add(
-        sum, hn::WidenMulPairwiseAdd(hn::DFromV<Vec>(), hn::BitCast(halves, Broadcast<int32_t>(a)),
-                                     hn::BitCast(halves, b)));
+    sum = AccumulateIntegers<kArithmetic>(sum, Broadcast<int32_t>(a), b);
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
     // Left to itself, the compiler regroups the unrolled sums, and then runs out of registers.
     asm volatile("" : "+v"(sum.raw));
@@ -75,7 +92,7 @@ struct Tile {
 // The loops over rows and vectors are unrolled, which is what puts `sums` in registers.
 template <Arithmetic kArithmetic, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTile(const Strip& strip, const Tile& tile) {
-  using Sum = std::conditional_t<kArithmetic == Arithmetic::kIntegers, int32_t, float>;
+  using Sum = std::conditional_t<IsOfIntegers(kArithmetic), int32_t, float>;
   const hn::ScalableTag<Sum> tag;
   const int64_t step = kArithmetic == Arithmetic::kChannelwise ? strip.terms.step : kCellBytes;
   const int64_t end = strip.terms.length * step;
@@ -181,11 +198,20 @@ void MultiplyTiles(const Strip& strip) {
 }
 
 void MultiplyAny(const Strip& strip) {
-  static constexpr decltype(&MultiplyAny) kByArithmetic[] = {
-      MultiplyTiles<Arithmetic::kFloats>, MultiplyTiles<Arithmetic::kIntegers>,
-      MultiplyTiles<Arithmetic::kChannelwise>};
-  kByArithmetic[static_cast<int>(strip.arithmetic)](strip);
+  switch (strip.arithmetic) {
+    case Arithmetic::kFloats:
+      return MultiplyTiles<Arithmetic::kFloats>(strip);
+    case Arithmetic::kPairs:
+      return MultiplyTiles<Arithmetic::kPairs>(strip);
+    case Arithmetic::kQuads:
+      if constexpr (kHasVnni) MultiplyTiles<Arithmetic::kQuads>(strip);
+      return;
+    case Arithmetic::kChannelwise:
+      return MultiplyTiles<Arithmetic::kChannelwise>(strip);
+  }
 }
+
+bool HasVnni() { return kHasVnni; }
 
 int64_t WidthFor(int64_t rows) { return PanelsAtOnce(rows) * kWidth; }
 
@@ -197,8 +223,10 @@ HWY_AFTER_NAMESPACE();
 namespace tenon::core::simd {
 
 HWY_EXPORT(MultiplyAny);
+HWY_EXPORT(HasVnni);
 HWY_EXPORT(WidthFor);
 
+bool HasQuads() { return HWY_DYNAMIC_DISPATCH(HasVnni)(); }
 int64_t StripWidth(int64_t rows) { return HWY_DYNAMIC_DISPATCH(WidthFor)(rows); }
 int64_t PanelWidth() { return StripWidth(kTileRows); }
 void MultiplyStrip(const Strip& strip) { HWY_DYNAMIC_DISPATCH(MultiplyAny)(strip); }

@@ -1,7 +1,7 @@
 // The innermost part of every product, in the widest instruction set that the CPU has.
 //
-// Operands are made of 4-byte cells. A cell is a float, or a pair of int16 that counts as two steps
-// of the sum.
+// Operands are made of 4-byte cells. A cell is a float, or several integers that count as so many
+// steps of the sum.
 #pragma once
 
 #include <cstddef>
@@ -21,9 +21,21 @@ int64_t PanelWidth();
 
 enum class Arithmetic : uint8_t {
   kFloats,       // sums[i][j] += a[i][k] * b[k][j]
-  kIntegers,     // the same over pairs, into int32
+  kPairs,        // the same over pairs of int16, into int32
+  kQuads,        // the same over four uint8 on the left and four int8 on the right
   kChannelwise,  // sums[i][j] += a[i][k][j] * b[k][j], as in a depthwise convolution
 };
+
+// Only then may kQuads be used.
+bool HasQuads();
+
+constexpr bool IsOfIntegers(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::kPairs || arithmetic == Arithmetic::kQuads;
+}
+
+constexpr int64_t ElementBytes(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::kQuads ? 1 : arithmetic == Arithmetic::kPairs ? 2 : kCellBytes;
+}
 
 // The terms of one row of the left operand: segments of `length` cells, each at an offset from the
 // row's start. A matrix has one segment, and a convolution has one for each row of its window.

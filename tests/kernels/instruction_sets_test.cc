@@ -79,12 +79,15 @@ TEST_P(InstructionSetsTest, NormalizationAgreesWithDoubles) {
 
 class IntegerProductsTest : public EachInstructionSet {
  protected:
-  Tensor Bytes(DType dtype, const Shape& shape) {
+  Tensor Bytes(DType dtype, const Shape& shape, int values = 256) {
     Tensor bytes = Must(Tensor::Allocate(dtype, shape));
     for (int64_t i = 0; i < bytes.size(); ++i)
-      bytes.mutable_data()[i] = static_cast<std::byte>(random_());
+      bytes.mutable_data()[i] = static_cast<std::byte>(random_() % values);
     return bytes;
   }
+
+  // Weights and zero points of 128 values can be multiplied as quads.
+  int WeightValues() { return Between(0, 1) == 0 ? 128 : 256; }
 
   // `inputs` are x, w and their zero points. Doubles hold the sums exactly.
   static void ExpectExact(std::string_view op, std::string_view attributes,
@@ -108,20 +111,45 @@ class IntegerProductsTest : public EachInstructionSet {
 TENON_FOR_EACH_INSTRUCTION_SET(IntegerProductsTest);
 
 TEST_P(IntegerProductsTest, MatMulIsExactAtEveryEdgeOfATile) {
-  for (int trial = 0; trial < 12; ++trial) {
+  for (int trial = 0; trial < 24; ++trial) {
     const int64_t k = Between(0, trial % 3 == 0 ? 900 : 9);
     const int64_t n = Between(1, 150);
     const DType dtype = trial % 2 == 0 ? DType::kInt8 : DType::kUint8;
     const Shape w = trial % 4 == 3 ? Shape{2, k, n} : Shape{k, n};
+    const DType left = trial % 5 == 0 ? DType::kInt8 : DType::kUint8;
+    const int64_t m = Between(1, 8);
+    const int values = WeightValues();
     ExpectExact("MatMul", "",
-                {Bytes(DType::kUint8, {2, Between(1, 8), k}), Bytes(dtype, w),
-                 Bytes(DType::kUint8, {}), Bytes(dtype, {n})},
+                {Bytes(left, {2, m, k}), Bytes(dtype, w, values),
+                 Bytes(left, trial % 7 == 0 ? Shape{2, m, 1} : Shape{}), Bytes(dtype, {n}, values)},
                 {n});
   }
 }
 
+TEST_P(IntegerProductsTest, WeightsAreExactOnBothSidesOfWhatInt8Holds) {
+  for (const int zero : {127, 128, 129}) {
+    EXPECT_EQ(RunNode("y = MatMulInteger (a, b, za, zb)",
+                      {"uint8[1, 1] {255}", "uint8[1, 2] {0, 255}", "uint8 {1}",
+                       absl::StrCat("uint8 {", zero, "}")}),
+              absl::StrCat("int32[1, 2] {", 254 * -zero, ", ", 254 * (255 - zero), "}"));
+  }
+}
+
+TEST_P(IntegerProductsTest, ConvIsExactWithoutPadding) {
+  for (const int64_t channels : {3, 4, 8}) {
+    for (const int64_t kernel : {1, 3}) {
+      ExpectExact("Conv", " <group = 2>",
+                  {Bytes(DType::kUint8, {2, 2 * channels, 5, 4}),
+                   Bytes(DType::kInt8, {6, channels, kernel, kernel}), Bytes(DType::kUint8, {}),
+                   ParseTensor("int8 {0}")},
+                  {});
+    }
+  }
+}
+
 TEST_P(IntegerProductsTest, ConvIsExactForGroupsAndOddChannels) {
-  for (int trial = 0; trial < 12; ++trial) {
+  for (int trial = 0; trial < 24; ++trial) {
+    const int values = WeightValues();
     const bool depthwise = trial % 3 == 0;
     const int64_t groups = depthwise ? Between(2, 70) : Between(1, 2);
     const int64_t channels = depthwise ? 1 : Between(1, 5);
@@ -132,8 +160,8 @@ TEST_P(IntegerProductsTest, ConvIsExactForGroupsAndOddChannels) {
                     " <group = $0, strides = [$1, 1], dilations = [1, $2], pads = [$3, 0, 1, $3]>",
                     groups, Between(1, 2), Between(1, 2), Between(0, 3)),
                 {Bytes(dtype, {Between(1, 2), groups * channels, Between(3, 9), Between(5, 9)}),
-                 Bytes(DType::kInt8, {filters, channels, 3, 3}), Bytes(dtype, {}),
-                 Bytes(DType::kInt8, {filters})},
+                 Bytes(DType::kInt8, {filters, channels, 3, 3}, values), Bytes(dtype, {}),
+                 Bytes(DType::kInt8, {filters}, values)},
                 {filters, 1, 1, 1});
   }
 }
