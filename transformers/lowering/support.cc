@@ -20,17 +20,6 @@ bool IsLowerableFloat(const Node& node, const Rewriter& rewriter) {
   return rewriter.fact(node.output(0)).dtype == DType::kFloat && IsLowerable(node, rewriter);
 }
 
-bool HasOneElement(const Value* value, const Rewriter& rewriter) {
-  if (!value) return false;
-  const std::optional<Dims>& shape = rewriter.fact(value).shape;
-  return shape && absl::c_count(*shape, Dim(1)) == std::ssize(*shape);
-}
-
-const Value* Permuted(const Value* x, const Ints& perm, Rewriter& rewriter) {
-  if (absl::c_is_sorted(perm)) return x;
-  return rewriter.Make("Transpose", {x}, {{"perm", perm}});
-}
-
 const Value* AsRowParameter(const Value* value, const Dim& length, int rank, bool or_scalar,
                             Rewriter& rewriter) {
   const std::optional<Dims> shape = rewriter.fact(value).shape;

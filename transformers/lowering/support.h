@@ -4,7 +4,7 @@
 #include <array>
 
 #include "graph/formulas/fused.h"
-#include "transformers/rewriter.h"
+#include "transformers/passes/support/nodes.h"
 
 namespace tenon::core {
 
@@ -12,11 +12,6 @@ namespace tenon::core {
 // They follow no contents, and a dim that first appears here would not survive a change of layout.
 bool IsLowerable(const Node& node, const Rewriter& rewriter);
 bool IsLowerableFloat(const Node& node, const Rewriter& rewriter);
-
-bool HasOneElement(const Value* value, const Rewriter& rewriter);
-
-// `x` itself if the axes stay in order.
-const Value* Permuted(const Value* x, const Ints& perm, Rewriter& rewriter);
 
 // `value` as a vector of `length` elements, or with `or_scalar` as one element, if broadcasting it
 // against a tensor of `rank` axes would come to the same. Otherwise null, and nothing is made.

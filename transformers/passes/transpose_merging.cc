@@ -47,10 +47,11 @@ class Hoister {
   const Value* Build(const Value* value) {
     if (IsIndifferent(value)) return value;
     if (const std::optional<Ints> merged = MergedWithProducer(value))
-      return Transposed(value->producer()->input(0), *merged);
+      return Permuted(value->producer()->input(0), *merged, rewriter_);
     if (const auto found = constants_.find(value); found != constants_.end())
       return rewriter_.Constant(found->second);
-    if (!absl::c_linear_search(crossed_, value->producer())) return Transposed(value, perm_);
+    if (!absl::c_linear_search(crossed_, value->producer()))
+      return Permuted(value, perm_, rewriter_);
     std::vector<const Value*> inputs = value->producer()->inputs();
     for (const Value*& input : inputs) input = Build(input);
     const Op& op = value->producer()->op();
@@ -78,12 +79,7 @@ class Hoister {
  private:
   int rank() const { return static_cast<int>(perm_.size()); }
 
-  // An omitted operand, or one with a single element.
-  bool IsIndifferent(const Value* value) const {
-    if (!value) return true;
-    const std::optional<Dims>& shape = rewriter_.fact(value).shape;
-    return shape && absl::c_count(*shape, Dim(1)) == std::ssize(*shape);
-  }
+  bool IsIndifferent(const Value* value) const { return !value || HasOneElement(value, rewriter_); }
 
   std::optional<int> PlanInputs(const Node& node) {
     crossed_.push_back(&node);
@@ -106,11 +102,6 @@ class Hoister {
     if (!transposed.ok()) return std::nullopt;
     constants_[constant] = transposed->front();
     return 0;
-  }
-
-  const Value* Transposed(const Value* x, const Ints& perm) {
-    if (absl::c_is_sorted(perm)) return x;
-    return rewriter_.Make("Transpose", {x}, {{"perm", perm}});
   }
 
   const Node& root_;

@@ -121,6 +121,12 @@ std::optional<double> NumberOf(const Value* value) {
   return tensor->ToDoubles()[0];
 }
 
+bool HasOneElement(const Value* value, const Rewriter& rewriter) {
+  if (!value) return false;
+  const std::optional<Dims>& shape = rewriter.fact(value).shape;
+  return shape && absl::c_count(*shape, Dim(1)) == std::ssize(*shape);
+}
+
 bool IsScalarOperand(const Node& node, int i, const Rewriter& rewriter) {
   const Tensor* tensor = ConstantOf(node.input(i));
   return tensor && tensor->size() == 1 &&
@@ -150,6 +156,11 @@ Attributes With(Attributes attributes, Attribute attribute) {
 
 const Value* Remake(const Node& node, absl::Span<const Value* const> inputs, Rewriter& rewriter) {
   return rewriter.Make(node.op().type(), inputs, node.op().attributes());
+}
+
+const Value* Permuted(const Value* x, const Ints& perm, Rewriter& rewriter) {
+  if (absl::c_is_sorted(perm)) return x;
+  return rewriter.Make("Transpose", {x}, {{"perm", perm}});
 }
 
 std::optional<Interval> IntervalOf(const Node& node) {

@@ -30,6 +30,7 @@ bool ReadsDequantized(const Node& node);
 const Tensor* ConstantOf(const Value* value);
 // The one element of a float or double constant of any rank.
 std::optional<double> NumberOf(const Value* value);
+bool HasOneElement(const Value* value, const Rewriter& rewriter);
 // Whether input `i` of a binary operator has one element, and adds no axis to the other input.
 bool IsScalarOperand(const Node& node, int i, const Rewriter& rewriter);
 
@@ -52,6 +53,9 @@ Attributes With(Attributes attributes, Attribute attribute);
 
 // The same operator and attributes over other inputs.
 const Value* Remake(const Node& node, absl::Span<const Value* const> inputs, Rewriter& rewriter);
+
+// `x` itself if the axes stay in order.
+const Value* Permuted(const Value* x, const Ints& perm, Rewriter& rewriter);
 
 // What a Relu or a Clip of floats limits its input to. An absent bound is infinite.
 struct Interval {
