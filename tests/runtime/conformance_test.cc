@@ -15,9 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The node tests that tenon does not pass. docs/operators.md says why.
+// The node tests that tenon does not pass, but for the random ones. docs/operators.md says why.
 constexpr const char* kLeftOut[] = {
-    "test_bernoulli*",
     "test_flexattention_causal_mask",
     "test_flexattention_prob_mod",
     "test_flexattention_relative_positional",
@@ -108,6 +107,11 @@ TEST(ConformanceTest, GivesTheExpectedOutputs) {
       [](const NodeTest& test) -> Status {
         const auto outputs =
             Must(Must(Session::Create(test.Load(), CheckedOptions(Level::kAll)))->Run(test.inputs));
+        // These expect NumPy's own draws, which tenon's match only by chance.
+        if (test.folder.filename().string().starts_with("test_bernoulli")) {
+          EXPECT_EQ(ToString(outputs[0].datum), ToString(test.outputs[0]));
+          return OkStatus();
+        }
         for (size_t i = 0; i < outputs.size(); ++i) {
           const std::vector<Tensor> got = Flatten(outputs[i].datum);
           const std::vector<Tensor> want = Flatten(test.outputs[i]);
