@@ -1,9 +1,9 @@
 #include "tests/support/seeds.h"
 
 #include <cstdlib>
+#include <fstream>
 
 #include "graph/editor.h"
-#include "graph/file.h"
 #include "tests/support/models.h"
 
 namespace tenon::core::test {
@@ -20,7 +20,8 @@ void KeepSeed(std::string_view kind, std::string_view bytes) {
   const std::filesystem::path folder = std::filesystem::path(Folder()) / kind;
   std::filesystem::create_directories(folder);
   const std::string name = absl::StrCat(absl::Hex(std::hash<std::string_view>()(bytes)));
-  EXPECT_THAT(WriteFile(folder / name, bytes), IsOk());
+  // Not WriteFile, into which some tests inject faults.
+  EXPECT_TRUE(std::ofstream(folder / name, std::ios::binary) << bytes << std::flush);
 }
 
 void KeepSeed(const Model& model, absl::Span<const NamedDatum> inputs) {
