@@ -232,7 +232,6 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return tenon::core::cli::Main(argc, argv);
-
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
   }
