@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "graph/pages.h"
 
 namespace tenon::core {
 namespace {
@@ -26,15 +27,9 @@ fs::path TemporaryBeside(const fs::path& path) {
          absl::StrCat(".tenon-", absl::Hex(random()), absl::Hex(random()), ".tmp");
 }
 
-bool WriteAll(int descriptor, const Pieces& content) {
-  std::vector<iovec> parts;
-  for (const SharedBytes& piece : content) {
-    if (!piece.bytes.empty())
-      parts.push_back({const_cast<char*>(piece.bytes.data()), piece.bytes.size()});
-  }
+bool WriteBatch(int descriptor, std::vector<iovec> parts) {
   for (size_t next = 0; next < parts.size();) {
-    ssize_t written =
-        writev(descriptor, &parts[next], std::min<size_t>(parts.size() - next, IOV_MAX));
+    ssize_t written = writev(descriptor, &parts[next], static_cast<int>(parts.size() - next));
     if (written < 0 && errno != EINTR) return false;
     while (written > 0) {
       iovec& part = parts[next];
@@ -45,6 +40,27 @@ bool WriteAll(int descriptor, const Pieces& content) {
     }
   }
   return true;
+}
+
+// A write that meets a page which is not mapped yet goes on in much smaller steps. So each batch is
+// mapped first.
+bool WriteAll(int descriptor, const Pieces& content) {
+  constexpr size_t kBatchBytes = size_t{8} << 20;
+  std::vector<iovec> batch;
+  size_t room = kBatchBytes;
+  for (const SharedBytes& piece : content) {
+    for (std::string_view rest = piece.bytes; !rest.empty();) {
+      const std::string_view part = rest.substr(0, room);
+      MapPagesNow(part);
+      batch.push_back({const_cast<char*>(part.data()), part.size()});
+      rest.remove_prefix(part.size());
+      room -= part.size();
+      if (room > 0 && batch.size() < IOV_MAX) continue;
+      if (!WriteBatch(descriptor, std::exchange(batch, {}))) return false;
+      room = kBatchBytes;
+    }
+  }
+  return WriteBatch(descriptor, std::move(batch));
 }
 
 }  // namespace

@@ -17,6 +17,9 @@ namespace tenon::core {
 struct ReadOptions {
   // If false, a weight whose external file is absent loads with its type and shape alone.
   bool require_weights = true;
+  // If true, the weights in the model's own file are not copied, so that file must not be changed
+  // in place while the model lives.
+  bool map_weights = false;
   // If set, it is asked about each node but a Constant, in subgraphs and functions too. Null leaves
   // the operator to tenon. A defined one does not call the model's function of its name.
   std::function<std::shared_ptr<const Definition>(const Op&)> define;
@@ -24,8 +27,8 @@ struct ReadOptions {
   std::filesystem::path data_folder;
 };
 
-// Reads the binary or the text format, whichever the file holds. External weights stay mapped, and
-// the others are copied. Nodes are sorted if they need it, and checked against their signatures.
+// Reads the binary or the text format, whichever the file holds. External weights stay mapped.
+// Nodes are sorted if they need it, and checked against their signatures.
 StatusOr<std::unique_ptr<Model>> ReadModel(const std::filesystem::path& path,
                                            const ReadOptions& options = {});
 StatusOr<std::unique_ptr<Model>> ParseModelText(std::string_view text,

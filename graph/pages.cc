@@ -18,6 +18,11 @@ using Pages = std::vector<std::shared_ptr<char>>;
 size_t RoundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 uintptr_t Address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
+void Advise(std::string_view part, int advice) {
+  const size_t lead = Address(part.data()) % getpagesize();
+  madvise(const_cast<char*>(part.data()) - lead, lead + part.size(), advice);
+}
+
 // Adjacent huge pages that can be unmapped one by one.
 StatusOr<Pages> MapPages(size_t size) {
   const size_t whole = RoundUp(size, kHugePage);
@@ -46,10 +51,12 @@ void PreferHugePages(void* block, size_t size) {
     madvise(static_cast<char*>(block) + lead, (size - lead) / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
-void DropMappedPages(std::string_view part) {
-  const size_t lead = Address(part.data()) % getpagesize();
-  madvise(const_cast<char*>(part.data()) - lead, lead + part.size(), MADV_DONTNEED);
+void MapPagesNow(std::string_view part) {
+  constexpr int kPopulateRead = 22;  // Older headers lack MADV_POPULATE_READ.
+  if (part.size() >= getpagesize()) Advise(part, kPopulateRead);
 }
+
+void DropMappedPages(std::string_view part) { Advise(part, MADV_DONTNEED); }
 
 StatusOr<Pieces> CopyToPages(const std::vector<std::string_view>& parts, bool mapped) {
   std::vector<size_t> offsets(parts.size());

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <mutex>
 #include <new>
 
 #include "absl/strings/str_join.h"
@@ -29,6 +30,13 @@ std::shared_ptr<void> AllocateBytes(int64_t bytes) {
   PreferHugePages(data, bytes);
   return {data, &std::free};
 }
+
+// The owner of a misaligned tensor.
+struct Misaligned {
+  std::shared_ptr<const void> owner;
+  mutable std::mutex mutex;
+  mutable std::shared_ptr<void> copy;
+};
 
 Status OutOfMemory(int64_t bytes, DType dtype, const Shape& shape) {
   return absl::ResourceExhaustedError(
@@ -121,6 +129,35 @@ Tensor::Tensor(DType dtype, Shape shape, const void* data, std::shared_ptr<const
   for (const int64_t dim : shape_) size_ *= dim;
 }
 
+Tensor Tensor::Stored(DType dtype, Shape shape, const void* data,
+                      std::shared_ptr<const void> owner) {
+  const bool is_aligned = reinterpret_cast<uintptr_t>(data) % ((BitWidth(dtype) + 7) / 8) == 0;
+  if (!is_aligned) {
+    const auto misaligned = std::make_shared<Misaligned>();
+    misaligned->owner = std::exchange(owner, misaligned);
+  }
+  Tensor tensor(dtype, std::move(shape), data, std::move(owner));
+  tensor.place_ = is_aligned ? Place::kStored : Place::kMisaligned;
+  return tensor;
+}
+
+const void* Tensor::AlignedCopy() const {
+  const auto& misaligned = *static_cast<const Misaligned*>(owner_.get());
+  const std::scoped_lock lock(misaligned.mutex);
+  if (!misaligned.copy) {
+    misaligned.copy = AllocateBytes(byte_size());
+    if (!misaligned.copy) throw std::bad_alloc();
+    std::memcpy(misaligned.copy.get(), data_, byte_size());
+  }
+  return misaligned.copy.get();
+}
+
+Tensor Tensor::Reshaped(Shape shape) const {
+  Tensor tensor(dtype_, std::move(shape), data_, owner_);
+  tensor.place_ = place_;
+  return tensor;
+}
+
 StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
   ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(dtype, shape));
   std::shared_ptr<void> block = AllocateBytes(bytes);
@@ -143,7 +180,7 @@ StatusOr<Tensor> Tensor::Clone() const {
   const std::shared_ptr<void> block = AllocateBytes(byte_size());
   if (!block) return OutOfMemory(byte_size(), dtype_, shape_);
   Tensor copy(dtype_, shape_, block.get(), block);
-  std::copy_n(data(), byte_size(), copy.mutable_data());
+  std::ranges::copy(bytes(), copy.mutable_data<char>());
   return copy;
 }
 

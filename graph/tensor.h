@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -35,6 +36,11 @@ class Tensor {
 
   // Refers to `data`, which `owner` keeps alive. With no owner, that is up to the caller.
   Tensor(DType dtype, Shape shape, const void* data, std::shared_ptr<const void> owner);
+
+  // The same for elements as a file stores them: they are never written, and may be misaligned.
+  // Then the first call of data() copies them, and may throw std::bad_alloc.
+  static Tensor Stored(DType dtype, Shape shape, const void* data,
+                       std::shared_ptr<const void> owner);
 
   // The elements are not initialized, except that strings are empty.
   static StatusOr<Tensor> Allocate(DType dtype, Shape shape);
@@ -66,16 +72,20 @@ class Tensor {
   // False for a weight whose external file is absent.
   bool has_data() const { return data_ != nullptr || size_ == 0; }
   bool owns_data() const { return owner_ != nullptr; }
-  // Whether no other tensor shares the elements.
-  bool is_sole_owner() const { return owner_.use_count() == 1; }
+  // Whether the elements are in memory that nothing else shares.
+  bool is_sole_owner() const { return place_ == Place::kMemory && owner_.use_count() == 1; }
 
+  // The elements where they lie, at any alignment.
+  std::string_view bytes() const {
+    return {static_cast<const char*>(data_), static_cast<size_t>(byte_size())};
+  }
   template <class T = std::byte>
   const T* data() const {
-    return static_cast<const T*>(data_);
+    return static_cast<const T*>(place_ == Place::kMisaligned ? AlignedCopy() : data_);
   }
   template <class T = std::byte>
   T* mutable_data() {
-    return const_cast<T*>(data<T>());
+    return static_cast<T*>(const_cast<void*>(data_));
   }
   template <class T>
   absl::Span<const T> values() const {
@@ -88,7 +98,7 @@ class Tensor {
   std::vector<double> ToDoubles() const;
 
   // The same elements under another shape of the same size.
-  Tensor Reshaped(Shape shape) const { return {dtype_, std::move(shape), data_, owner_}; }
+  Tensor Reshaped(Shape shape) const;
 
   // A copy that owns its elements, and the characters of its strings.
   StatusOr<Tensor> Clone() const;
@@ -97,7 +107,12 @@ class Tensor {
   friend bool operator==(const Tensor& a, const Tensor& b);
 
  private:
+  enum class Place : uint8_t { kMemory, kStored, kMisaligned };
+
+  [[gnu::cold]] const void* AlignedCopy() const;
+
   DType dtype_ = DType::kUnknown;
+  Place place_ = Place::kMemory;
   Shape shape_;
   int64_t size_ = 0;
   const void* data_ = nullptr;

@@ -42,7 +42,8 @@ Tensor FromContents(DType dtype, const Shape& shape, const std::vector<Dim>& con
 
 bool SameConstant(const std::shared_ptr<const Tensor>& a, const std::shared_ptr<const Tensor>& b) {
   // Large constants are not compared, which at worst costs some re-inference.
-  return a == b || (a && b && (a->size() <= kMaxListed || a->data() == b->data()) && *a == *b);
+  return a == b || (a && b && (a->size() <= kMaxListed || a->bytes().data() == b->bytes().data()) &&
+                    *a == *b);
 }
 
 Dim JoinDims(const Dim& a, const Dim& b) {

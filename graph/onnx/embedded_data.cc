@@ -69,8 +69,13 @@ Pieces EmbeddedReader::Lift(std::string_view model) {
 }
 
 Status EmbeddedReader::Copy(bool mapped) {
-  ASSIGN_OR_RETURN(copies_, CopyToPages(std::exchange(lifted_, {}), mapped));
+  ASSIGN_OR_RETURN(weights_, CopyToPages(std::exchange(lifted_, {}), mapped));
   return OkStatus();
+}
+
+void EmbeddedReader::Keep(const std::shared_ptr<const void>& owner) {
+  for (const std::string_view weight : std::exchange(lifted_, {}))
+    weights_.push_back({weight, owner});
 }
 
 bool EmbeddedReader::HasPlaceholder(const TensorProto& proto) {
@@ -78,7 +83,7 @@ bool EmbeddedReader::HasPlaceholder(const TensorProto& proto) {
 }
 
 StatusOr<Tensor> EmbeddedReader::Take(TensorProto& proto) {
-  const SharedBytes* elements = TakePlaceholder(proto, copies_);
+  const SharedBytes* elements = TakePlaceholder(proto, weights_);
   if (!elements) return Invalid("its external data has the reserved key '", kKey, "'");
   return TakeTensorOver(*elements, proto);
 }

@@ -17,6 +17,8 @@ class EmbeddedReader {
   Pieces Lift(std::string_view model);
   // Copies the weights, after which `model` may go. `mapped` says that it is a mapped file.
   Status Copy(bool mapped);
+  // Instead, leaves them in `model`, which `owner` keeps alive.
+  void Keep(const std::shared_ptr<const void>& owner);
 
   static bool HasPlaceholder(const onnx::TensorProto& proto);
   // As TakeTensor, for a tensor that has one.
@@ -24,7 +26,7 @@ class EmbeddedReader {
 
  private:
   std::vector<std::string_view> lifted_;
-  Pieces copies_;
+  Pieces weights_;
 };
 
 class EmbeddedWriter {

@@ -48,19 +48,15 @@ bool ParseModel(std::string_view bytes, onnx::ModelProto& proto) {
   return ParseMessage(bytes, kMaxMessageDepth, proto) && proto.has_graph();
 }
 
-Status ParseBytes(std::string_view bytes, bool mapped, EmbeddedReader& embedded,
-                  onnx::ModelProto& proto) {
+Status ParseSkeleton(std::string_view bytes, EmbeddedReader& embedded, onnx::ModelProto& proto) {
   const Pieces skeleton = embedded.Lift(bytes);
   const bool parsed =
       skeleton.size() == 1 ? ParseModel(bytes, proto) : ParseModel(Join(skeleton), proto);
-  if (!parsed) return Diagnose(bytes);
-  // Finding the weights has touched a page of each, and the system maps the pages around it too.
-  if (mapped) DropMappedPages(bytes);
-  return embedded.Copy(mapped);
+  return parsed ? OkStatus() : Diagnose(bytes);
 }
 
-Status ParseFile(const std::filesystem::path& path, const Revision& revision,
-                 EmbeddedReader& embedded, onnx::ModelProto& proto) {
+Status ParseFile(const std::filesystem::path& path, const ReadOptions& options,
+                 const Revision& revision, EmbeddedReader& embedded, onnx::ModelProto& proto) {
   ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
   const std::string_view bytes = file.bytes;
   if (IsOnnxText(bytes) || (HasTextExtension(path) && !StartsAsBinaryModel(bytes) &&
@@ -68,7 +64,14 @@ Status ParseFile(const std::filesystem::path& path, const Revision& revision,
     return ParseText(bytes, proto);
   // ONNX's version converter knows nothing of placeholders.
   if (revision.opset != 0) return ParseModel(bytes, proto) ? OkStatus() : Diagnose(bytes);
-  return ParseBytes(bytes, /*mapped=*/true, embedded, proto);
+  RETURN_IF_ERROR(ParseSkeleton(bytes, embedded, proto));
+  if (options.map_weights) {
+    embedded.Keep(file.owner);
+    return OkStatus();
+  }
+  // Finding the weights has touched a page of each, and the system maps the pages around it too.
+  DropMappedPages(bytes);
+  return embedded.Copy(/*mapped=*/true);
 }
 
 TensorReader ReaderFor(const std::filesystem::path& path, const ReadOptions& options) {
@@ -79,7 +82,7 @@ StatusOr<std::unique_ptr<Model>> Read(const std::filesystem::path& path, const R
                                       const Revision& revision) {
   const OnArena<onnx::ModelProto> proto;
   TensorReader tensors = ReaderFor(path, options);
-  RETURN_IF_ERROR(ParseFile(path, revision, tensors.embedded, *proto));
+  RETURN_IF_ERROR(ParseFile(path, options, revision, tensors.embedded, *proto));
   RETURN_IF_ERROR(Revise(revision, *proto));
   return ImportModel(*proto, tensors, options);
 }
@@ -112,7 +115,8 @@ StatusOr<std::unique_ptr<Model>> ParseModelBytes(std::string_view bytes,
   if (IsOnnxText(bytes)) return ParseModelText(bytes, options);
   const OnArena<onnx::ModelProto> proto;
   TensorReader tensors = ReaderFor({}, options);
-  RETURN_IF_ERROR(ParseBytes(bytes, /*mapped=*/false, tensors.embedded, *proto));
+  RETURN_IF_ERROR(ParseSkeleton(bytes, tensors.embedded, *proto));
+  RETURN_IF_ERROR(tensors.embedded.Copy(/*mapped=*/false));
   return ImportModel(*proto, tensors, options);
 }
 

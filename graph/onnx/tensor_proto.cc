@@ -34,7 +34,8 @@ StatusOr<Tensor> FromRawData(const Tensor& header, SharedBytes elements) {
     return Invalid("it has ", bytes.size(), " bytes of data, and ", ToString(header), " takes ",
                    header.byte_size());
   }
-  const Tensor view(header.dtype(), header.shape(), bytes.data(), std::move(elements.owner));
+  const Tensor view =
+      Tensor::Stored(header.dtype(), header.shape(), bytes.data(), std::move(elements.owner));
   const auto is_bad_bool = [](uint8_t byte) { return byte > 1; };
   if (header.dtype() == DType::kBool && std::ranges::any_of(bytes, is_bad_bool)) {
     ASSIGN_OR_RETURN(Tensor copy, view.Clone());
@@ -42,9 +43,7 @@ StatusOr<Tensor> FromRawData(const Tensor& header, SharedBytes elements) {
                     is_bad_bool, 1);
     return copy;
   }
-  const int width = (BitWidth(header.dtype()) + 7) / 8;
-  const bool is_aligned = reinterpret_cast<uintptr_t>(bytes.data()) % width == 0;
-  return is_aligned && !bytes.empty() ? view : view.Clone();
+  return bytes.empty() ? view.Clone() : view;
 }
 
 // Leaves what tenon does not interpret.
@@ -167,13 +166,12 @@ void PutTensor(const Tensor& tensor, TensorProto& proto) {
     for (const std::string_view text : tensor.values<std::string_view>())
       proto.add_string_data(text);
   } else {
-    proto.set_raw_data(std::string_view(tensor.data<char>(), tensor.byte_size()));
+    proto.set_raw_data(tensor.bytes());
   }
 }
 
 SharedBytes BytesOf(const Tensor& tensor) {
-  return {std::string_view(tensor.data<char>(), tensor.byte_size()),
-          std::make_shared<Tensor>(tensor)};
+  return {tensor.bytes(), std::make_shared<Tensor>(tensor)};
 }
 
 onnx::StringStringEntryProto& AddExternalEntry(std::string_view key, std::string_view value,

@@ -66,6 +66,7 @@ Tensor FromCore(core::Tensor tensor) {
   if (!tensor) return {};
   if (!tensor.has_data())
     return MakeTensor([] { return core::Invalid("its external file is absent"); });
+  tensor.data();  // The first call may allocate, and the accessors must not throw.
   Shape shape(tensor.shape().begin(), tensor.shape().end());
   return Holding(std::make_shared<Access::TensorImpl>(
       Access::TensorImpl{std::move(tensor), std::move(shape)}));

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include <fstream>
+#include <set>
 
 #include "graph/editor.h"
 #include "graph/file.h"
@@ -124,6 +125,25 @@ TEST_F(ReadingTest, LargeWeightsAreAlignedCopiesThatOutliveTheFile) {
   const Tensor survivor = *FindValue(*read, "outer")->tensor();
   read.reset();
   EXPECT_TRUE(survivor == weights.at("outer"));
+}
+
+TEST_F(ReadingTest, MappedWeightsAreRightAtEveryAlignment) {
+  const Tensor weight = Ramp(2000, 1);
+  std::set<uintptr_t> remainders;
+  for (const char* name : {"a", "ab", "abc", "abcd"}) {
+    const auto model = Parse(absl::StrCat(name, " () => (y) <int32 w = {0}> { y = Neg (w) }"));
+    Editor(*model, Editor::Journal::kOff).SetDefault(*FindValue(*model, "w"), weight);
+    const std::string saved = Must(ModelToBytes(*model));
+    auto read = Must(ReadModel(Put("m.onnx", saved), {.map_weights = true}));
+    EXPECT_TRUE(Must(ModelToBytes(*read)) == saved);
+    const Tensor mapped = FindValue(*read, "w")->tensor()->Reshaped({2, 1000});
+    read.reset();
+    remainders.insert(reinterpret_cast<uintptr_t>(mapped.bytes().data()) % 4);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(mapped.data()) % 4, 0);
+    EXPECT_EQ(mapped.values<int32_t>(), weight.values<int32_t>());
+    EXPECT_TRUE(Must(mapped.Clone()) == weight.Reshaped({2, 1000}));
+  }
+  EXPECT_EQ(remainders.size(), 4);
 }
 
 TEST_F(ReadingTest, ALargeWeightIsCheckedLikeASmallOne) {

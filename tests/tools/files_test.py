@@ -48,6 +48,35 @@ def test_a_model_is_optimized_onto_itself(tenon, external):
     assert (numpy_helper.to_array(weight) == np.arange(4096)).all()
 
 
+def test_a_stream_may_lead_to_the_model_itself(tenon):
+    with open(tenon.folder / weighted(tenon.folder), "r+b") as file:
+        command = [os.environ["TENON"], "optimize", file.name, f"/dev/fd/{file.fileno()}"]
+        subprocess.run(command, pass_fds=[file.fileno()], capture_output=True, check=True)
+    (weight,) = tenon.load("model.onnx").graph.initializer
+    assert (numpy_helper.to_array(weight) == np.arange(4096)).all()
+
+
+@pytest.mark.parametrize("padding", ["", "p", "pp", "ppp"])
+def test_weights_are_folded_at_every_alignment(tenon, padding):
+    values = np.arange(4096, dtype=np.float32).reshape(64, 64, 1)
+    weights = [
+        numpy_helper.from_array(values, "w"),
+        numpy_helper.from_array(values + 1, "v"),
+        numpy_helper.from_array(np.float32(2), "two"),
+    ]
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["t"], name="n" + padding),
+        helper.make_node("Mul", ["t", "two"], ["y"]),
+        helper.make_node("Neg", ["v"], ["u"]),
+        helper.make_node("Max", ["u", "x"], ["z"]),
+    ]
+    outputs = [floats("y", [1, 64, 1]), floats("z", [64, 64, 1])]
+    model = save(tenon.folder, nodes, [floats("x", [1, 64, 1])], outputs, weights)
+    tenon("optimize", model, "o.onnx")
+    folded = [numpy_helper.to_array(w).tolist() for w in tenon.load("o.onnx").graph.initializer]
+    assert (-values - 1).tolist() in folded and (2 * values).tolist() in folded
+
+
 @pytest.mark.parametrize("external", [False, True])
 def test_a_save_without_room_is_an_error_and_changes_nothing(tenon, external):
     model = weighted(tenon.folder, save_as_external_data=external, location="model.onnx.data")

@@ -1,10 +1,13 @@
 #include "tools/cli/analysis.h"
 
+#include "graph/file.h"
 #include "tools/cli/progress.h"
 
 namespace tenon::core::cli {
 
-StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& options) {
+StatusOr<Analysis> Analyze(const Arguments& arguments, ReadOptions options) {
+  // A stream is written in place, and may lead to the model's own file.
+  options.map_weights = !IsStream(arguments.output);
   ShowProgress("reading the model");
   ASSIGN_OR_RETURN(std::unique_ptr<Model> model, ReadModel(arguments.model, options));
   StatusOr<Analysis> analysis = Analyze(std::move(model), arguments);

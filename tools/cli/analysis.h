@@ -10,7 +10,7 @@
 namespace tenon::core::cli {
 
 // Reads the model, applies the options for its inputs, infers it, and warns of stale declarations.
-StatusOr<Analysis> Analyze(const Arguments& arguments, const ReadOptions& options = {});
+StatusOr<Analysis> Analyze(const Arguments& arguments, ReadOptions options = {});
 
 // The same for a model that is already read.
 StatusOr<Analysis> Analyze(std::unique_ptr<Model> model, const Arguments& arguments);

@@ -14,7 +14,7 @@ size_t Hash(const Tensor& tensor, int64_t samples) {
   if (tensor.dtype() == DType::kString) {
     return absl::HashOf(hash, tensor.values<std::string_view>().subspan(0, samples));
   }
-  const std::string_view bytes(tensor.data<char>(), tensor.byte_size());
+  const std::string_view bytes = tensor.bytes();
   const size_t stride = std::max(kSampleBytes, tensor.byte_size() / samples);
   for (size_t at = 0; at < bytes.size(); at += stride)
     hash = absl::HashOf(hash, bytes.substr(at, kSampleBytes));

@@ -10,7 +10,8 @@ namespace {
 bool IsFilledWith(const Fact& fact, int number) {
   const Tensor tensor = fact.AsTensor();
   if (!tensor || tensor.size() == 0 || BitWidth(tensor.dtype()) < 8) return false;
-  const Tensor first(tensor.dtype(), {}, tensor.data(), nullptr);
+  const std::string_view bytes = tensor.bytes();
+  const Tensor first = Tensor::Stored(tensor.dtype(), {}, bytes.data(), nullptr);
   if (first.dtype() == DType::kFloat16 || first.dtype() == DType::kBfloat16) {
     const int bits_of_one = first.dtype() == DType::kFloat16 ? 0x3C00 : 0x3F80;
     if (*first.data<uint16_t>() != number * bits_of_one) return false;
@@ -19,7 +20,7 @@ bool IsFilledWith(const Fact& fact, int number) {
   }
   // Each element is compared with the next.
   const int64_t width = first.byte_size();
-  return std::memcmp(tensor.data(), tensor.data() + width, tensor.byte_size() - width) == 0;
+  return bytes.starts_with(bytes.substr(width));
 }
 
 // With operand `known` filled with `number`, the result is operand `result`.

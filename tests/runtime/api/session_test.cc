@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <fstream>
 #include <thread>
 
 #include "tests/runtime/api/support.h"
@@ -49,6 +52,18 @@ TEST(ApiSessionTest, NoOutputRefersToTheCallersMemory) {
                                 .Run({{"x", Tensor::View({2}, x)}}));
   x[0] = 7;
   EXPECT_THAT(Floats(outputs[0]), ElementsAre(1, 2));
+}
+
+TEST(ApiSessionTest, AnOutputThatIsAnExternalWeightCanBeChanged) {
+  const std::filesystem::path folder = testing::TempDir();
+  const std::string name = "tenon-" + std::to_string(getpid()) + ".data";
+  std::ofstream(folder / name) << "abcd";
+  const std::string text =
+      WithImports(R"(g () => (uint8[4] w) <uint8[4] w = ["location": ")" + name + R"("]> {})");
+  Tensor w = Take(Take(Session::Create(Source::Bytes(text, folder))).Run({}))[0].tensor();
+  std::filesystem::remove(folder / name);
+  Take(w.MutableBytes())[0] = std::byte{'z'};
+  EXPECT_THAT(w.values<uint8_t>(), ElementsAre('z', 'b', 'c', 'd'));
 }
 
 TEST(ApiSessionTest, ThreadsShareIt) {

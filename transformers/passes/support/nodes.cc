@@ -1,6 +1,7 @@
 #include "transformers/passes/support/nodes.h"
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "absl/algorithm/container.h"
@@ -8,17 +9,21 @@
 namespace tenon::core {
 namespace {
 
+// It reads the elements where they lie, which saves a copy of a misaligned weight.
 template <class To, class From>
-Tensor ScaledAs(Shape shape, absl::Span<const From> values, absl::Span<const double> factors,
-                int64_t run) {
-  StatusOr<Tensor> tensor = Tensor::Allocate(kDTypeOf<To>, std::move(shape));
+Tensor ScaledAs(const Tensor& source, absl::Span<const double> factors, int64_t run) {
+  StatusOr<Tensor> tensor = Tensor::Allocate(kDTypeOf<To>, source.shape());
   if (!tensor.ok()) return {};
   To* out = tensor->mutable_data<To>();
+  const char* in = source.bytes().data();
+  const size_t size = source.size();
   bool finite = true;
-  for (size_t i = 0, next = 0; i < values.size(); next = next + 1 < factors.size() ? next + 1 : 0) {
+  for (size_t i = 0, next = 0; i < size; next = next + 1 < factors.size() ? next + 1 : 0) {
     const double factor = factors[next];
-    for (const size_t end = std::min<size_t>(i + run, values.size()); i < end; ++i) {
-      const double value = values[i] * factor;
+    for (const size_t end = std::min<size_t>(i + run, size); i < end; ++i) {
+      From element;
+      std::memcpy(&element, in + i * sizeof(From), sizeof(From));
+      const double value = element * factor;
       finite &= std::abs(value) <= std::numeric_limits<To>::max();
       out[i] = static_cast<To>(value);
     }
@@ -138,14 +143,14 @@ bool MayCopy(const Value* constant, const Rewriter& rewriter) {
 }
 
 Tensor FiniteTensor(DType dtype, Shape shape, absl::Span<const double> values) {
-  return dtype == DType::kFloat ? ScaledAs<float>(std::move(shape), values, {1}, 1)
-                                : ScaledAs<double>(std::move(shape), values, {1}, 1);
+  const Tensor source(DType::kDouble, std::move(shape), values.data(), nullptr);
+  return dtype == DType::kFloat ? ScaledAs<float, double>(source, {1}, 1)
+                                : ScaledAs<double, double>(source, {1}, 1);
 }
 
 Tensor Scaled(const Tensor& tensor, absl::Span<const double> factors, int64_t run) {
-  return tensor.dtype() == DType::kFloat
-             ? ScaledAs<float>(tensor.shape(), tensor.values<float>(), factors, run)
-             : ScaledAs<double>(tensor.shape(), tensor.values<double>(), factors, run);
+  return tensor.dtype() == DType::kFloat ? ScaledAs<float, float>(tensor, factors, run)
+                                         : ScaledAs<double, double>(tensor, factors, run);
 }
 
 Attributes With(Attributes attributes, Attribute attribute) {
