@@ -85,11 +85,18 @@ Status CheckSubgraphs(const Node& node) {
   return OkStatus();
 }
 
+// Their rules check the rest.
+Status CheckOwnOperator(const Node& node) {
+  if (!node.input(0)) return Invalid("its first input is missing");
+  return CheckCount("outputs", node.num_outputs(), 1, 1);
+}
+
 }  // namespace
 
 Status CheckSignature(const Node& node) {
   const Op& op = node.op();
   const Schema* schema = op.schema();
+  if (op.domain() == kOwnDomain) return CheckOwnOperator(node);
   if (!schema) {
     const Schema* latest = op.domain().empty() ? FindSchema("", op.type(), kLastOpset) : nullptr;
     if (!latest || node.callee() || op.definition()) return OkStatus();

@@ -7,7 +7,8 @@
 namespace tenon::core {
 
 // Whether the operator exists in its opset, and the node has the operands, attributes and
-// subgraphs that it takes. An operator outside the standard passes. Types are left to inference.
+// subgraphs that it takes. An operator outside the standard passes, unless it is tenon's own. Types
+// are left to inference.
 Status CheckSignature(const Node& node);
 
 }  // namespace tenon::core

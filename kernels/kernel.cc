@@ -105,6 +105,8 @@ Status KernelContext::SetOutput(int i, Datum datum) {
 }
 
 Status RunKernel(const Kernel& kernel, const KernelCall& call) {
+  // A kernel may count on the call to keep its first output alive.
+  if (call.outputs.empty() && !call.op.definition()) return OkStatus();
   const auto is_narrow = [&](const Datum* input) {
     return Widened(DTypeOf(input), kernel.access) != DTypeOf(input);
   };

@@ -1,6 +1,7 @@
 #include "graph/onnx/exporter.h"
 
 #include "graph/naming.h"
+#include "graph/onnx/revise.h"
 
 namespace tenon::core {
 namespace {
@@ -191,6 +192,29 @@ class Exporter {
   bool new_weights_external_ = false;
 };
 
+bool HasStandardNode(const onnx::GraphProto& graph) {
+  const auto holds_one = [](const AttributeProto& attribute) {
+    return HasStandardNode(attribute.g()) ||
+           std::ranges::any_of(attribute.graphs(), HasStandardNode);
+  };
+  return std::ranges::any_of(graph.node(), [&](const onnx::NodeProto& node) {
+    return node.domain().empty() || std::ranges::any_of(node.attribute(), holds_one);
+  });
+}
+
+// Saving may add an Identity or a Constant to a model that had no use for the default domain.
+void ImportDefaultDomain(onnx::ModelProto& proto) {
+  int64_t version = kLastOpset;
+  while (version > kFirstOpset && LeastIrVersion(static_cast<int>(version)) > proto.ir_version())
+    --version;
+  for (const onnx::FunctionProto& function : proto.functions()) {
+    for (const onnx::OperatorSetIdProto& import : function.opset_import()) {
+      if (import.domain().empty()) version = import.version();
+    }
+  }
+  proto.add_opset_import()->set_version(version);
+}
+
 }  // namespace
 
 void ExportModel(const Model& model, const WriteOptions& options, const WeightWriters& weights,
@@ -208,6 +232,7 @@ void ExportModel(const Model& model, const WriteOptions& options, const WeightWr
     entry.set_value(value);
   }
   Exporter(model, options, weights).Export(model.graph(), *proto.mutable_graph());
+  if (model.opset() == 0 && HasStandardNode(proto.graph())) ImportDefaultDomain(proto);
 }
 
 }  // namespace tenon::core

@@ -91,13 +91,6 @@ Status Extract(const Revision& revision, onnx::GraphProto& graph) {
 }
 
 // The first IR version that may import the opset.
-int64_t LeastIrVersion(int opset) {
-  constexpr int kFirstOpsetOfIrVersion[] = {9,  10, 11, 12, 15,
-                                            19, 21, 23, 24, 25};  // from version 4 on
-  return 3 +
-         std::ranges::count_if(kFirstOpsetOfIrVersion, [&](int first) { return first <= opset; });
-}
-
 // ONNX's converter leaves an old Resize with the defaults of the new one, which sample elsewhere.
 void KeepOldResizing(onnx::NodeProto& node) {
   if (node.op_type() != "Resize" || !node.domain().empty()) return;
@@ -144,6 +137,13 @@ Status RaiseOpset(int opset, onnx::ModelProto& proto) {
 }
 
 }  // namespace
+
+int64_t LeastIrVersion(int opset) {
+  constexpr int kFirstOpsetOfIrVersion[] = {9,  10, 11, 12, 15,
+                                            19, 21, 23, 24, 25};  // from version 4 on
+  return 3 +
+         std::ranges::count_if(kFirstOpsetOfIrVersion, [&](int first) { return first <= opset; });
+}
 
 Status Revise(const Revision& revision, onnx::ModelProto& proto) {
   if (!revision.inputs.empty() || !revision.outputs.empty())

@@ -1,5 +1,8 @@
 #include "tests/fuzz/targets.h"
 
+#include <condition_variable>
+#include <thread>
+
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "graph/npy.h"
@@ -18,6 +21,7 @@ namespace {
 // A model may rightly run for ever, or on huge tensors. These keep each try short.
 constexpr int64_t kMaxRunTensorBytes = 1 << 18;
 constexpr int kMaxRunNodes = 500;
+constexpr std::chrono::milliseconds kMaxLoopTime(100);
 
 constexpr std::string_view kModelForArguments = R"(
   <ir_version: 10, opset_import: ["" : 18, "acme" : 1]>
@@ -59,6 +63,16 @@ Status Optimize(Model& model, const InputOverrides& overrides, const Assumptions
                          absl::StrCat("the saved model cannot be read: ", read.message()));
 }
 
+// The body of a loop may have no node to count.
+std::jthread StopLater(const std::stop_source& run) {
+  return std::jthread([run = run](const std::stop_token& done) mutable {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, done, kMaxLoopTime, [] { return false; });
+    run.request_stop();
+  });
+}
+
 Status Run(std::string_view bytes) {
   Random random = RandomFor(bytes);
   ASSIGN_OR_RETURN(std::unique_ptr<Model> model, ParseModelBytes(bytes));
@@ -67,7 +81,7 @@ Status Run(std::string_view bytes) {
       .pipeline = {.level = random() % 2 == 0 ? Level::kDisabled : Level::kAll},
       .threads = 1,
       .check_shapes = true};
-
+  const bool has_loop = TakeCensus(*model).ops.contains("Loop");
   ASSIGN_OR_RETURN(const auto session, Session::Create(std::move(model), options));
   const TensorLimit limit(kMaxRunTensorBytes);
   for (const SizeRange sizes : {SizeRange{0, 2}, SizeRange{1, 7}}) {
@@ -77,6 +91,7 @@ Status Run(std::string_view bytes) {
     const auto count = [&](const Node&, RunOptions::Time, RunOptions::Time) {
       if (++nodes > kMaxRunNodes) stop.request_stop();
     };
+    const std::jthread timer = has_loop ? StopLater(stop) : std::jthread();
     RETURN_IF_ERROR(
         OnlyInternal(session->Run(inputs, {.stop = stop.get_token(), .on_node = count}).status()));
     if (inputs.empty()) break;
