@@ -30,4 +30,4 @@ build_with_asan() {
 # Running out of memory is an error that tenon reports.
 export ASAN_OPTIONS=allocator_may_return_null=1:allow_addr2line=1:${ASAN_OPTIONS:-}
 export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS:-}
-export TSAN_OPTIONS=halt_on_error=1:allow_addr2line=1:${TSAN_OPTIONS:-}
+export TSAN_OPTIONS="halt_on_error=1:allow_addr2line=1:suppressions='$root/tools/tsan_suppressions.txt':${TSAN_OPTIONS:-}"
