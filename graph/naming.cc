@@ -9,6 +9,16 @@ Naming::Naming(const Model& model)
   NameGraph(model.graph());
 }
 
+std::string Naming::Unused(std::string name) const {
+  absl::flat_hash_set<std::string_view> taken;
+  for (const std::string* of_value : names_) taken.insert(*of_value);
+  for (const std::vector<Result>& results : results_) {
+    for (const Result& result : results) taken.insert(result.name);
+  }
+  while (taken.contains(name)) name += '_';
+  return name;
+}
+
 void Naming::NameGraph(const Graph& graph) {
   std::vector<const Value*> values = constants(graph);
   std::vector<const Graph*> subgraphs;

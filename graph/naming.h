@@ -31,6 +31,8 @@ class Naming {
   const std::vector<const Value*>& constants(const Graph& graph) const {
     return placement_.constants(graph);
   }
+  // `name`, lengthened until nothing in the model has it. It takes time in proportion to the model.
+  std::string Unused(std::string name) const;
 
  private:
   // The names of one graph's values.

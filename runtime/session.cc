@@ -38,6 +38,15 @@ StatusOr<bool> ExpandFunctions(Model& model, const Inference& inference) {
   return expanded;
 }
 
+// For the nodes that transformers have made. What they relied on stays required and assumed.
+Status ExpandNewFunctions(Model& model, Inference& inference) {
+  while (true) {
+    ASSIGN_OR_RETURN(const bool expanded, ExpandFunctions(model, inference));
+    if (!expanded) return OkStatus();
+    inference.Restart();
+  }
+}
+
 using Indices = absl::InlinedVector<int, 64>;
 
 // The indices of the named outputs, or of all if none is named.
@@ -117,6 +126,7 @@ Status Session::Prepare(const SessionOptions& options) {
   StatusOr<Program> fallback = assumes ? Program::Compile(*inference_, Program::Facts::kIgnore)
                                        : Status(Invalid("nothing was assumed"));
   ASSIGN_OR_RETURN(report_, RunPipeline(*model_, *inference_, options.pipeline));
+  RETURN_IF_ERROR(ExpandNewFunctions(*model_, *inference_));
   const auto facts = options.check_shapes                    ? Program::Facts::kPlanAndCheck
                      : options.pipeline.level == Level::kAll ? Program::Facts::kPlanAndEvaluate
                                                              : Program::Facts::kPlan;

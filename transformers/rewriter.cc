@@ -172,7 +172,9 @@ Outcome Rewriter::Narrow(const std::vector<bool>& inputs, const std::vector<bool
 
 // A graph of level all is never saved, so it may mix opsets.
 int Rewriter::OpsetFor(std::string_view op_type) const {
-  return level_ == Level::kAll && !FindSchema("", op_type, opset()) ? kLastOpset : opset();
+  if (level_ != Level::kAll) return opset();
+  const int supported = std::max(opset(), kFirstOpset);
+  return FindSchema("", op_type, supported) ? supported : kLastOpset;
 }
 
 void Rewriter::Redirect(const Value& from, const Value* to) {

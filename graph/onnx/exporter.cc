@@ -28,6 +28,15 @@ void MakeNodeNamesUnique(onnx::GraphProto& graph) {
   }
 }
 
+onnx::NodeProto& AddNode(std::string_view type, std::initializer_list<std::string_view> inputs,
+                         std::string_view output, onnx::GraphProto& graph) {
+  onnx::NodeProto& node = *graph.add_node();
+  node.set_op_type(type);
+  for (const std::string_view input : inputs) node.add_input(input);
+  node.add_output(output);
+  return node;
+}
+
 class Exporter {
  public:
   Exporter(const Model& model, const WriteOptions& options, const WeightWriters& weights)
@@ -84,17 +93,32 @@ class Exporter {
       PutInfo(type, value.declaration(), name, *proto.add_value_info());
   }
 
+  // Identity takes sequences only from opset 14 on. Before, an item is added and taken off again.
+  void PutIdentity(const std::string& from, const std::string& to, const Type& type,
+                   onnx::GraphProto& proto) const {
+    const bool is_old = model_.opset() > 0 && model_.opset() < 14;
+    if (!is_old || type.kind != Kind::kSequence || type.dtype == DType::kUnknown) {
+      AddNode("Identity", {from}, to, proto);
+      return;
+    }
+    const std::string item = naming_.Unused(to + "_item");
+    const std::string longer = naming_.Unused(to + "_longer");
+    AttributeProto& value = *AddNode("Constant", {}, item, proto).add_attribute();
+    value.set_name("value");
+    value.set_type(AttributeProto::TENSOR);
+    PutTensorHeader(Tensor(type.dtype, {0}, nullptr, nullptr), *value.mutable_t());
+    AddNode("SequenceInsert", {from, item}, longer, proto);
+    AddNode("SequenceErase", {longer}, to, proto);
+  }
+
   void PutResult(const Graph& graph, int index, onnx::GraphProto& proto) const {
     const Naming::Result& result = naming_.results(graph)[index];
     const Declaration& declared = graph.notes().outputs[index];
-    if (result.needs_identity) {
-      onnx::NodeProto& identity = *proto.add_node();
-      identity.set_op_type("Identity");
-      identity.add_input(naming_.name(*graph.result(index)));
-      identity.add_output(result.name);
-    }
+    const Type type = TypeOf(*graph.result(index), &declared);
+    if (result.needs_identity)
+      PutIdentity(naming_.name(*graph.result(index)), result.name, type, proto);
     onnx::ValueInfoProto& info = *proto.add_output();
-    PutInfo(TypeOf(*graph.result(index), &declared), &declared, result.name, info);
+    PutInfo(type, &declared, result.name, info);
     // ONNX's checker wants a rank on the model's outputs, so one that is not known stays as
     // declared.
     Type written = ToType(info.type());

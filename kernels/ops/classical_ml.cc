@@ -39,6 +39,9 @@ Status Binarizer(KernelContext& c) {
 
 // LabelEncoder's keys or values, from whichever attribute holds them.
 StatusOr<Tensor> Labels(const Op& op, std::string_view role) {
+  const auto holds_them = [&](const Attribute& given) { return given.name.starts_with(role); };
+  if (std::ranges::count_if(op.attributes(), holds_them) > 1)
+    return Invalid("it has several lists of ", role);
   if (const auto* words = op.Find<std::vector<std::string>>(absl::StrCat(role, "_strings"))) {
     return Tensor::OfStrings({std::ssize(*words)}, *words);
   }

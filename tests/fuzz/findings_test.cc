@@ -1,5 +1,6 @@
 // What the fuzzers have found.
 #include "runtime/kernel_evaluator.h"
+#include "runtime/transformer_check.h"
 #include "tests/support/lowering_fixture.h"
 #include "tests/support/running.h"
 
@@ -8,11 +9,11 @@ namespace {
 
 TEST(FindingsTest, ReadingAnOutputThatItsKernelDoesNotMakeIsAnError) {
   const auto session = Must(Session::Create(ParseLowered(R"(
-    g (float[1, 1, 2] x) => (float[?, ?, ?] y) {
-      first, second = com.microsoft.Gelu (x)
+    g (float[1, 1] x) => (float[?, ?] y) {
+      first, second = com.microsoft.FusedMatMul (x, x)
       y = Add (first, second)
     })")));
-  EXPECT_THAT(session->Run({{"x", ParseTensor("float[1, 1, 2] {1, 2}")}}),
+  EXPECT_THAT(session->Run({{"x", ParseTensor("float[1, 1] {2}")}}),
               FailsWith("its input 1 was never produced"));
 }
 
@@ -29,6 +30,7 @@ TEST(FindingsTest, AnOwnOperatorInAFileNeedsAnInputAndAnOutput) {
         absl::StrCat("g (float[2, 3] x, float[3, 5] w) => () {", node, "}"), 18, {"tenon"}));
   };
   EXPECT_THAT(read(R"(y = tenon.ChannelsFirst (""))"), FailsWith("its first input is missing"));
+  EXPECT_THAT(read("a, b = tenon.ChannelsFirst (x)"), FailsWith("its number of outputs is 2"));
   EXPECT_THAT(read(" = tenon.Linear (x, w)"), FailsWith("its number of outputs is 0"));
 }
 
@@ -42,6 +44,35 @@ TEST(FindingsTest, SavingImportsTheDefaultDomainIfItAddsAnIdentity) {
   EXPECT_EQ(Must(ParseModelBytes(Must(ModelToBytes(*model))))->opset(), 0);
   Must(RunPipeline(*model, *Must(InferShapes(*model, KernelEvaluator())), {}));
   EXPECT_EQ(Must(ParseModelBytes(Must(ModelToBytes(*model))))->opset(), 20);
+}
+
+TEST(FindingsTest, AnOperatorWithoutAKernelStillRunsAfterAChangeOfLayout) {
+  const auto session = Must(Session::Create(Parse(R"(
+    g (float[1, 1, 2] x) => (y) <float[2, 1, 1] w = {1, -3}> { c = Conv (x, w) y = Softsign (c) })"),
+                                            CheckedOptions(Level::kAll)));
+  EXPECT_TRUE(IsClose(Must(session->Run({{"x", ParseTensor("float[1, 1, 2] {1, 3}")}}))[0].datum,
+                      ParseTensor("float[1, 2, 2] {0.5, 0.75, -0.75, -0.9}")));
+}
+
+TEST(FindingsTest, AQuantizedOperatorIsSpelledOutBesideAnOldOpset) {
+  const auto session = Must(Session::Create(Parse(R"(
+    g (uint8[2] x) => (y) <float s = {1}, uint8 z = {0}> {
+      y = com.microsoft.QLinearAdd (x, s, z, x, s, z, s, z)
+    })",
+                                                  6)));
+  EXPECT_TRUE(session->report().violations.empty());
+  EXPECT_TRUE(IsClose(Must(session->Run({{"x", ParseTensor("uint8[2] {1, 3}")}}))[0].datum,
+                      ParseTensor("uint8[2] {2, 6}")));
+}
+
+TEST(FindingsTest, LabelEncoderRefusesValuesOfTwoTypes) {
+  const auto session = Must(Session::Create(Must(ParseModelText(R"(
+    <ir_version: 9, opset_import: ["ai.onnx.ml" : 4]>
+    g (float[1] x) => (y) {
+      y = ai.onnx.ml.LabelEncoder <keys_floats = [1.0], values_floats = [2.0], values_int64s = [3]> (x)
+    })"))));
+  EXPECT_THAT(session->Run({{"x", ParseTensor("float[1] {1}")}}),
+              FailsWith("it has several lists of values"));
 }
 
 }  // namespace

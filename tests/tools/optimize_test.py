@@ -141,3 +141,13 @@ def test_a_transformer_of_level_all_is_refused_since_its_result_cannot_be_saved(
         assert f"{lowering} makes operators that only tenon runs" in tenon(*words, status=1).stderr
     assert not (tenon.folder / "out.onnx").exists()
     tenon("run", EXAMPLE, "--random", "--passes", lowering)
+
+
+def test_merged_sequences_are_saved_validly_where_identity_takes_none(tenon):
+    graph = """g (float[2] x) => (seq(float[2]) a, seq(float[2]) b) {
+      b_item = Neg (x)  a = SequenceConstruct (x, b_item)  b = SequenceConstruct (x, b_item)
+    }"""
+    tenon("optimize", tenon.model(graph, opset=13), "out.onnx")
+    after = tenon.load("out.onnx")
+    onnx.checker.check_model(after, full_check=True)
+    assert tenon.json("diff", "model.onnx", "out.onnx")["agreed_on"]

@@ -11,6 +11,8 @@ namespace {
 // From here on, a bound may mean "to the end", and sums and products of bounds may overflow.
 constexpr int64_t kFar = std::numeric_limits<int32_t>::max();
 
+bool IsTheEnd(int64_t end) { return end == kFar || end >= kFarIndex; }
+
 struct Cut {
   int64_t start;
   int64_t end;
@@ -49,11 +51,12 @@ std::optional<Cut> Compose(const Cut& a, const Cut& b, const Dim& size) {
     return std::nullopt;
   }
   const int64_t start = a.start + b.start;
-  if (b.end >= kFar) return Cut{start, a.end, b.step};
+  if (IsTheEnd(b.end)) return Cut{start, a.end, b.step};
+  if (b.end >= kFar / 2) return std::nullopt;
   // Ends that count from different sides cannot be compared without the size.
   if (b.end >= 0 && a.end >= 0) return Cut{start, std::min(a.end, a.start + b.end), b.step};
   if (b.end < 0 && a.end < 0) return Cut{start, a.end + b.end, b.step};
-  if (b.end < 0 && a.end >= kFar) return Cut{start, b.end, b.step};
+  if (b.end < 0 && IsTheEnd(a.end)) return Cut{start, b.end, b.step};
   return std::nullopt;
 }
 

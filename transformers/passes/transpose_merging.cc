@@ -66,7 +66,7 @@ class Hoister {
 
   std::optional<Ints> MergedWithProducer(const Value* value) const {
     const Node* inner = ProducerIf(value, "Transpose");
-    if (!inner || rewriter_.fact(value).rank() != rank()) return std::nullopt;
+    if (!inner || rewriter_.fact(inner->input(0)).rank() != rank()) return std::nullopt;
     // A Transpose outside a loop is better left there.
     if (&inner->graph() != &root_.graph()) return std::nullopt;
     const StatusOr<Ints> first = ResolvePermutation(inner->op(), rank());

@@ -49,6 +49,8 @@ TEST_F(SliceMergingTest, ComposesCutsOfAnAxisOfAnySize) {
 
 TEST_F(SliceMergingTest, KeepsCutsThatDependOnTheSize) {
   ExpectUnchanged(Twice({0, 4, 0, 1}, {0, -1, 0, 1}));
+  ExpectUnchanged(Twice({1, int64_t{INT32_MAX} + 1, 0, 1}, {0, -1, 0, 2}));
+  ExpectUnchanged(Twice({1, INT64_MAX, 0, 1}, {0, int64_t{INT32_MAX} + 1, 0, 1}));
   ExpectUnchanged(Twice({-3, INT64_MAX, 0, 1}, {1, 2, 0, 1}));
   ExpectUnchanged(Twice({-1, INT64_MIN, 0, -1}, {0, 2, 0, 1}));
 }

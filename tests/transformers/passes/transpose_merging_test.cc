@@ -69,5 +69,11 @@ TEST_F(TransposeMergingTest, CrossesASoftmaxOnlyFromOpset13) {
   ExpectUnchanged(kGraph, 12);
 }
 
+TEST_F(TransposeMergingTest, KeepsThePairThatAloneTellsTheRank) {
+  ExpectUnchanged(
+      "g (float[] x) => (y) { t = Transpose <perm = [1, 0]> (x) y = Transpose <perm = [1, 0]> (t) "
+      "}");
+}
+
 }  // namespace
 }  // namespace tenon::core::test
