@@ -110,7 +110,11 @@ bool HasElement(const KernelContext& c) {
   return !std::holds_alternative<std::monostate>(c.datum(0));
 }
 
-Status Optional(KernelContext& c) { return c.SetOutput(0, c.datum(0)); }
+Status Optional(KernelContext& c) {
+  if (!HasElement(c) && !c.op().Has("type")) return Invalid("it has neither an input nor a type");
+  return c.SetOutput(0, c.datum(0));
+}
+
 Status OptionalHasElement(KernelContext& c) {
   return c.SetOutput(0, Tensor::Scalar(HasElement(c)));
 }

@@ -2,6 +2,7 @@
 #include "runtime/kernel_evaluator.h"
 #include "runtime/transformer_check.h"
 #include "tests/support/lowering_fixture.h"
+#include "tests/support/operator_cases.h"
 #include "tests/support/running.h"
 
 namespace tenon::core::test {
@@ -73,6 +74,10 @@ TEST(FindingsTest, LabelEncoderRefusesValuesOfTwoTypes) {
     })"))));
   EXPECT_THAT(session->Run({{"x", ParseTensor("float[1] {1}")}}),
               FailsWith("it has several lists of values"));
+}
+
+TEST(FindingsTest, OptionalFailsWhenItRunsAsItsRuleSays) {
+  EXPECT_THAT(RunNodeOn("y = Optional ()", {}), FailsWith("it has neither an input nor a type"));
 }
 
 }  // namespace

@@ -156,7 +156,7 @@ class Mover {
     }
     const auto lists = absl::MakeSpan(inputs_).subspan(std::min<size_t>(first, inputs_.size()));
     const auto is_sized = [&](const Value* list) {
-      return !list || rewriter_.fact(list).StaticShape();
+      return !list || (rewriter_.fact(list).StaticShape() && rewriter_.fact(list).rank() <= 1);
     };
     if (!IsImage(inputs_[0]) || !absl::c_all_of(lists, is_sized)) return nullptr;
     for (const Value*& list : lists) {

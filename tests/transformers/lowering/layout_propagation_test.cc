@@ -150,6 +150,11 @@ TEST_F(LayoutPropagationTest, StopsWhereTheLayoutMatters) {
       a = tenon.ChannelsFirst (x)
       y = Add (a, z)
     })");
+  ExpectUnchanged(R"(
+    g (float[N, H, 4, 1] x) => (float[?, ?, ?, ?] y) <int64[1, 8] pads = {0, 0, 1, 2, 0, 1, 3, 0}> {
+      a = tenon.ChannelsFirst (x)
+      y = Pad (a, pads)
+    })");
 }
 
 }  // namespace
