@@ -19,6 +19,10 @@ function(tenon_bundle target destination search_dir component)
   file(RELATIVE_PATH relative /${destination} /${search_dir})
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${relative})
   if(TENON_BUNDLE_DEPENDENCIES)
+    # The bundler sets the path. CMake would make room for that with empty entries, which have the
+    # loader search the current folder.
+    set_target_properties(${target} PROPERTIES
+      INSTALL_RPATH ${TENON_CONDA_PREFIX}/lib BUILD_WITH_INSTALL_RPATH ON)
     install(CODE "
       include(\"${PROJECT_BINARY_DIR}/bundle.cmake\")
       bundle(\"${destination}/$<TARGET_FILE_NAME:${target}>\" \"$ORIGIN/${relative}\")"

@@ -24,6 +24,8 @@ target_compile_options(tenon_base INTERFACE
 target_link_libraries(tenon_base INTERFACE
   absl::check absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::status
   absl::statusor absl::strings)
+# These name a third more libraries than are used, and each takes time to load.
+target_link_options(tenon_base INTERFACE LINKER:--as-needed)
 
 # Parsing these is most of the cost of compiling a small file.
 set(TENON_COMMON_HEADERS

@@ -100,6 +100,11 @@ def test_a_report_that_cannot_be_written_is_an_error():
     assert result.returncode == 1 and b"standard output" in result.stderr
 
 
+def test_no_library_is_loaded_from_the_current_folder(tenon):
+    (tenon.folder / "libstdc++.so.6").write_text("it came with a model")
+    assert "no violation" in tenon("optimize", weighted(tenon.folder)).stdout
+
+
 def test_names_stay_text_and_choose_no_path(tenon):
     nodes = [helper.make_node("NonZero", [HOSTILE], ["i"], name=HOSTILE)]
     nodes.append(helper.make_node("Cast", ["i"], [HOSTILE + "!"], to=1))
