@@ -43,15 +43,16 @@ bool WriteBatch(int descriptor, std::vector<iovec> parts) {
 }
 
 // A write that meets a page which is not mapped yet goes on in much smaller steps. So each batch is
-// mapped first.
+// mapped first. A batch of several megabytes would be cached in huge pages, and a virtual machine
+// may have to fetch those from its host.
 bool WriteAll(int descriptor, const Pieces& content) {
-  constexpr size_t kBatchBytes = size_t{8} << 20;
+  constexpr size_t kBatchBytes = size_t{512} << 10;
   std::vector<iovec> batch;
   size_t room = kBatchBytes;
   for (const SharedBytes& piece : content) {
     for (std::string_view rest = piece.bytes; !rest.empty();) {
       const std::string_view part = rest.substr(0, room);
-      MapPagesNow(part);
+      PrepareToRead(part);
       batch.push_back({const_cast<char*>(part.data()), part.size()});
       rest.remove_prefix(part.size());
       room -= part.size();

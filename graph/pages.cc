@@ -13,6 +13,10 @@ constexpr size_t kAlignment = 64;
 // Smaller parts, such as biases, tend to outlive the others, so they are kept off their pages.
 constexpr size_t kSmallPart = size_t{32} << 10;
 
+// Advice to madvise that older headers lack.
+constexpr int kPopulateRead = 22;
+constexpr int kPopulateWrite = 23;
+
 using Pages = std::vector<std::shared_ptr<char>>;
 
 size_t RoundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -51,9 +55,12 @@ void PreferHugePages(void* block, size_t size) {
     madvise(static_cast<char*>(block) + lead, (size - lead) / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
-void MapPagesNow(std::string_view part) {
-  constexpr int kPopulateRead = 22;  // Older headers lack MADV_POPULATE_READ.
+void PrepareToRead(std::string_view part) {
   if (part.size() >= getpagesize()) Advise(part, kPopulateRead);
+}
+
+void PrepareToWrite(std::string_view part) {
+  if (part.size() >= kSmallPart) Advise(part, kPopulateWrite);
 }
 
 void DropMappedPages(std::string_view part) { Advise(part, MADV_DONTNEED); }

@@ -13,8 +13,9 @@ namespace tenon::core {
 // Asks for huge pages wherever a whole one fits in the block.
 void PreferHugePages(void* block, size_t size);
 
-// Faults a large part of a mapped file in at once, if the system can.
-void MapPagesNow(std::string_view part);
+// These fault in at once what is about to be read or written, if it is large and the system can.
+void PrepareToRead(std::string_view part);
+void PrepareToWrite(std::string_view part);
 
 // Frees the memory behind a part of a mapped file. It is read again if it is touched.
 void DropMappedPages(std::string_view part);

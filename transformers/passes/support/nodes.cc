@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "absl/algorithm/container.h"
+#include "graph/pages.h"
 
 namespace tenon::core {
 namespace {
@@ -14,6 +15,7 @@ template <class To, class From>
 Tensor ScaledAs(const Tensor& source, absl::Span<const double> factors, int64_t run) {
   StatusOr<Tensor> tensor = Tensor::Allocate(kDTypeOf<To>, source.shape());
   if (!tensor.ok()) return {};
+  PrepareToWrite(tensor->bytes());
   To* out = tensor->mutable_data<To>();
   const char* in = source.bytes().data();
   const size_t size = source.size();
