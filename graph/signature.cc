@@ -52,6 +52,10 @@ Status CheckAttribute(const Attribute& attribute, const Op& op) {
                      given.name);
     }
   }
+  // Runtimes disagree on the shape that another value gives.
+  const bool is_flag = attribute.name == "keepdims" || attribute.name == "noop_with_empty_axes";
+  if (const int64_t value = is_flag ? op.Int(attribute.name, 0) : 0; value != 0 && value != 1)
+    return Invalid("the attribute '", attribute.name, "' must be 0 or 1, not ", value);
   return OkStatus();
 }
 

@@ -119,10 +119,11 @@ class Exporter {
       PutIdentity(naming_.name(*graph.result(index)), result.name, type, proto);
     onnx::ValueInfoProto& info = *proto.add_output();
     PutInfo(type, &declared, result.name, info);
-    // ONNX's checker wants a rank on the model's outputs, so one that is not known stays as
-    // declared.
+    // ONNX's checker wants a rank on the model's outputs, and onnxruntime on those of a Scan's
+    // body. So one that is not known stays as declared.
     Type written = ToType(info.type());
-    if (!graph.owner() && !written.shape && declared.type.shape) {
+    const bool needs_rank = !graph.owner() || graph.owner()->Is("Scan");
+    if (needs_rank && !written.shape && declared.type.shape) {
       written.shape.emplace(declared.type.shape->size());
       PutType(written, *info.mutable_type());
     }

@@ -34,6 +34,7 @@ TEST(ModelIoTest, NamesWhatIsWrongWithAGraph) {
   EXPECT_THAT(load("a = Sin (x)"), FailsWith("nothing produces its output 'y'"));
   EXPECT_THAT(load("y = Concat (x, x)"), FailsWith("the attribute 'axis' is missing"));
   EXPECT_THAT(load("y = Concat <axis = 0.5> (x, x)"), FailsWith("must be of type integer"));
+  EXPECT_THAT(load("y = ReduceSum <keepdims = 2> (x)"), FailsWith("must be 0 or 1, not 2"));
   EXPECT_THAT(load("y = Add (x)"), FailsWith("its number of inputs is 1, and must be 2"));
   EXPECT_THAT(load("y = Gelu (x)"), FailsWith("Gelu does not exist in opset 18"));
   EXPECT_THAT(load("y = Add (x, x)", 6), FailsWith("too old"));

@@ -151,3 +151,15 @@ def test_merged_sequences_are_saved_validly_where_identity_takes_none(tenon):
     after = tenon.load("out.onnx")
     onnx.checker.check_model(after, full_check=True)
     assert tenon.json("diff", "model.onnx", "out.onnx")["agreed_on"]
+
+
+def test_the_outputs_of_a_scan_body_keep_a_rank_that_is_only_declared(tenon):
+    graph = """g (float[] start, float[] x) => (float[2] y) {
+      y = Scan <num_scan_inputs = 1, body = b (float[] sum, float[] item) => (float[2] next) {
+        next = Add (sum, item)
+      }> (start, x)
+    }"""
+    tenon("optimize", tenon.model(graph), "out.onnx")
+    (scan,) = tenon.load("out.onnx").graph.node
+    (output,) = helper.get_node_attr_value(scan, "body").output
+    assert len(output.type.tensor_type.shape.dim) == 1
