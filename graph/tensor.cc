@@ -1,5 +1,6 @@
 #include "graph/tensor.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -36,6 +37,7 @@ struct Misaligned {
   std::shared_ptr<const void> owner;
   mutable std::mutex mutex;
   mutable std::shared_ptr<void> copy;
+  mutable std::atomic<bool> is_copied;
 };
 
 Status OutOfMemory(int64_t bytes, DType dtype, const Shape& shape) {
@@ -143,11 +145,13 @@ Tensor Tensor::Stored(DType dtype, Shape shape, const void* data,
 
 const void* Tensor::AlignedCopy() const {
   const auto& misaligned = *static_cast<const Misaligned*>(owner_.get());
+  if (misaligned.is_copied) return misaligned.copy.get();
   const std::scoped_lock lock(misaligned.mutex);
   if (!misaligned.copy) {
     misaligned.copy = AllocateBytes(byte_size());
     if (!misaligned.copy) throw std::bad_alloc();
     std::memcpy(misaligned.copy.get(), data_, byte_size());
+    misaligned.is_copied = true;
   }
   return misaligned.copy.get();
 }
