@@ -1,2 +1,2 @@
-tenon_library(tenon_transformers)
+tenon_library(tenon_transformers SMALL matching passes lowering)
 target_link_libraries(tenon_transformers PUBLIC tenon_inference)
