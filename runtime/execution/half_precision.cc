@@ -85,6 +85,7 @@ class Promoter {
     const Value* y = cast.output(0);
     if (const auto found = widened_.find(x); found != widened_.end()) x = found->second;
     if (!promoted_.contains(x)) {
+      if (const auto found = unrounded_.find(x); found != unrounded_.end()) x = found->second;
       if (IsHalf(y) && OnlyFeedsArithmetic(*y)) unrounded_[y] = x;
       return;
     }
@@ -95,9 +96,14 @@ class Promoter {
     }
   }
 
-  static bool OnlyFeedsArithmetic(const Value& value) {
+  // It looks through further Casts to float16, of which exporters write chains.
+  bool OnlyFeedsArithmetic(const Value& value, int depth = 0) const {
+    constexpr int kMaxCasts = 8;
     for (const Use& use : value.uses()) {
       const Node& reader = use.user();
+      if (reader.Is("Cast") && IsHalf(reader.output(0)) && depth < kMaxCasts &&
+          OnlyFeedsArithmetic(*reader.output(0), depth + 1))
+        continue;
       if (!reader.is_return() && !ReadsSizes(reader) && (Moves(reader) || KeepsHalves(reader)))
         return false;
     }

@@ -54,6 +54,14 @@ def test_a_cast_from_float_rounds_unless_only_arithmetic_reads_it(nodes):
     assert_agrees(parse(graph), {"x": np.array([1e5, 1.0001], np.float32)}, tolerance=0)
 
 
+@pytest.mark.parametrize("between", ["Cast <to = 10>", "Identity", "Transpose"])
+def test_a_position_is_rounded_just_where_onnxruntime_rounds_it(between):
+    graph = f"""g (int64[N] position) => (float[N] y) {{
+        h = Cast <to = 10> (position) t = {between} (h) s = Sin (t) y = Cast <to = 1> (s)
+    }}"""
+    assert_agrees(parse(graph), {"position": np.array([3001, 7])}, tolerance=1e-3)
+
+
 def test_keeps_floats_inside_a_loop():
     graph = """g (float16[N] h, int64 n) => (float16[N] y) {
         y = Loop (n, "", h) <body = b (int64 i, bool go, float16[N] v) => (bool on, float16[N] w) {
