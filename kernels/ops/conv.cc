@@ -39,6 +39,40 @@ void ConvolveDoubles(KernelContext& c, const WindowPlan& plan, Tensor& y) {
   });
 }
 
+// For filters that are not packed, and outnumber the windows. Packing them would cost more than the
+// product, so the windows are unfolded into its right operand, and the filters read where they lie.
+void ConvolveUnfolded(KernelContext& c, const WindowPlan& plan, Tensor& y) {
+  const Tensor& w = c.input(1);
+  const int64_t plane = Product(plan.input);
+  const int64_t outputs = Product(plan.output);
+  const int64_t windows = y.dim(0) * outputs;
+  const int64_t depth = Product(w.shape(), 1);
+  const Taps taps(plan, 0, outputs);
+  const Scratch<float> unfolded(depth * windows, 0);
+  for (int64_t image = 0; image < y.dim(0); ++image) {
+    for (int64_t tap = 0; tap < taps.size(); ++tap) {
+      for (const TapRun run : taps[tap]) {
+        const float* from = c.input(0).data<float>() + image * w.dim(1) * plane + run.from;
+        float* to = &unfolded[tap * windows + image * outputs + run.to];
+        for (int64_t i = 0; i < w.dim(1); ++i, from += plane, to += taps.size() * windows) {
+          for (int64_t j = 0; j < run.count; ++j) to[j] = from[j * taps.step()];
+        }
+      }
+    }
+  }
+  const Scratch<float> sums(w.dim(0) * windows);
+  Multiply(Left::Of(w.bytes().data(), w.dim(0), depth * simd::kCellBytes, depth),
+           PackedRight(Matrix::Of(unfolded.data(), depth, windows), PackedRight::kBorrowed),
+           {sums.data(), windows}, c.pool());
+  const float* bias = c.input(2).data<float>();
+  for (int64_t i = 0; i < y.dim(0) * y.dim(1); ++i) {
+    const int64_t filter = i % y.dim(1);
+    const float* from = &sums[filter * windows + i / y.dim(1) * outputs];
+    std::transform(from, from + outputs, y.mutable_data<float>() + i * outputs,
+                   [&](float sum) { return bias ? sum + bias[filter] : sum; });
+  }
+}
+
 StatusOr<Tensor> ConvolveInputs(KernelContext& c) {
   const Tensor& x = c.input(0);
   const Tensor& w = c.input(1);
@@ -48,6 +82,9 @@ StatusOr<Tensor> ConvolveInputs(KernelContext& c) {
   if (y.size() == 0) return y;
   if (x.dtype() == DType::kDouble) {
     ConvolveDoubles(c, plan, y);
+  } else if (!c.is_prepared() && c.op().Int("group", 1) == 1 && w.size() > 0 &&
+             y.size() / y.dim(1) < y.dim(1)) {
+    ConvolveUnfolded(c, plan, y);
   } else {
     RETURN_IF_ERROR(ConvolveChannelsFirst(c, plan, {x}, {w}, c.input(2).data<float>(), y));
   }

@@ -19,13 +19,18 @@ int ByteAt(const Tensor& x, int64_t i) {
 void FillFloats(const float* w, const WeightLayout& l, int64_t count, std::byte* panel) {
   if (l.taps == 1)
     return FillPanel({w, l.channels, count, l.channel_stride, l.column_stride}, panel);
-  const int64_t depth = l.taps * l.channels;
-  const Scratch<float> columns(count * depth);
-  for (int64_t j = 0; j < count; ++j) {
-    simd::Transpose(w + j * l.column_stride, l.channel_stride, l.channels, l.taps,
-                    &columns[j * depth], l.channels);
+  // Its rows come out channel by channel, and are wanted tap by tap.
+  const int64_t row_bytes = simd::PanelWidth() * simd::kCellBytes;
+  constexpr int64_t kChannelsAtOnce = 16;
+  const Scratch<std::byte> rows(kChannelsAtOnce * l.taps * row_bytes);
+  for (int64_t first = 0; first < l.channels; first += kChannelsAtOnce) {
+    const int64_t channels = std::min(kChannelsAtOnce, l.channels - first);
+    FillPanel({w + first * l.taps, channels * l.taps, count, 1, l.column_stride}, rows.data());
+    for (int64_t row = 0; row < channels * l.taps; ++row) {
+      std::memcpy(panel + (row % l.taps * l.channels + first + row / l.taps) * row_bytes,
+                  &rows[row * row_bytes], row_bytes);
+    }
   }
-  FillPanel(Matrix::Of(columns.data(), count, depth).Transposed(), panel);
 }
 
 template <class T>

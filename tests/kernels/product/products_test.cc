@@ -41,6 +41,13 @@ TEST_P(ProductsTest, ConvolutionsAgreeWithDoubles) {
                       {Floats({2, 3, 9}), Floats({3, 1, 3})});
 }
 
+TEST_P(ProductsTest, ConvolutionsWithMoreFiltersThanWindowsAgreeWithDoubles) {
+  ExpectSameAsDoubles(
+      "y = Conv <pads = [1, 2, 0, 1], strides = [1, 2], dilations = [2, 1]> (x, w, b)",
+      {Floats({2, 19, 5, 4}), Floats({45, 19, 3, 2}), Floats({45})});
+  ExpectSameAsDoubles("y = Conv (x, w)", {Floats({1, 7, 1}), Floats({2, 7, 1})});
+}
+
 TEST_P(ProductsTest, ConvolutionsAgreeAcrossBandsAndBlocks) {
   const std::string padded =
       "y = Conv <pads = [1, 1, 1, 1], group = $0, strides = [$1, $1]> (x, w, b)";
