@@ -6,7 +6,7 @@
 #include "graph/base/name_lookup.h"
 #include "inference/engine/annotation.h"
 #include "inference/engine/override_inputs.h"
-#include "runtime/checking/model_runner.h"
+#include "runtime/checking/checked_pipeline.h"
 #include "runtime/execution/kernel_evaluator.h"
 
 namespace tenon::core {
@@ -20,8 +20,7 @@ StatusOr<Analysis> Analyze(std::unique_ptr<Model> model, const SessionOptions& o
 
 StatusOr<PipelineReport> Transform(const Analysis& analysis, PipelineOptions options) {
   options.level = std::min(options.level, Level::kExtended);
-  options.model_evaluator = &ModelRunner();
-  return RunPipeline(*analysis.model, *analysis.inference, options);
+  return RunCheckedPipeline(*analysis.model, *analysis.inference, options);
 }
 
 Status BlameOverrides(const Status& error, const SessionOptions& options,

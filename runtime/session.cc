@@ -7,7 +7,8 @@
 #include "absl/algorithm/container.h"
 #include "graph/base/name_lookup.h"
 #include "inference/engine/override_inputs.h"
-#include "runtime/checking/model_runner.h"
+#include "runtime/checking/checked_pipeline.h"
+#include "runtime/checking/subject.h"
 #include "runtime/execution/executor.h"
 #include "runtime/execution/input_binding.h"
 #include "runtime/execution/legalization.h"
@@ -95,11 +96,9 @@ Status Session::Prepare(const SessionOptions& options) {
   // The fallback's facts lie in the pool of the inference that it was compiled from.
   general_pool_ = inference_->constraints().pool();
   if (guessed) inference_ = std::move(guessed);
-  PipelineOptions pipeline = options.pipeline;
-  pipeline.model_evaluator = &ModelRunner();
-  ASSIGN_OR_RETURN(report_, RunPipeline(*model_, *inference_, pipeline));
+  ASSIGN_OR_RETURN(report_, RunCheckedPipeline(*model_, *inference_, options.pipeline));
   RETURN_IF_ERROR(ExpandNewFunctions(*model_, *inference_));
-  const bool evaluate_shapes = options.evaluate_shapes && pipeline.level == Level::kAll;
+  const bool evaluate_shapes = options.evaluate_shapes && options.pipeline.level == Level::kAll;
   ASSIGN_OR_RETURN(Program program,
                    Program::Compile(*inference_, {.evaluate_shapes = evaluate_shapes,
                                                   .check_shapes = options.check_shapes}));
@@ -131,6 +130,17 @@ StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inpu
   for (size_t i = 0; i < results.size(); ++i)
     outputs.push_back({outputs_[wanted[i]].name, std::move(results[i])});
   return outputs;
+}
+
+Runnable Session::AsRunnable() const {
+  const auto run = [this](absl::Span<const NamedDatum> inputs,
+                          const RunOptions& options) -> StatusOr<DatumList> {
+    ASSIGN_OR_RETURN(std::vector<NamedDatum> named, Run(inputs, options));
+    DatumList outputs;
+    for (NamedDatum& output : named) outputs.push_back(std::move(output.datum));
+    return outputs;
+  };
+  return {*inference_, run};
 }
 
 }  // namespace tenon::core

@@ -13,6 +13,7 @@
 namespace tenon::core {
 
 class ThreadPool;
+struct Runnable;
 
 struct SessionOptions {
   InputOverrides overrides;
@@ -53,6 +54,8 @@ class Session {
   // Gives the outputs in order. Inputs are not copied. Several threads may run at once.
   StatusOr<std::vector<NamedDatum>> Run(absl::Span<const NamedDatum> inputs,
                                         const RunOptions& options = {}) const;
+  // For CompareModels.
+  Runnable AsRunnable() const;
 
  private:
   class Runner;

@@ -1,6 +1,22 @@
 #include "graph/ir/op.h"
 
+#include "absl/hash/hash.h"
+
 namespace tenon::core {
+
+size_t Hash(const Attribute& attribute) {
+  const auto hash = [&]<class T>(const T& value) -> size_t {
+    if constexpr (std::is_same_v<T, Tensor>) {
+      const bool has_bytes = value.has_data() && value.dtype() != DType::kString;
+      return absl::HashOf(attribute.name, value.dtype(), has_bytes ? value.bytes() : "");
+    } else if constexpr (std::is_same_v<T, Type> || std::is_same_v<T, std::monostate>) {
+      return absl::HashOf(attribute.name);
+    } else {
+      return absl::HashOf(attribute.name, value);
+    }
+  };
+  return std::visit(hash, attribute.value);
+}
 
 Op::Op(std::string_view domain, std::string_view type, int opset, Attributes attributes)
     : name_(domain.empty() ? std::string(type) : absl::StrCat(domain, ".", type)),

@@ -26,6 +26,9 @@ struct Attribute {
   friend bool operator==(const Attribute&, const Attribute&) = default;
 };
 
+// Of its name and its value.
+size_t Hash(const Attribute& attribute);
+
 using Attributes = std::vector<Attribute>;
 
 // The domain of the fused operators that only tenon's executor has.

@@ -29,6 +29,11 @@ constexpr std::pair<Trait, std::string_view> kTraits[] = {
     {Trait::kTakesSizes,
      "AffineGrid CenterCropPad Col2Im DFT Expand MaxUnpool Pad Reshape STFT SequenceAt "
      "SequenceErase SequenceInsert Slice Split SplitToSequence Squeeze Tile TopK Unsqueeze"},
+    {Trait::kView, "Flatten Identity Reshape Squeeze Unsqueeze"},
+    {Trait::kExact,
+     "Abs BitCast Cast CastLike Ceil Clip Dropout Floor GlobalMaxPool IsInf IsNaN Max MaxPool Min "
+     "Mod Neg NonMaxSuppression OneHot Pad Range ReduceMax ReduceMin Relu Round Shape Size "
+     "ThresholdedRelu TopK Trilu Unique Where tenon.MaxPool"},
     {Trait::kBuiltIn, "Constant If Loop Scan SequenceMap"},
 };
 

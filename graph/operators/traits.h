@@ -19,6 +19,8 @@ enum class Trait : uint8_t {
   kDiscontinuous,  // otherwise jumps at some values of its inputs
   kDataDependent,  // the sizes of its outputs depend on the elements of its data
   kTakesSizes,     // its integer inputs after the first are sizes or axes
+  kView,           // its output has its first input's elements, in their order
+  kExact,          // it computes floats without rounding them, or rounds as the standard prescribes
   kBuiltIn,        // the loader, the inference engine and the executor handle it themselves
 };
 

@@ -51,7 +51,8 @@ Status RunWidened(const Kernel& kernel, const KernelCall& call) {
                                                 : Tensor(to, narrow.shape(), nullptr, nullptr));
     inputs[i] = &wide[i];
   }
-  const KernelCall wide_call{call.op, inputs, call.outputs, call.pool, {}, call.state};
+  const KernelCall wide_call{call.op, inputs,     call.outputs, call.pool,
+                             {},      call.state, call.draws,   call.seed};
   KernelContext context(wide_call);
   RETURN_IF_ERROR(kernel.run(context));
   for (int i = 0; i < call.outputs.size(); ++i) {

@@ -62,6 +62,7 @@ struct KernelCall {
   absl::Span<const Reservation> reservations;  // per output, or empty
   const std::any* state = nullptr;             // from the kernel's Preparation
   std::atomic<uint64_t>* draws = nullptr;      // of a random operator: how often its node has drawn
+  std::optional<uint32_t> seed;                // of a random operator, in place of its own
 };
 
 // Operands have the types that the operator's schema allows, if it has one. Nothing is promised of
@@ -90,7 +91,9 @@ class KernelContext {
 
   // Numbers the times that a random operator draws, from 0, over all runs and all trips of loops.
   uint64_t NextDraw() const { return call_.draws ? call_.draws->fetch_add(1) : 0; }
+  std::optional<uint32_t> seed() const { return call_.seed; }
 
+  bool is_prepared() const { return call_.state && call_.state->has_value(); }
   // Null if the node was not prepared.
   template <class T>
   const T* state() const {

@@ -14,7 +14,9 @@ namespace {
 class Generator {
  public:
   explicit Generator(const KernelContext& c) {
-    if (const auto* whole = c.op().Find<int64_t>("seed")) {
+    if (const std::optional<uint32_t> given = c.seed()) {
+      Seed(*given, 0);
+    } else if (const auto* whole = c.op().Find<int64_t>("seed")) {
       Seed(static_cast<uint32_t>(*whole), c.NextDraw());
     } else if (const auto* real = c.op().Find<float>("seed")) {
       Seed(std::bit_cast<uint32_t>(*real), c.NextDraw());

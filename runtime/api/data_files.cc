@@ -1,9 +1,108 @@
+#include "runtime/api/data_files.h"
+
+#include <set>
+
 #include "graph/files/file.h"
 #include "graph/files/npy.h"
 #include "graph/onnx/data_set.h"
-#include "runtime/api/conversions.h"
 
 namespace tenon {
+namespace {
+
+namespace fs = std::filesystem;
+
+core::StatusOr<core::NamedDatum> Bind(const Input& input, const std::vector<Port>& ports) {
+  DType item_type = DType::kUnknown;
+  if (input.datum.is_sequence()) {
+    const auto port = std::ranges::find(ports, input.name, &Port::name);
+    if (port != ports.end()) item_type = ToCore(port->type.dtype);
+  }
+  core::StatusOr<core::Datum> datum = ToCore(input.datum, item_type);
+  if (!datum.ok())
+    return core::Within(absl::StrCat("the input '", input.name, "'"), datum.status());
+  return core::NamedDatum{input.name, *std::move(datum)};
+}
+
+core::StatusOr<Input> Read(const fs::path& path, const Type& type) {
+  Result<Input> input = ReadDatum(path, type);
+  RETURN_IF_ERROR(ToCore(input.status()));
+  return *std::move(input);
+}
+
+// A file goes to the input whose name it carries, or else by its position among the inputs that
+// have no default. Its name can be read only once its kind is guessed.
+core::StatusOr<Input> ReadNumbered(const fs::path& path, size_t position,
+                                   const std::vector<Port>& ports) {
+  std::vector<const Port*> required;
+  std::set<std::pair<Type::Kind, bool>> tried;
+  for (const Port& port : ports) {
+    if (!port.has_default) required.push_back(&port);
+    if (!tried.emplace(port.type.kind, port.type.optional).second) continue;
+    const Result<Input> guess = ReadDatum(path, port.type);
+    const auto named = std::ranges::find(ports, guess->name, &Port::name);
+    if (guess.ok() && named != ports.end())
+      return &*named == &port ? *guess : Read(path, named->type);
+  }
+  if (position >= required.size()) {
+    return core::Invalid(path.string(), ": it names no input, and the model needs only ",
+                         required.size());
+  }
+  ASSIGN_OR_RETURN(const Input input, Read(path, required[position]->type));
+  return Input{required[position]->name, input.datum};
+}
+
+// The folder is listed, so that an input's name is never taken for a path.
+core::StatusOr<std::vector<Input>> ReadNamed(const fs::path& folder,
+                                             const std::vector<Port>& ports) {
+  std::vector<Input> inputs;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const auto port = std::ranges::find(ports, entry.path().stem().string(), &Port::name);
+    if (port == ports.end() || entry.path().extension() != ".npy") continue;
+    ASSIGN_OR_RETURN(const Input input, Read(entry.path(), port->type));
+    inputs.push_back({port->name, input.datum});
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<Port> InputPortsOf(const core::Graph& graph) {
+  std::vector<Port> ports;
+  for (const core::Value* input : graph.inputs())
+    ports.push_back(
+        {input->name(), FromCore(input->declaration()->type), input->tensor() != nullptr});
+  return ports;
+}
+
+core::StatusOr<std::vector<core::NamedDatum>> ToCore(const std::vector<Input>& inputs,
+                                                     const std::vector<Port>& ports) {
+  std::vector<core::NamedDatum> bound;
+  for (const Input& input : inputs) {
+    ASSIGN_OR_RETURN(bound.emplace_back(), Bind(input, ports));
+  }
+  return bound;
+}
+
+Result<std::vector<Input>> ReadInputs(const fs::path& path, const std::vector<Port>& ports) {
+  return Guard([&]() -> core::StatusOr<std::vector<Input>> {
+    std::error_code ignored;
+    if (!fs::is_directory(path, ignored)) return core::Invalid(path.string(), ": no such folder");
+    ASSIGN_OR_RETURN(std::vector<Input> named, ReadNamed(path, ports));
+    std::vector<Input> inputs;
+    for (size_t i = 0;; ++i) {
+      fs::path file = path / absl::StrCat("input_", i, ".pb");
+      if (!fs::exists(file, ignored) && !fs::exists(file.replace_extension(".npy"), ignored)) break;
+      // A model's inputs may themselves be called input_0 and input_1, in any order.
+      if (std::ranges::count(named, file.stem().string(), &Input::name) > 0) continue;
+      ASSIGN_OR_RETURN(inputs.emplace_back(), ReadNumbered(file, i, ports));
+    }
+    for (Input& input : named) {
+      if (std::ranges::count(inputs, input.name, &Input::name) == 0)
+        inputs.push_back(std::move(input));
+    }
+    return inputs;
+  });
+}
 
 Result<Input> ReadDatum(const std::filesystem::path& path, const Type& type) {
   return Guard([&]() -> core::StatusOr<Input> {

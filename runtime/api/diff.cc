@@ -1,7 +1,7 @@
 #include "inference/engine/annotation.h"
 #include "runtime/api/loading.h"
+#include "runtime/checking/compare_models.h"
 #include "runtime/execution/kernel_evaluator.h"
-#include "runtime/testing/compare_models.h"
 
 namespace tenon {
 namespace {
@@ -52,7 +52,8 @@ std::vector<Difference::Change> ListChanges(const core::Inference& first,
 // The models have had their overrides applied.
 core::StatusOr<core::Agreement> RunBoth(std::unique_ptr<core::Model> first,
                                         std::unique_ptr<core::Model> second,
-                                        const Settings& settings, double tolerance) {
+                                        const Settings& settings,
+                                        const core::ComparisonOptions& comparing) {
   settings.Progress("running both models");
   core::SessionOptions options{.assumptions = settings.inner.assumptions,
                                .guess = settings.inner.guess,
@@ -69,10 +70,10 @@ core::StatusOr<core::Agreement> RunBoth(std::unique_ptr<core::Model> first,
   options.assumptions = {};
   const auto b = core::Session::Create(std::move(second), options);
   RETURN_IF_ERROR(core::Within("the second model", b.status()));
-  auto agreement =
-      core::CompareModels(*a, {b->get()}, core::ComparisonOptions::ForLargeModels(tolerance));
-  RETURN_IF_ERROR(settings.SuggestDims(agreement.status(), a->inference()));
-  return agreement;
+  auto agreement = core::CompareModels(a->AsRunnable(), {(*b)->AsRunnable()}, comparing);
+  if (!absl::IsFailedPrecondition(agreement.status())) return agreement;
+  return absl::FailedPreconditionError(
+      settings.SuggestDims(agreement.status(), a->inference()).message());
 }
 
 }  // namespace
@@ -89,12 +90,15 @@ Result<Difference> Diff(const Source& first, const Source& second, const Session
     RETURN_IF_ERROR(core::Within("the second model", b.status()));
     Difference difference{core::CountModel(*a.model), core::CountModel(*b->model),
                           ListChanges(*a.inference, *b->inference)};
-    const auto agreement = RunBoth(std::move(a.model), std::move(b->model), *settings, tolerance);
+    core::ComparisonOptions comparing{core::Tolerance::ForModels(tolerance)};
+    ASSIGN_OR_RETURN(comparing.given, settings->RealInputsFor(a.model->graph()));
+    const auto agreement = RunBoth(std::move(a.model), std::move(b->model), *settings, comparing);
+    if (!comparing.given.empty() && absl::IsInvalidArgument(agreement.status()))
+      return agreement.status();
     difference.not_compared = agreement.status().message();
     if (!agreement.ok()) return difference;
     difference.agreed_on = agreement->tried;
     difference.mismatch = agreement->mismatch;
-    if (!difference.mismatch.empty()) difference.agreed_on.pop_back();
     return difference;
   });
 }

@@ -96,7 +96,9 @@ Fact Value::fact() const {
 }
 
 Node Value::producer() const {
-  return *this ? Access::Wrap(Access::Unwrap(*this)->producer(), rewriter_) : Node();
+  if (!*this) return {};
+  const auto& rewriter = *static_cast<const core::Rewriter*>(rewriter_);
+  return Access::Wrap(rewriter.Inspect(Access::Unwrap(*this)), rewriter_);
 }
 
 std::vector<Node> Value::users() const {

@@ -2,12 +2,13 @@
 
 #include "inference/engine/annotation.h"
 #include "inference/explain/reports.h"
-#include "runtime/testing/compare_models.h"
+#include "runtime/checking/compare_models.h"
 
 namespace tenon {
 namespace {
 
 constexpr double kConversionTolerance = 1e-3;
+constexpr size_t kConversionRuns = 6;
 
 core::StatusOr<std::vector<core::Declaration>> Declare(const std::vector<std::string>& names,
                                                        const core::Analysis& analysis,
@@ -49,8 +50,10 @@ core::StatusOr<core::Agreement> CompareOpsets(const Source& source, const Settin
         sessions.emplace_back(),
         core::Session::Create(std::move(model), {.pipeline = {.level = Level::kDisabled}}));
   }
-  return core::CompareModels(*sessions[0], {sessions[1].get()},
-                             core::ComparisonOptions::ForLargeModels(kConversionTolerance));
+  return core::CompareModels(sessions[0]->AsRunnable(), {sessions[1]->AsRunnable()},
+                             {.tolerance = core::Tolerance::ForModels(kConversionTolerance),
+                              .max_runs = kConversionRuns,
+                              .extreme = false});
 }
 
 // The version converter is not tenon's, so its work is checked by running both models.

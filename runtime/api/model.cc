@@ -5,6 +5,7 @@
 #include "inference/explain/dim_history.h"
 #include "inference/explain/dot.h"
 #include "inference/explain/reports.h"
+#include "runtime/api/data_files.h"
 #include "runtime/api/loading.h"
 #include "runtime/api/pipeline_observer.h"
 #include "runtime/optimize.h"
@@ -66,10 +67,7 @@ Type InferredType(const core::Value* value, const core::Inference& inference) {
 void Describe(Impl& impl) {
   const core::Inference& inference = *impl.analysis.inference;
   const core::Graph& graph = inference.model().graph();
-  for (const core::Value* input : graph.inputs()) {
-    impl.inputs.push_back(
-        {input->name(), FromCore(input->declaration()->type), input->tensor() != nullptr});
-  }
+  impl.inputs = InputPortsOf(graph);
   for (int i = 0; i < graph.num_results(); ++i)
     impl.outputs.push_back(
         {graph.notes().outputs[i].name, InferredType(graph.result(i), inference)});
@@ -91,7 +89,8 @@ void DropUnusedImports(core::Model& model, std::vector<std::string> domains) {
 
 core::Status Transform(Impl& impl, const Settings& settings) {
   PipelineObserver observer(settings);
-  ASSIGN_OR_RETURN(const core::SessionOptions options, observer.Attach());
+  ASSIGN_OR_RETURN(core::SessionOptions options, observer.Attach());
+  ASSIGN_OR_RETURN(options.pipeline.inputs, settings.RealInputsFor(impl.analysis.model->graph()));
   settings.Progress("optimizing");
   ASSIGN_OR_RETURN(const core::PipelineReport report,
                    core::Transform(impl.analysis, options.pipeline));

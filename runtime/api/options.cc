@@ -131,8 +131,23 @@ SessionOptions& SessionOptions::RunOnly(const std::vector<std::string>& transfor
 
 SessionOptions& SessionOptions::SetCheck(Check check) {
   return Edit(*this, [&](Impl& s) {
-    return SetEnum(s.inner.pipeline.check, check, Check::kNumeric, "way to check");
+    return SetEnum(s.inner.pipeline.check, check, Check::kShapes, "way to check");
   });
+}
+
+SessionOptions& SessionOptions::CheckOn(const std::vector<Input>& inputs) {
+  return Edit(*this, [&](Impl& s) {
+    for (auto& [name, datum] : s.real_inputs.emplace_back(inputs)) {
+      std::vector<Tensor> items = datum.sequence();
+      for (Tensor& item : items) item = item.Clone();
+      if (!datum.is_absent())
+        datum = datum.is_sequence() ? Datum::Sequence(items) : datum.tensor().Clone();
+    }
+  });
+}
+
+SessionOptions& SessionOptions::CheckOn(const std::filesystem::path& path) {
+  return Edit(*this, [&](Impl& s) { s.real_input_paths.push_back(path); });
 }
 
 SessionOptions& SessionOptions::FailOnViolation(bool fail) {

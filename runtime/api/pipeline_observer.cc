@@ -1,5 +1,7 @@
 #include "runtime/api/pipeline_observer.h"
 
+#include <set>
+
 #include "graph/base/name_lookup.h"
 #include "inference/engine/annotation.h"
 #include "inference/explain/reports.h"
@@ -17,6 +19,10 @@ core::StatusOr<core::SessionOptions> PipelineObserver::Attach() {
     };
   }
   if (settings_.list_rewrites) hooks.on_outcome = std::bind_front(&PipelineObserver::Record, this);
+  hooks.on_restart = [this] {
+    rewrites_.clear();
+    declined_.clear();
+  };
   if (!settings_.reproducers.empty())
     hooks.on_violation = std::bind_front(&PipelineObserver::WriteReproducer, this);
   if (settings_.dump_after.empty()) return options;
@@ -35,14 +41,36 @@ core::StatusOr<core::SessionOptions> PipelineObserver::Attach() {
 PipelineReport PipelineObserver::Finish(const core::PipelineReport& inner) {
   // Indexed by core::Violation::Invariant.
   constexpr const char* kInvariants[] = {"structure", "facts", "precision", "conduct", "values"};
-  PipelineReport report{
-      inner.passes, {}, inner.validated, inner.not_validated, std::move(rewrites_), ListDeclined()};
+  PipelineReport report{.passes = inner.passes,
+                        .validated = inner.validated,
+                        .not_validated = inner.not_validated,
+                        .rewrites = std::move(rewrites_),
+                        .declined = ListDeclined(),
+                        .doubted = inner.doubted,
+                        .stood_down = inner.stood_down,
+                        .tolerance = inner.tolerance,
+                        .compared = inner.compared,
+                        .not_compared = inner.not_compared};
   for (const core::Violation& v : inner.violations) {
     report.violations.push_back({v.transformer, v.path, core::ToString(v, /*undone=*/true),
                                  kInvariants[static_cast<int>(v.invariant)], v.was, v.became,
                                  v.witness, v.problem});
     settings_.Log(Severity::kWarning, report.violations.back().report);
   }
+  std::set<std::string> warned;
+  for (const auto& [transformer, path, reason] : report.doubted) {
+    if (!warned.insert(transformer).second) continue;
+    const auto count = std::ranges::count(report.doubted, transformer, &Attempt::transformer);
+    settings_.Log(
+        Severity::kWarning,
+        absl::StrCat(transformer, " may change a value, so ", core::Count(count, "rewrite"),
+                     " of it had to be undone\n  at     ", path, "\n  why    ", reason));
+  }
+  for (const Attempt& down : report.stood_down)
+    settings_.Log(Severity::kInfo, absl::StrCat(down.transformer, " stood down: ", down.reason));
+  if (!report.not_compared.empty())
+    settings_.Log(Severity::kWarning,
+                  "the whole model could not be compared: " + report.not_compared);
   return report;
 }
 
@@ -69,7 +97,7 @@ void PipelineObserver::Dump(const core::Inference& inference) {
 void PipelineObserver::Record(const core::Transformer& transformer, const core::Node& node,
                               const core::Outcome& outcome) {
   if (outcome.rewrote) {
-    rewrites_.push_back({transformer.name, core::Path(node)});
+    rewrites_.push_back({transformer.name, core::Path(node), std::string(outcome.reason)});
   } else {
     declined_[{node.id(), transformer.name}] = {&node, std::string(outcome.reason),
                                                 transformer.roots.empty()};

@@ -41,6 +41,8 @@ core::Transformer Adapt(const Settings::AddedTransformer& transformer, const Set
 
 int Rewriter::opset(std::string_view domain) const { return impl_.inner.opset(domain); }
 
+void Rewriter::DeclareTolerance(double tolerance) { impl_.inner.DeclareTolerance(tolerance); }
+
 Value Rewriter::Constant(const Tensor& tensor) {
   core::StatusOr<core::Tensor> owned = ToOwnedCore(tensor);
   if (owned.ok()) return Access::Wrap(impl_.inner.Constant(*std::move(owned)), &impl_.inner);

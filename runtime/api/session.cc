@@ -1,7 +1,8 @@
 #include "graph/onnx/metadata.h"
+#include "runtime/api/data_files.h"
 #include "runtime/api/loading.h"
 #include "runtime/api/pipeline_observer.h"
-#include "runtime/checking/random_inputs.h"
+#include "runtime/checking/runnable_inputs.h"
 
 namespace tenon {
 
@@ -35,27 +36,6 @@ core::Status SaveOptimized(const Source& source, SessionOptions options,
   return ToCore(model.ok() ? model->Save(path) : model.status());
 }
 
-core::StatusOr<core::NamedDatum> Bind(const Input& input, const std::vector<Port>& ports) {
-  DType item_type = DType::kUnknown;
-  if (input.datum.is_sequence()) {
-    const auto port = std::ranges::find(ports, input.name, &Port::name);
-    if (port != ports.end()) item_type = ToCore(port->type.dtype);
-  }
-  core::StatusOr<core::Datum> datum = ToCore(input.datum, item_type);
-  if (!datum.ok())
-    return core::Within(absl::StrCat("the input '", input.name, "'"), datum.status());
-  return core::NamedDatum{input.name, *std::move(datum)};
-}
-
-core::StatusOr<std::vector<core::NamedDatum>> BindAll(const std::vector<Input>& inputs,
-                                                      const std::vector<Port>& ports) {
-  std::vector<core::NamedDatum> bound;
-  for (const Input& input : inputs) {
-    ASSIGN_OR_RETURN(bound.emplace_back(), Bind(input, ports));
-  }
-  return bound;
-}
-
 // Takes out of `options` the overrides that it has applied.
 core::StatusOr<std::unique_ptr<core::Model>> ReadToRun(const Source& source,
                                                        const Settings& settings,
@@ -76,6 +56,7 @@ Result<Session> Session::Create(const Source& source, const SessionOptions& opti
     PipelineObserver observer(*settings);
     ASSIGN_OR_RETURN(core::SessionOptions inner, observer.Attach());
     ASSIGN_OR_RETURN(auto model, ReadToRun(source, *settings, inner));
+    ASSIGN_OR_RETURN(inner.pipeline.inputs, settings->RealInputsFor(model->graph()));
     settings->Progress("optimizing");
     auto impl = std::make_shared<Impl>();
     impl->metadata = core::ReadMetadata(*model);
@@ -103,7 +84,7 @@ Result<std::vector<Datum>> Session::Run(const std::vector<Input>& inputs,
                                         const std::stop_token& stop, Profile* profile) const {
   return Guard([&]() -> core::StatusOr<std::vector<Datum>> {
     if (!impl_) return core::Invalid("the session has no model");
-    ASSIGN_OR_RETURN(const auto bound, BindAll(inputs, impl_->inputs));
+    ASSIGN_OR_RETURN(const auto bound, ToCore(inputs, impl_->inputs));
     core::RunOptions options{.outputs = outputs, .stop = stop};
     if (profile) {
       std::shared_ptr<Access::ProfileImpl>& log = Access::ImplOf(*profile);
@@ -123,12 +104,10 @@ Result<std::vector<Datum>> Session::Run(const std::vector<Input>& inputs,
 Result<std::vector<Input>> Session::CompleteRandomly(const std::vector<Input>& given) const {
   return Guard([&]() -> core::StatusOr<std::vector<Input>> {
     if (!impl_) return core::Invalid("the session has no model");
-    ASSIGN_OR_RETURN(auto bound, BindAll(given, impl_->inputs));
+    ASSIGN_OR_RETURN(auto bound, ToCore(given, impl_->inputs));
     const std::scoped_lock lock(impl_->mutex);
-    const core::Inference& inference = impl_->inner->inference();
-    core::Random random;
-    auto all = core::CompleteRandomly(std::move(bound), inference, {1, 1}, random);
-    RETURN_IF_ERROR(impl_->settings.SuggestDims(all.status(), inference));
+    auto all = core::FindRunnableInputs(impl_->inner->AsRunnable(), std::move(bound));
+    RETURN_IF_ERROR(impl_->settings.SuggestDims(all.status(), impl_->inner->inference()));
     std::vector<Input> inputs = given;
     for (auto& [name, datum] : std::span(*all).subspan(given.size()))
       inputs.push_back({name, FromCore(std::move(datum))});

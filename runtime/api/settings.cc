@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "absl/strings/ascii.h"
+#include "runtime/api/data_files.h"
 #include "runtime/optimize.h"
 
 namespace tenon {
@@ -69,6 +70,23 @@ core::Status SessionOptions::Impl::Blame(const core::Status& error, const Source
                               [&] { return Read(source, ForReading(/*require_weights=*/false)); });
 }
 
+core::StatusOr<std::vector<std::vector<core::NamedDatum>>> SessionOptions::Impl::RealInputsFor(
+    const core::Graph& graph) const {
+  std::vector<std::vector<core::NamedDatum>> sets;
+  const std::vector<Port> ports = InputPortsOf(graph);
+  for (const std::vector<Input>& inputs : real_inputs) {
+    ASSIGN_OR_RETURN(sets.emplace_back(), ToCore(inputs, ports));
+  }
+  for (const std::filesystem::path& path : real_input_paths) {
+    const Result<std::vector<Input>> inputs = ReadInputs(path, ports);
+    RETURN_IF_ERROR(ToCore(inputs.status()));
+    if (inputs->empty())
+      return core::Invalid(path.string(), ": it holds none of the model's inputs");
+    ASSIGN_OR_RETURN(sets.emplace_back(), ToCore(*inputs, ports));
+  }
+  return sets;
+}
+
 void SessionOptions::Impl::Log(Severity severity, std::string_view message) const {
   try {
     if (logger) {
@@ -87,7 +105,8 @@ void SessionOptions::Impl::Progress(std::string_view activity) const {
 core::Status SessionOptions::Impl::SuggestDims(const core::Status& error,
                                                const core::Inference& inference) const {
   const std::vector<Remedy> open = core::SettingOpenDims(inference);
-  if (!absl::IsInvalidArgument(error) || open.empty()) return error;
+  if ((!absl::IsInvalidArgument(error) && !absl::IsFailedPrecondition(error)) || open.empty())
+    return error;
   return core::Invalid(error.message(), "\n    it may help to choose sizes: ", remedy_format(open));
 }
 

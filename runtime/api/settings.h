@@ -33,6 +33,10 @@ struct [[gnu::visibility("hidden")]] SessionOptions::Impl {
   // Adds that setting the dims which `inference` leaves open may help.
   core::Status SuggestDims(const core::Status& error, const core::Inference& inference) const;
 
+  // Those of CheckOn.
+  core::StatusOr<std::vector<std::vector<core::NamedDatum>>> RealInputsFor(
+      const core::Graph& graph) const;
+
   bool edits_graph() const { return opset != 0 || !cut_at.empty() || !outputs_only.empty(); }
   void Log(Severity severity, std::string_view message) const;
   void Progress(std::string_view activity) const;
@@ -47,6 +51,8 @@ struct [[gnu::visibility("hidden")]] SessionOptions::Impl {
   int opset = 0;
   std::vector<std::string> cut_at;
   std::vector<std::string> outputs_only;
+  std::vector<std::vector<Input>> real_inputs;
+  std::vector<std::filesystem::path> real_input_paths;
   bool list_rewrites = false;
   std::filesystem::path reproducers;
   std::string dump_after;

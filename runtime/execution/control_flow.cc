@@ -35,6 +35,7 @@ class ControlFlow {
     for (size_t i = 2; i < step_.inputs.size(); ++i) carried_.push_back(input(i));
     const Tensor yes = Tensor::Scalar(true).Reshaped(ControlShape(*body.graph->inputs()[1]));
     for (int64_t trip = 0; trip < limit && going != 0; ++trip) {
+      if (const auto& on_trip = executor_.options().on_trip) RETURN_IF_ERROR(Blame(on_trip(limit)));
       DatumList inputs = {Tensor::Scalar(trip).Reshaped(ControlShape(*body.graph->inputs()[0])),
                           yes};
       absl::c_move(carried_, std::back_inserter(inputs));

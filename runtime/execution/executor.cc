@@ -134,11 +134,18 @@ Status Executor::CallKernel(const Step& step, absl::Span<Datum> outputs) {
         !TakesOptionals(step.node->op()))
       return Invalid("its input ", i, " was never produced");
   }
+  std::vector<Datum> replaced;
+  if (options_->on_inputs) {
+    for (const Datum* input : inputs) replaced.push_back(input ? *input : Datum());
+    options_->on_inputs(*step.node, absl::MakeSpan(replaced));
+    for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = inputs[i] ? &replaced[i] : nullptr;
+  }
   const auto reserved =
       absl::MakeConstSpan(reservations_).subspan(step.first_output, outputs.size());
   const std::any* state = step.state ? &step.state->Get() : nullptr;
-  RETURN_IF_ERROR(RunKernel(
-      *step.kernel, {step.node->op(), inputs, outputs, pool_, reserved, state, step.draws.get()}));
+  KernelCall call{step.node->op(), inputs, outputs, pool_, reserved, state, step.draws.get()};
+  if (step.draws && options_->seed_of) call.seed = options_->seed_of(*step.node);
+  RETURN_IF_ERROR(RunKernel(*step.kernel, call));
   // The plan allows for an output in its own reservation, and for a view. Any other is copied.
   for (size_t i = step.kernel->access == Kernel::kViews ? 1 : 0; i < outputs.size(); ++i) {
     const auto* tensor = std::get_if<Tensor>(&outputs[i]);

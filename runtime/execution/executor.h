@@ -24,6 +24,7 @@ class Executor {
   const Datum& input(const Step& step, size_t i) const;
   const SymbolSizes& sizes() const { return sizes_; }
   ThreadPool& pool() const { return pool_; }
+  const RunOptions& options() const { return *options_; }
   // Adds the step's path and inputs to an error of its own.
   Status Blame(const Step& step, const Status& status) const;
 

@@ -29,6 +29,14 @@ struct RunOptions {
   std::function<void(const Node&, Time, Time)> on_node;
   // Called for each output of each node. The datum may lie in memory that is about to be reused.
   std::function<void(const Value&, const Datum&)> on_value;
+
+  // For tests of a model.
+  // Called with a node's inputs before its kernel is, and may put others in their places.
+  std::function<void(const Node&, absl::Span<Datum>)> on_inputs;
+  // Called before each trip of a Loop, with its trip count. An error ends the run.
+  std::function<Status(int64_t)> on_trip;
+  // Seeds each draw of a random operator, in place of its own seed.
+  std::function<uint32_t(const Node&)> seed_of;
 };
 
 }  // namespace tenon::core

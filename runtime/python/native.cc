@@ -18,6 +18,7 @@ namespace nb = nanobind;
 using Path = std::filesystem::path;
 using ConstBytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using PlainDatum = std::variant<std::monostate, Tensor, std::vector<Tensor>>;
+using Feeds = std::vector<std::pair<std::string, PlainDatum>>;
 using PlainExtent = std::variant<std::monostate, int64_t, std::string>;
 
 void Raise(const Status& status) {
@@ -124,6 +125,16 @@ void SetInputShape(SessionOptions& options, std::string_view input,
   options.SetInputShape(input, shape);
 }
 
+std::vector<Input> InputsOf(const Feeds& feeds) {
+  std::vector<Input> inputs;
+  for (const auto& [name, plain] : feeds) {
+    const auto* tensor = std::get_if<Tensor>(&plain);
+    const auto* items = std::get_if<std::vector<Tensor>>(&plain);
+    inputs.push_back({name, tensor ? *tensor : items ? Datum::Sequence(*items) : Datum()});
+  }
+  return inputs;
+}
+
 void Log(Severity severity, std::string_view message) {
   const nb::gil_scoped_acquire acquired;
   nb::module_::import_("tenon._errors").attr("log")(severity == Severity::kWarning, Text(message));
@@ -137,6 +148,8 @@ void BindOptions(nb::module_& module) {
       .def("set_level", [](O& o, int level) { o.SetLevel(static_cast<Level>(level)); })
       .def("set_check", [](O& o, int check) { o.SetCheck(static_cast<Check>(check)); })
       .def("set_input_shape", SetInputShape)
+      .def("check_on", [](O& o, const Feeds& feeds) { o.CheckOn(InputsOf(feeds)); })
+      .def("check_on_files", [](O& o, const Path& path) { o.CheckOn(path); })
       .def("set_threads", &O::SetThreads, kSelf)
       .def("save_optimized_model", &O::SaveOptimizedModel, kSelf)
       .def("set_dim", &O::SetDim, kSelf)
@@ -156,16 +169,10 @@ void BindOptions(nb::module_& module) {
       .def("fail_on_violation", &O::FailOnViolation, kSelf);
 }
 
-std::vector<PlainDatum> Run(const Session& session,
-                            const std::vector<std::pair<std::string, PlainDatum>>& feeds,
+std::vector<PlainDatum> Run(const Session& session, const Feeds& feeds,
                             const std::vector<std::string>& outputs, const std::stop_source* stop,
                             Profile* profile) {
-  std::vector<Input> inputs;
-  for (const auto& [name, plain] : feeds) {
-    const auto* tensor = std::get_if<Tensor>(&plain);
-    const auto* items = std::get_if<std::vector<Tensor>>(&plain);
-    inputs.push_back({name, tensor ? *tensor : items ? Datum::Sequence(*items) : Datum()});
-  }
+  const std::vector<Input> inputs = InputsOf(feeds);
   const std::stop_token token = stop ? stop->get_token() : std::stop_token();
   std::vector<PlainDatum> results;
   for (const Datum& datum : Call([&] { return session.Run(inputs, outputs, token, profile); })) {

@@ -21,7 +21,8 @@ inline auto Fields(const PassReport& p) {
 }
 inline auto Fields(const Attempt& a) { return std::tie(a.transformer, a.path, a.reason); }
 inline auto Fields(const PipelineReport& r) {
-  return std::tie(r.passes, r.violations, r.validated, r.not_validated, r.rewrites, r.declined);
+  return std::tie(r.passes, r.violations, r.validated, r.not_validated, r.rewrites, r.declined,
+                  r.doubted, r.stood_down, r.compared, r.not_compared);
 }
 inline auto Fields(const TensorInfo& t) { return std::tie(t.name, t.type); }
 inline auto Fields(const Difference::Change& c) { return std::tie(c.what, c.before, c.after); }

@@ -1,6 +1,7 @@
 #include "runtime/testing/canonical_text.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "kernels/base/convert.h"
 
@@ -22,13 +23,54 @@ struct AttributeSpeller {
   }
 };
 
+std::vector<const Node*> InOrderOfNeed(const Graph& graph);
+
+// What a node reads, also in its subgraphs.
+void AddSources(const Node& node, const Graph& graph, std::vector<const Node*>& sources) {
+  for (const Value* input : node.inputs()) {
+    if (input && input->producer() && &input->graph() == &graph)
+      sources.push_back(input->producer());
+  }
+  for (const Graph* subgraph : node.subgraphs()) {
+    for (const Node* inner : InOrderOfNeed(*subgraph)) AddSources(*inner, graph, sources);
+    AddSources(subgraph->return_node(), graph, sources);
+  }
+}
+
+// Depth first from the results, which does not depend on how independent nodes are listed. Unused
+// nodes come last.
+std::vector<const Node*> InOrderOfNeed(const Graph& graph) {
+  std::vector<const Node*> roots;
+  AddSources(graph.return_node(), graph, roots);
+  for (const Node& node : graph.nodes()) roots.push_back(&node);
+  std::vector<const Node*> order;
+  absl::flat_hash_set<const Node*> seen;
+  // With whether its sources have been listed.
+  std::vector<std::pair<const Node*, bool>> stack;
+  const auto push = [&](const std::vector<const Node*>& nodes) {
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) stack.emplace_back(*node, false);
+  };
+  for (push(roots); !stack.empty();) {
+    const auto [node, is_ready] = stack.back();
+    stack.pop_back();
+    if (is_ready) order.push_back(node);
+    if (!seen.insert(node).second) continue;
+    stack.emplace_back(node, true);
+    std::vector<const Node*> sources;
+    AddSources(*node, graph, sources);
+    push(sources);
+  }
+  return order;
+}
+
 class CanonicalPrinter {
  public:
   std::string text;
 
   void Add(const Graph& graph, const std::string& indent) {
     absl::StrAppend(&text, indent, graph.notes().attribute, "(", List(graph.inputs()), ")\n");
-    for (const Node& node : graph.nodes()) {
+    for (const Node* next : InOrderOfNeed(graph)) {
+      const Node& node = *next;
       std::vector<std::string> attributes;
       for (const Attribute& attribute : node.op().attributes()) {
         attributes.push_back(absl::StrCat(" ", attribute.name, "=",

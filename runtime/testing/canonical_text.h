@@ -8,7 +8,7 @@
 namespace tenon::core {
 
 // The nodes and results, with values numbered and constants spelled out. Two graphs that differ
-// only in names and declared types give the same text.
+// only in names, declared types and the order of independent nodes give the same text.
 std::string CanonicalText(const Model& model);
 
 // "int64[2] {1, 2}"

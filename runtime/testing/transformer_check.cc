@@ -3,9 +3,9 @@
 #include "absl/strings/ascii.h"
 #include "inference/engine/annotation.h"
 #include "inference/engine/override_inputs.h"
+#include "runtime/checking/compare_models.h"
 #include "runtime/optimize.h"
 #include "runtime/testing/canonical_text.h"
-#include "runtime/testing/compare_models.h"
 #include "transformers/pipeline/passes.h"
 #include "transformers/rewriting/rewriter.h"
 
@@ -51,7 +51,8 @@ StatusOr<std::unique_ptr<Session>> OpenPlainly(std::unique_ptr<Model> model,
                                             .check_shapes = true});
 }
 
-Status CheckSaved(const TransformerCheck& check, std::string_view text, const Analysis& result) {
+Status CheckSaved(const TransformerCheck& check, std::string_view text, const Analysis& result,
+                  double declared_tolerance) {
   ASSIGN_OR_RETURN(const std::string bytes,
                    ModelToBytes(*result.model, Annotated(*result.inference)));
   StatusOr<std::unique_ptr<Model>> saved = ParseModelBytes(bytes, check.read);
@@ -65,7 +66,10 @@ Status CheckSaved(const TransformerCheck& check, std::string_view text, const An
   if (!std::ranges::equal(before->outputs(), after->outputs(), {}, &Session::Port::name,
                           &Session::Port::name))
     return Invalid("the rewrite changed the names of the outputs");
-  ASSIGN_OR_RETURN(const Agreement agreement, CompareModels(*before, {after.get()}));
+  ASSIGN_OR_RETURN(
+      const Agreement agreement,
+      CompareModels(before->AsRunnable(), {after->AsRunnable()},
+                    {Tolerance::ForModels(check.tolerance, declared_tolerance), check.inputs}));
   return agreement.mismatch.empty() ? OkStatus()
                                     : Invalid("after the rewrite, ", agreement.mismatch);
 }
@@ -76,15 +80,23 @@ Status CheckBecomes(const TransformerCheck& check, std::string_view text,
   Status fresh;
   PipelineOptions pipeline = check.options.pipeline;
   pipeline.level = Level::kExtended;
-  pipeline.check = std::max(pipeline.check, Check::kTouched);
+  // That tests the built-in transformers as thoroughly as any other.
+  if (pipeline.check != Check::kShapes) pipeline.check = Check::kFull;
   pipeline.fail_on_violation = true;
   pipeline.after_rewrite = [&](const Inference& inference) { fresh.Update(CheckFresh(inference)); };
-  RETURN_IF_ERROR(Transform(result, pipeline).status());
+  ASSIGN_OR_RETURN(const PipelineReport report, Transform(result, pipeline));
   RETURN_IF_ERROR(fresh);
+  if (!report.doubted.empty()) {
+    const auto& [transformer, path, reason] = report.doubted[0];
+    return Invalid("the rewrite of ", transformer, " at ", path, " was undone: ", reason);
+  }
   if (const std::string actual = CanonicalText(*result.model); actual != expected)
     return Invalid("expected the graph\n", expected, "but got\n", actual);
   RETURN_IF_ERROR(CheckEachRollback(check, text));
-  return CheckSaved(check, text, result);
+  const Status saved = CheckSaved(check, text, result, report.tolerance);
+  // With no rewrite, there is nothing that a run has to show.
+  const bool is_unchanged = report.validated + report.not_validated == 0;
+  return is_unchanged && absl::IsFailedPrecondition(saved) ? OkStatus() : saved;
 }
 
 }  // namespace

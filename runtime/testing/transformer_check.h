@@ -23,6 +23,9 @@ struct TransformerCheck {
   // Its `pipeline.only` names the transformers.
   SessionOptions options;
   bool runs = true;
+  // For comparing the result with the original.
+  std::vector<std::vector<NamedDatum>> inputs;
+  double tolerance = 1e-5;
 };
 
 // Unless the text has a header, one that imports this opset and version 1 of these domains.

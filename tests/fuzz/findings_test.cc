@@ -1,4 +1,5 @@
 // What the fuzzers have found.
+#include "runtime/checking/checked_pipeline.h"
 #include "runtime/execution/kernel_evaluator.h"
 #include "runtime/testing/transformer_check.h"
 #include "tests/support/lowering_fixture.h"
@@ -43,7 +44,7 @@ TEST(FindingsTest, SavingImportsTheDefaultDomainIfItAddsAnIdentity) {
       b = ai.onnx.ml.Binarizer (x)
     })"));
   EXPECT_EQ(Must(ParseModelBytes(Must(ModelToBytes(*model))))->opset(), 0);
-  Must(RunPipeline(*model, *Must(InferShapes(*model, KernelEvaluator())), {}));
+  Must(RunCheckedPipeline(*model, *Must(InferShapes(*model, KernelEvaluator())), {}));
   EXPECT_EQ(Must(ParseModelBytes(Must(ModelToBytes(*model))))->opset(), 20);
 }
 

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include <condition_variable>
+#include <random>
 #include <thread>
 
 #include "absl/strings/str_split.h"
@@ -12,7 +13,8 @@
 #include "inference/engine/annotation.h"
 #include "inference/explain/dim_history.h"
 #include "inference/explain/dot.h"
-#include "runtime/checking/random_inputs.h"
+#include "runtime/checking/checked_pipeline.h"
+#include "runtime/checking/input_search.h"
 #include "runtime/execution/kernel_evaluator.h"
 #include "runtime/session.h"
 #include "tools/cli/failure.h"
@@ -20,6 +22,8 @@
 
 namespace tenon::core::test {
 namespace {
+
+using Random = std::mt19937;
 
 // A model may rightly run for ever, or on huge tensors. These keep each try short.
 constexpr int64_t kMaxRunTensorBytes = 1 << 18;
@@ -57,7 +61,7 @@ Status Optimize(Model& model, const InputOverrides& overrides, const Assumptions
   RETURN_IF_ERROR(ApplyOverrides(overrides, model));
   ASSIGN_OR_RETURN(const auto inference, InferShapes(model, KernelEvaluator(), assumptions));
   Explain(*inference);
-  RETURN_IF_ERROR(RunPipeline(model, *inference, {}).status());
+  RETURN_IF_ERROR(RunCheckedPipeline(model, *inference, {}).status());
   RecordAssumptions(inference->constraints(), model);
   ASSIGN_OR_RETURN(const std::string saved, ModelToBytes(model, Annotated(*inference)));
   const Status read = ParseModelBytes(saved).status();
@@ -88,8 +92,14 @@ Status Run(std::string_view bytes) {
   const bool has_loop = CountModel(*model).ops.contains("Loop");
   ASSIGN_OR_RETURN(const auto session, Session::Create(std::move(model), options));
   const TensorLimit limit(kMaxRunTensorBytes);
-  for (const SizeRange sizes : {SizeRange{0, 2}, SizeRange{1, 7}}) {
-    ASSIGN_OR_RETURN(const auto inputs, CompleteRandomly({}, session->inference(), sizes, random));
+  const Requirements requirements(session->inference());
+  const DataHints none;
+  InputSearch search(session->inference(), requirements, none, {});
+  for (const int64_t least : {0, 1}) {
+    const auto seed = static_cast<uint32_t>(random());
+    const auto kind = static_cast<DataKind>(random() % kNumDataKinds);
+    ASSIGN_OR_RETURN(const auto inputs, search.Draw({{kind, DataKind::kTies, seed},
+                                                     {least, 2 + 4 * least, least, seed}}));
     std::stop_source stop;
     int nodes = 0;
     const auto count = [&](const Node&, RunOptions::Time, RunOptions::Time) {

@@ -1,17 +1,38 @@
 #include "tests/support/random_graph.h"
 
 #include <cstdlib>
+#include <numeric>
 
 #include "inference/explain/root_causes.h"
+#include "runtime/checking/checked_pipeline.h"
 #include "runtime/optimize.h"
-#include "runtime/testing/compare_models.h"
 #include "tests/runtime/random_graph_findings.h"
 #include "tests/support/running.h"
 
 namespace tenon::core::test {
 namespace {
 
-constexpr int kInputsPerGraph = 8;
+constexpr uint32_t kInputsPerGraph = 8;
+// One graph in so many has its rewrites tested thoroughly.
+constexpr uint32_t kThoroughEvery = 32;
+
+// The same for every run, unlike a hash table's.
+uint32_t SeedOf(const std::string& text) {
+  return std::accumulate(text.begin(), text.end(), uint32_t{0},
+                         [](uint32_t seed, char c) { return 31 * seed + c; });
+}
+
+// Small sizes, 0 among them. Every other case has ordinary data.
+std::vector<TestCase> CasesFor(const std::string& text) {
+  std::vector<TestCase> cases;
+  for (uint32_t i = 0; i < kInputsPerGraph; ++i) {
+    const uint32_t seed = SeedOf(text) + i;
+    const auto kind = static_cast<DataKind>(i % 2 == 0 ? 0 : seed / 2 % kNumDataKinds);
+    cases.push_back(
+        {{kind, DataKind::kTiny, seed}, {.size = 0, .spread = 7, .least = 0, .seed = seed}});
+  }
+  return cases;
+}
 
 Status CheckCauses(const Inference& inference) {
   const RootCauses causes(inference);
@@ -44,11 +65,14 @@ StatusOr<std::vector<std::unique_ptr<Session>>> OpenOptimized(const std::string&
   for (const Level level : {Level::kBasic, Level::kExtended, Level::kAll}) {
     std::optional<Violation> stale;
     SessionOptions options = CheckedOptions(level);
+    if (SeedOf(text) % kThoroughEvery == 0) options.pipeline.check = Check::kFull;
     options.pipeline.after_rewrite = [&](const Inference& inference) {
       if (!stale && level == Level::kAll) stale = CheckFromScratch(inference);
     };
     ASSIGN_OR_RETURN(sessions.emplace_back(), Session::Create(Parse(text), options));
     if (stale) return Invalid(ToString(*stale, false));
+    if (const auto& doubted = sessions.back()->report().doubted; !doubted.empty())
+      return Invalid(doubted[0].transformer, " is doubted: ", doubted[0].reason);
   }
   ASSIGN_OR_RETURN(
       sessions.emplace_back(),
@@ -58,7 +82,8 @@ StatusOr<std::vector<std::unique_ptr<Session>>> OpenOptimized(const std::string&
   both.evaluate_shapes = true;
   ASSIGN_OR_RETURN(sessions.emplace_back(), Session::Create(Parse(text), both));
   ASSIGN_OR_RETURN(const Analysis analysis, Analyze(Parse(text), portable));
-  RETURN_IF_ERROR(RunPipeline(*analysis.model, *analysis.inference, portable.pipeline).status());
+  RETURN_IF_ERROR(
+      RunCheckedPipeline(*analysis.model, *analysis.inference, portable.pipeline).status());
   if (RunsOnlyOnEmptyInputs(*analysis.inference)) return sessions;
   ASSIGN_OR_RETURN(
       const std::string bytes,
@@ -75,16 +100,19 @@ StatusOr<int> CheckGraph(const std::string& text) {
   general.guess = false;
   ASSIGN_OR_RETURN(const auto plain, Session::Create(Parse(text), general));
   RETURN_IF_ERROR(CheckCauses(plain->inference()));
-  const ComparisonOptions options{1e-4, std::vector<SizeRange>(kInputsPerGraph, {0, 7})};
+  const ComparisonOptions options{.tolerance = Tolerance::ForModels(1e-4), .only = CasesFor(text)};
   // A run may fail on its sizes, and rewriting may then well expose that none can succeed.
-  if (const Status ran = CompareModels(*plain, {}, options).status(); !ran.ok())
+  if (const Status ran = CompareSessions(*plain, {}, options).status(); !ran.ok())
     return absl::IsInternal(ran) ? ran : StatusOr<int>(0);
   ASSIGN_OR_RETURN(const auto optimized, OpenOptimized(text));
   std::vector<const Session*> others;
   for (const std::unique_ptr<Session>& session : optimized) others.push_back(session.get());
-  ASSIGN_OR_RETURN(const Agreement agreement, CompareModels(*plain, others, options));
-  if (!agreement.mismatch.empty()) return Invalid(agreement.mismatch);
-  return agreement.tried.size();
+  const StatusOr<Agreement> agreement = CompareSessions(*plain, others, options);
+  // Every output was empty or NaN, and of the right shape.
+  if (absl::IsFailedPrecondition(agreement.status())) return 1;
+  RETURN_IF_ERROR(agreement.status());
+  if (!agreement->mismatch.empty()) return Invalid(agreement->mismatch);
+  return agreement->tried.size();
 }
 
 int Setting(const char* name, int fallback) {

@@ -1,6 +1,5 @@
 #include "tests/support/lowering_fixture.h"
 
-#include "runtime/testing/compare_models.h"
 #include "runtime/testing/transformer_check.h"
 #include "tests/support/running.h"
 
@@ -33,7 +32,7 @@ void LoweringTest::ExpectBecomes(std::string_view before, std::string_view after
   const auto unchecked = Must(Session::Create(ParseLowered(before, opset), options));
   const auto original =
       Must(Session::Create(ParseLowered(before, opset), CheckedOptions(Level::kDisabled)));
-  EXPECT_EQ(Must(CompareModels(*original, {lowered.get(), unchecked.get()})).mismatch, "");
+  EXPECT_EQ(Must(CompareSessions(*original, {lowered.get(), unchecked.get()})).mismatch, "");
 }
 
 }  // namespace tenon::core::test

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/checking/random_inputs.h"
+#include "tests/support/running.h"
 
 namespace tenon::core::test {
 

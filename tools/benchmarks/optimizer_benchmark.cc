@@ -5,10 +5,10 @@
 #include "absl/strings/substitute.h"
 #include "graph/onnx/model_io.h"
 #include "inference/engine/infer_shapes.h"
+#include "runtime/checking/checked_pipeline.h"
 #include "runtime/execution/kernel_evaluator.h"
 #include "transformers/checker/fact_comparison.h"
 #include "transformers/checker/structure.h"
-#include "transformers/pipeline/pipeline.h"
 #include "transformers/rewriting/rewriter.h"
 
 namespace tenon::core {
@@ -115,12 +115,13 @@ void CheckerFromScratch(benchmark::State& state) {
 void CheckerWitness(benchmark::State& state) {
   const Blocks chain(1'000);
   const Graph& graph = chain.model->graph();
-  const WitnessFinder finder(*chain.inference);
+  const Requirements requirements(*chain.inference);
   const Fact& was = chain.inference->fact(graph.inputs()[0]);
   Fact became = was;
   (*became.shape)[1] = Min((*was.shape)[1], 1024);
   while (state.KeepRunning()) {
-    if (!CompareFacts(was, became, graph, finder)) state.SkipWithError("no witness was found");
+    if (!CompareFacts(was, became, graph, requirements))
+      state.SkipWithError("no witness was found");
   }
 }
 
@@ -131,7 +132,7 @@ void Pipeline(benchmark::State& state) {
     state.PauseTiming();
     chain.emplace(state.range(0));
     state.ResumeTiming();
-    benchmark::DoNotOptimize(RunPipeline(*chain->model, *chain->inference, options));
+    benchmark::DoNotOptimize(RunCheckedPipeline(*chain->model, *chain->inference, options));
   }
   state.SetItemsProcessed(state.iterations() * state.range(0));
 }

@@ -15,6 +15,7 @@ struct Failure : std::exception {
   const char* what() const noexcept override { return message.c_str(); }
 
   std::string message;
+  int exit_status = 1;
 };
 
 inline void Must(const Status& status) {

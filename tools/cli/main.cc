@@ -1,5 +1,5 @@
-// The command line. Exits with 0 when done, 1 when the model, an input or a check is at fault, and
-// 2 on wrong usage.
+// The command line. Exits with 0 when done, 1 when the model, an input or a check is at fault, 2 on
+// wrong usage, and 3 when `diff` could compare nothing.
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
@@ -85,7 +85,7 @@ void AddPipelineOptions(CLI::App& app, Arguments& arguments, Level level) {
       ->allow_extra_args(false)
       ->type_name("A,B");
   AddChoice(
-      app, "--check", {"off", "touched", "full", "numeric"}, 1,
+      app, "--check", {"off", "touched", "full", "numeric", "shapes"}, 1,
       [&](int i) { options.SetCheck(arguments.check = static_cast<Check>(i)); },
       "How rewrites are checked");
   AddChoice(
@@ -104,6 +104,15 @@ void AddPipelineOptions(CLI::App& app, Arguments& arguments, Level level) {
                  "Write NAME.1.onnxtxt, NAME.2.onnxtxt... after each turn in which this "
                  "transformer rewrote")
       ->type_name("NAME");
+  app.add_flag("-v,--verbose", arguments.verbose,
+               "List each rewrite, and why one is not validated");
+}
+
+void AddRealInputs(CLI::App& app, Arguments& arguments) {
+  AddRepeated(
+      app, "--inputs", "PATH",
+      [&](auto& path) { arguments.options.CheckOn(std::filesystem::path(path)); },
+      "Also compare on real inputs: a test data set, or a folder of NAME.npy");
 }
 
 void AddRequireStatic(CLI::App& app, Arguments& arguments) {
@@ -137,7 +146,7 @@ void AddOptimizeOptions(CLI::App& app, Arguments& arguments) {
   app.add_option_function<Names>("--cut-at", cut,
                                  "Make these tensors inputs, and drop what made them")
       ->type_name("NAME");
-  app.add_flag("-v,--verbose", arguments.verbose, "List each rewrite that was made or declined");
+  AddRealInputs(app, arguments);
 }
 
 void AddInferOptions(CLI::App& app, Arguments& arguments) {
@@ -157,8 +166,9 @@ void AddExplainOptions(CLI::App& app, Arguments& arguments) {
 
 void AddRunOptions(CLI::App& app, Arguments& arguments) {
   AddModelOptions(app, arguments);
-  app.add_option("--inputs", arguments.inputs_folder, "Read input_0, input_1... as .pb or .npy")
-      ->type_name("DIR");
+  app.add_option("--inputs", arguments.inputs_folder,
+                 "Read a test data set, or a folder of NAME.npy")
+      ->type_name("PATH");
   const auto add_input = [&](auto& text) { arguments.input_files.push_back(ParseInputFile(text)); };
   AddRepeated(app, "--input", "NAME=FILE", add_input, "Read one input from a .pb or .npy file");
   app.add_flag("--random", arguments.random_inputs, "Draw at random the inputs that are not given");
@@ -190,7 +200,9 @@ void AddDiffOptions(CLI::App& app, Arguments& arguments) {
   app.add_option("OTHER", arguments.other_model, "The model to compare it with")
       ->required()
       ->type_name("");
-  app.add_option("--tolerance", arguments.tolerance, "Relative to an output's largest value")
+  AddRealInputs(app, arguments);
+  app.add_option("--tolerance", arguments.tolerance,
+                 "Relative to each element, or to a typical one")
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str()
       ->type_name("X");
@@ -226,6 +238,7 @@ void CompleteOptions(Arguments& arguments) {
   const bool may_overwrite =
       fs::is_symlink(output, ignored) && fs::equivalent(output, arguments.model, ignored);
   arguments.options.MapWeights(!may_overwrite)
+      .ListRewrites(arguments.verbose)
       .SetRemedyFormat(SpellRemedies)
       .DumpAfter(arguments.dump_after, output.parent_path());
   arguments.options.SetLogger([](Severity severity, std::string_view message) {
@@ -243,6 +256,7 @@ int Execute(const Command& command, Arguments& arguments) {
     return 0;
   } catch (const Failure& failure) {
     PrintError(failure.message, arguments.json);
+    return failure.exit_status;
   } catch (const std::bad_alloc&) {
     PrintError("there is not enough memory", arguments.json);
   }

@@ -39,25 +39,26 @@ const Node* FindNewFailure(const Inference& inference) {
 }  // namespace
 
 Checker::Checker(const Inference& inference, Check mode) {
-  if (mode != Check::kOff) finder_.emplace(inference);
+  if (mode != Check::kOff) requirements_.emplace(inference);
 }
 
 std::optional<Violation> Checker::Settle(Transaction& transaction) const {
   if (!transaction.defect().ok()) return AsViolation(transaction.defect());
   transaction.FinishEdits();
-  if (finder_) {
+  if (requirements_) {
     if (auto violation = AsViolation(CheckStructure(transaction.edits()))) return violation;
   }
   transaction.Propagate();
-  return finder_ ? CheckFacts(transaction) : std::nullopt;
+  return requirements_ ? CheckFacts(transaction) : std::nullopt;
 }
 
 std::optional<Violation> Checker::CheckFacts(const Transaction& transaction) const {
   const Inference& inference = transaction.inference();
   std::optional<Violation> worst;
   for (const auto& [old_value, new_value] : transaction.replacements()) {
-    std::optional<Violation> found = CompareFacts(
-        inference.fact_before(old_value), inference.fact(new_value), old_value->graph(), *finder_);
+    std::optional<Violation> found =
+        CompareFacts(inference.fact_before(old_value), inference.fact(new_value),
+                     old_value->graph(), *requirements_);
     if (!found || (worst && (worst->refutes() || !found->refutes()))) continue;
     if (old_value->producer()) found->path = Path(*old_value->producer());
     worst = std::move(found);

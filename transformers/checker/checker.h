@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "transformers/checker/requirements.h"
 #include "transformers/checker/violation.h"
-#include "transformers/checker/witness.h"
 #include "transformers/rewriting/transaction.h"
 
 namespace tenon::core {
@@ -18,10 +18,13 @@ class Checker {
   // or rolls back.
   std::optional<Violation> Settle(Transaction& transaction) const;
 
+  // Not if checking is off.
+  const Requirements& requirements() const { return *requirements_; }
+
  private:
   std::optional<Violation> CheckFacts(const Transaction& transaction) const;
 
-  std::optional<WitnessFinder> finder_;  // unless checking is off
+  std::optional<Requirements> requirements_;  // unless checking is off
 };
 
 // Checks the whole structure, and that every fact is what inference from scratch finds.

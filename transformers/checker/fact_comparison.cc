@@ -30,11 +30,12 @@ std::string At(absl::Span<const Dim> dims, const Sample& sample) {
 
 class Comparison {
  public:
-  Comparison(const Graph& scope, const WitnessFinder& finder) : scope_(scope), finder_(finder) {}
+  Comparison(const Graph& scope, const Requirements& requirements)
+      : scope_(scope), requirements_(requirements) {}
 
   bool lost = false;
   std::string witness;
-  std::map<std::string, int64_t> sizes;
+  Sample sizes;
 
   // For lists of one length.
   bool Differ(absl::Span<const Dim> was, absl::Span<const Dim> became, bool are_sizes) {
@@ -47,11 +48,11 @@ class Comparison {
       if (!b.is_known() || OpaqueSymbols(a) != OpaqueSymbols(b)) continue;
       // No run gives a negative size, so such a sample is no witness.
       std::optional<Sample> sample =
-          finder_.Separate(are_sizes ? Max(a, 0) : a, are_sizes ? Max(b, 0) : b, scope_);
+          Separate(are_sizes ? Max(a, 0) : a, are_sizes ? Max(b, 0) : b, scope_, requirements_);
       if (!sample) continue;
       Complete(*sample, was);
       Complete(*sample, became);
-      sizes = sample->Sizes();
+      sizes = *sample;
       const std::string where = sample->ToString();
       if (!where.empty())
         witness =
@@ -66,23 +67,21 @@ class Comparison {
   static void Complete(Sample& sample, absl::Span<const Dim> dims) {
     for (const Dim& dim : dims) {
       ForEachSymbol(dim, [&](const Symbol& symbol) {
-        if (sample(symbol) || symbol.is_opaque()) return;
-        sample.Set(symbol, MultiplyBounds(std::clamp<int64_t>(3, symbol.lower, symbol.upper),
-                                          symbol.scale));
+        if (!sample(symbol) && !symbol.is_opaque()) sample.Set(symbol, 3);
       });
     }
   }
 
   const Graph& scope_;
-  const WitnessFinder& finder_;
+  const Requirements& requirements_;
 };
 
 }  // namespace
 
 std::optional<Violation> CompareFacts(const Fact& was, const Fact& became, const Graph& scope,
-                                      const WitnessFinder& finder) {
+                                      const Requirements& requirements) {
   if (was == became || was.is_never() || was.kind == Kind::kUnknown) return std::nullopt;
-  Comparison comparison(scope, finder);
+  Comparison comparison(scope, requirements);
   const auto charge = [&](Invariant invariant, bool with_contents) {
     return Violation{.invariant = invariant,
                      .was = Describe(was, with_contents),

@@ -8,9 +8,9 @@
 
 namespace tenon::core {
 
-// Nothing if the new fact is the same, says more, or agrees on every sample. "Inference still
+// Nothing if the new fact is the same, says more, or no witness separates the two. "Inference still
 // succeeds" would be too weak a test: `n` broadcasts with `n - 1` for a small `n`.
 std::optional<Violation> CompareFacts(const Fact& was, const Fact& became, const Graph& scope,
-                                      const WitnessFinder& finder);
+                                      const Requirements& requirements);
 
 }  // namespace tenon::core

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <string>
+
+#include "transformers/checker/size_solver.h"
 
 namespace tenon::core {
 
@@ -29,7 +30,7 @@ struct Violation {
   std::string witness;  // "at N = 3: [3, 4] against [3, 5]"
   std::string path;     // of the node whose output was replaced, or else of the rewrite's root
   std::string transformer;
-  std::map<std::string, int64_t> sizes;  // of the input dims, where a sample separated two facts
+  Sample sizes;  // that separated two facts
   // Null if no random data fits its inputs.
   std::shared_ptr<const Reproducer> reproducer;
   // The facts only got sharper, and the node that now fails may never run.

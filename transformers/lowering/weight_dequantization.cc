@@ -7,12 +7,10 @@ namespace tenon::core {
 namespace {
 
 Outcome Fold(const Node& node, Rewriter& rewriter) {
-  std::vector<Tensor> inputs;
   for (const Value* input : node.inputs()) {
     if (input && !ConstantOf(input)) return Decline("an input is not constant");
-    inputs.push_back(input ? *ConstantOf(input) : Tensor());
   }
-  const StatusOr<std::vector<Tensor>> real = rewriter.evaluator().Evaluate(node.op(), inputs, 1);
+  const StatusOr<std::vector<Tensor>> real = rewriter.Evaluate(node);
   if (!real.ok()) return Decline("it cannot be evaluated");
   return rewriter.Replace(node.output(0), rewriter.Constant(real->front()));
 }

@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "transformers/checker/checker.h"
+#include "transformers/checker/value_checker.h"
 #include "transformers/rewriting/transformer.h"
 
 namespace tenon::core {
-
-class ModelEvaluator;
 
 struct PipelineOptions {
   Level level = Level::kExtended;
@@ -21,14 +20,15 @@ struct PipelineOptions {
   std::vector<Transformer> extra;
 
   Check check = Check::kTouched;
-  // Needed for Check::kNumeric. Without one, violations have no reproducers.
-  const ModelEvaluator* model_evaluator = nullptr;
+  // Sets of real inputs, on which the whole model is run before and after.
+  std::vector<std::vector<NamedDatum>> inputs;
   // Whether a violation is an error. Otherwise it is undone and reported.
   bool fail_on_violation = false;
   // Ends the pipeline once this many rewrites stand, for finding one by bisection.
   int64_t stop_after = INT64_MAX;
 
-  // Called when a transformer has declined, or its rewrite stands.
+  // Called when a transformer has declined, or its rewrite stands. The reason of one that stands
+  // says why it is not validated, if it is not.
   std::function<void(const Transformer&, const Node&, const Outcome&)> on_outcome;
   // Called after each rewrite that stands.
   std::function<void(const Inference&)> after_rewrite;
@@ -36,15 +36,21 @@ struct PipelineOptions {
   std::function<void(const Transformer&, const Inference&)> after_turn;
   // Called for each violation, also for one that is an error.
   std::function<void(const Violation&)> on_violation;
+  // Called when all rewrites have been undone, in order to start over.
+  std::function<void()> on_restart;
 };
 
 struct PipelineReport {
   std::vector<PassReport> passes;
   std::vector<Violation> violations;
-  // With Check::kNumeric, how many of the rewrites that stand were run and agreed, and how many
-  // could not be judged.
+  // These are as in the API's report.
   int64_t validated = 0;
   int64_t not_validated = 0;
+  std::vector<Attempt> doubted;
+  std::vector<Attempt> stood_down;
+  double tolerance = 0;
+  bool compared = false;
+  std::string not_compared;
 };
 
 // Whether the pipeline would bring this node to the transformer. It holds back one that cannot
@@ -54,8 +60,8 @@ bool IsCandidate(const Node& node, const Transformer& transformer, const Inferen
 
 // `inference` is that of `model`, and is kept up to date. When a transformer is refuted, its
 // earlier rewrites are not trusted either: the pipeline starts over without it. After an error the
-// model is as it was.
+// model is as it was. Without `values`, no rewrite is validated and no violation has a reproducer.
 StatusOr<PipelineReport> RunPipeline(Model& model, Inference& inference,
-                                     const PipelineOptions& options);
+                                     const PipelineOptions& options, ValueChecker* values);
 
 }  // namespace tenon::core

@@ -61,6 +61,31 @@ int64_t Rewriter::weight_budget() const {
   return original + original / 20 + kAllowance - transaction_.weight_bytes();
 }
 
+StatusOr<std::vector<Tensor>> Rewriter::Evaluate(const Node& node) {
+  std::vector<Tensor> inputs;
+  for (const Value* input : node.inputs()) {
+    inputs.push_back(input ? fact(input).AsTensor() : Tensor());
+    if (input && !inputs.back()) return Invalid("an input is not known");
+  }
+  ASSIGN_OR_RETURN(std::vector<Tensor> outputs,
+                   evaluator().Evaluate(node.op(), inputs, node.num_outputs()));
+  transaction_.evaluation_ = {&node, outputs};
+  return outputs;
+}
+
+const Node* Rewriter::Inspect(const Value* value) const {
+  if (value->producer()) transaction_.inspected_.push_back(value->producer());
+  return value->producer();
+}
+
+void Rewriter::DeclareTolerance(double tolerance) {
+  if (tolerance >= 0 && tolerance < 1) {
+    transaction_.tolerance_ = tolerance;
+  } else {
+    (void)Fail(Invalid("a tolerance must be at least 0 and below 1, not ", tolerance));
+  }
+}
+
 const Value* Rewriter::Constant(Tensor tensor) {
   const Value* constant = transaction_.editor_.AddConstant(root_.graph(), "", std::move(tensor));
   transaction_.inference_.Add(*constant);
@@ -141,6 +166,7 @@ Outcome Rewriter::SetInput(const Node& node, int index, const Value* value) {
 
 Outcome Rewriter::Inline(const Graph& body) {
   Editor& editor = transaction_.editor_;
+  transaction_.inlined_ = &body;
   // A callee has no input for an argument that the call omits.
   std::vector<const Value*> arguments = root_.inputs();
   std::erase(arguments, nullptr);

@@ -13,7 +13,9 @@ class Rewriter {
  public:
   // New nodes go just before `root`.
   Rewriter(Transaction& transaction, const Node& root, Level level = Level::kExtended)
-      : transaction_(transaction), root_(root), level_(level) {}
+      : transaction_(transaction), root_(root), level_(level) {
+    transaction.ForgetRequests();
+  }
 
   // The facts of existing values are those from before this rewrite.
   const Fact& fact(const Value* value) const { return transaction_.inference().fact(value); }
@@ -28,6 +30,14 @@ class Rewriter {
   ValueIndex& index() { return transaction_.index_; }
   // By how many bytes rewrites may still grow the model's weights.
   int64_t weight_budget() const;
+
+  // Runs a node whose inputs are all known. The checker need not run it again.
+  StatusOr<std::vector<Tensor>> Evaluate(const Node& node);
+  // The value's producer, for a rewrite that is right only because of it and leaves it in place.
+  // The checker then tests the two together.
+  const Node* Inspect(const Value* value) const;
+  // For a rewrite that only approximates what it replaces.
+  void DeclareTolerance(double tolerance);
 
   const Value* Constant(Tensor tensor);
   // A node of the default domain, or at level `all` a "tenon.Name". It is inferred at once. A null

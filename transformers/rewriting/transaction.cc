@@ -94,6 +94,14 @@ void Transaction::Begin() {
   replacements_.clear();
   erased_.clear();
   defect_ = OkStatus();
+  ForgetRequests();
+}
+
+void Transaction::ForgetRequests() {
+  evaluation_ = {};
+  inlined_ = nullptr;
+  inspected_.clear();
+  tolerance_ = 0;
 }
 
 void Transaction::Recount(const Value* constant) {

@@ -14,6 +14,12 @@ struct Replacement {
   const Value* new_value;
 };
 
+// A node that was run on its constant inputs.
+struct Evaluation {
+  const Node* node = nullptr;
+  std::vector<Tensor> outputs;
+};
+
 // A rewrite goes: edits through a Rewriter, FinishEdits, Propagate, and then Commit or Rollback.
 class Transaction {
  public:
@@ -29,6 +35,11 @@ class Transaction {
   const std::vector<Replacement>& replacements() const { return replacements_; }
   // A request that could not be carried out, such as for a node that breaks its signature.
   const Status& defect() const { return defect_; }
+  // What the transformer asked of its Rewriter, as far as the check of values needs to know.
+  const Evaluation& evaluation() const { return evaluation_; }
+  const Graph* inlined() const { return inlined_; }
+  const std::vector<const Node*>& inspected() const { return inspected_; }
+  double tolerance() const { return tolerance_; }
   // The bytes of the constants in use, now and before the first rewrite.
   int64_t weight_bytes() const { return weight_bytes_; }
   int64_t original_weight_bytes() const { return original_weight_bytes_; }
@@ -50,6 +61,7 @@ class Transaction {
   friend class Rewriter;
 
   void Begin();
+  void ForgetRequests();
   void Recount(const Value* constant);
 
   Model& model_;
@@ -66,6 +78,10 @@ class Transaction {
   std::vector<Replacement> replacements_;
   std::vector<const Node*> erased_;
   Status defect_;
+  Evaluation evaluation_;
+  const Graph* inlined_ = nullptr;
+  std::vector<const Node*> inspected_;
+  double tolerance_ = 0;
 };
 
 }  // namespace tenon::core

@@ -10,7 +10,7 @@ using tenon::Status;
 using tenon::StatusCode;
 
 static_assert(TENON_LEVEL_ALL == static_cast<int>(tenon::Level::kAll));
-static_assert(TENON_CHECK_NUMERIC == static_cast<int>(tenon::Check::kNumeric));
+static_assert(TENON_CHECK_SHAPES == static_cast<int>(tenon::Check::kShapes));
 static_assert(TENON_WARNING == static_cast<int>(tenon::Severity::kWarning));
 
 namespace {
@@ -147,6 +147,14 @@ size_t tenon_session_num_outputs(const TenonSession* session) {
   return session ? session->outputs.size() : 0;
 }
 
+int64_t tenon_session_validated(const TenonSession* session) {
+  return session ? session->session.report().validated : 0;
+}
+
+int64_t tenon_session_not_validated(const TenonSession* session) {
+  return session ? session->session.report().not_validated : 0;
+}
+
 const TenonPort* tenon_session_input(const TenonSession* session, size_t i) {
   return i < tenon_session_num_inputs(session) ? &session->inputs[i] : nullptr;
 }
@@ -221,6 +229,14 @@ int64_t tenon_model_nodes_before(const TenonModel* model) {
 
 int64_t tenon_model_nodes_after(const TenonModel* model) {
   return model ? model->model.nodes_after() : 0;
+}
+
+int64_t tenon_model_validated(const TenonModel* model) {
+  return model ? model->model.report().validated : 0;
+}
+
+int64_t tenon_model_not_validated(const TenonModel* model) {
+  return model ? model->model.report().not_validated : 0;
 }
 
 TenonError* tenon_model_save(const TenonModel* model, const char* path) {

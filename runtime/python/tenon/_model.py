@@ -95,7 +95,7 @@ def explain(model: Source, tensor: str | None = None, **options: "Unpack[Options
 def diff(
     first: Source, second: Source, tolerance: float = 1e-3, **options: "Unpack[Options]"
 ) -> Difference:
-    """Compares two models, and runs both on random inputs of several sizes."""
+    """Compares two models, and runs both on any `inputs` and on random ones of many kinds."""
     sources = native_source(first), native_source(second)
     before, after, *rest = _native.diff(*sources, native_options(options), tolerance)
     return Difference(ModelStats(*before), ModelStats(*after), *rest)

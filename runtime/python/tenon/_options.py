@@ -10,15 +10,17 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypedDict, get_args
 
 from . import _native
+from ._arrays import to_datum
 from ._errors import InvalidArgument, logger
 from ._reports import Profile
 
 CPU_PROVIDER = "CPUExecutionProvider"
 
 Level = Literal["disabled", "basic", "extended", "all"]
-Check = Literal["off", "touched", "full", "numeric"]
+Check = Literal["off", "touched", "full", "numeric", "shapes"]
 Shapes = Mapping[str, Sequence[int | str | None]]
 Path = str | os.PathLike[str]
+Inputs = Mapping[str, object] | Path
 
 
 class Serializable(Protocol):
@@ -56,6 +58,7 @@ class Options(TypedDict, total=False):
 
     level: Level
     check: Check
+    inputs: Inputs | Iterable[Inputs]
     fail_on_violation: bool
     disable: Iterable[str]
     passes: Iterable[str]
@@ -89,6 +92,12 @@ def native_options(given: Options) -> _native.Options:
     options.stop_after(given.get("stop_after", sys.maxsize))
     options.write_reproducers(given.get("repro", ""))
     options.dump_after(given.get("dump_after", ""), "")
+    sets = given.get("inputs", ())
+    for inputs in [sets] if isinstance(sets, Mapping | str | os.PathLike) else sets:
+        if isinstance(inputs, Mapping):
+            options.check_on([(name, to_datum(name, data, None)) for name, data in inputs.items()])
+        else:
+            options.check_on_files(inputs)
     for name in _listed(given.get("disable", ())):
         options.disable(name)
     for name, shape in (given.get("input_shapes") or {}).items():

@@ -46,6 +46,10 @@ class PipelineReport:
         self.not_validated: int = fields[3]
         self.rewrites = [Attempt(*parts) for parts in fields[4]]
         self.declined = [Attempt(*parts) for parts in fields[5]]
+        self.doubted = [Attempt(*parts) for parts in fields[6]]
+        self.stood_down = [Attempt(*parts) for parts in fields[7]]
+        self.compared: bool = fields[8]
+        self.not_compared: str = fields[9]
 
 
 class Difference(NamedTuple):

@@ -34,6 +34,8 @@ TEST(CApiTest, OptimizesAndRunsFromMemory) {
   EXPECT_THAT(log, HasSubstr("1 initializer among its inputs"));
   EXPECT_EQ(tenon_model_nodes_before(model), 3);
   EXPECT_EQ(tenon_model_nodes_after(model), 2);
+  EXPECT_EQ(tenon_model_validated(model), 1);
+  EXPECT_EQ(tenon_model_not_validated(model), 0);
 
   const void* data = nullptr;
   size_t size = 0;

@@ -119,14 +119,15 @@ TEST(ApiTransformerTest, ImportsAnOperatorsDomainOnlyIfItIsUsed) {
   }
 }
 
-TEST(ApiTransformerTest, OnlyANumericCheckSeesAWrongKernel) {
-  SessionOptions options = WithTwice(InferAnyLength, TwiceTimes(2));
-  EXPECT_TRUE(Take(Open(kConcat, options)).violations().empty());
-  const Result<Session> checked = Open(kConcat, options.SetCheck(Check::kNumeric));
+TEST(ApiTransformerTest, TheDefaultCheckSeesAWrongKernel) {
+  const SessionOptions options = WithTwice(InferAnyLength, TwiceTimes(2));
+  EXPECT_TRUE(
+      Take(Open(kConcat, SessionOptions(options).SetCheck(Check::kShapes))).violations().empty());
+  const Result<Session> checked = Open(kConcat, options);
   ASSERT_EQ(checked->violations().size(), 1);
   EXPECT_EQ(checked->violations()[0].transformer, "TwiceFusion");
   EXPECT_THAT(Floats(Take(RunOnPair(checked))[0]), ElementsAre(1, 2, 1, 2));
-  EXPECT_THAT(Optimized(kConcat, WithTwice().SetCheck(Check::kNumeric)), HasSubstr("acme.Twice"));
+  EXPECT_THAT(Optimized(kConcat, WithTwice()), HasSubstr("acme.Twice"));
 }
 
 TEST(ApiTransformerTest, MisuseIsAViolationThatIsUndoneAndLogged) {
@@ -194,15 +195,43 @@ TEST(ApiTestingTest, PassesOnlyWhatIsRight) {
   EXPECT_EQ(CheckRewrite(WithTwice(), kConcat, kTwice).message(), "");
   EXPECT_EQ(CheckUnchanged(WithTwice(), kRelu).message(), "");
   const SessionOptions wrong = WithTwice(InferAnyLength, TwiceTimes(2));
-  EXPECT_EQ(CheckRewrite(wrong, kConcat, kTwice, Running::kSkip).message(), "");
+  const SessionOptions unchecked = SessionOptions(wrong).SetCheck(Check::kShapes);
+  EXPECT_EQ(CheckRewrite(unchecked, kConcat, kTwice, Running::kSkip).message(), "");
   const std::pair<Status, const char*> rows[] = {
-      {CheckRewrite(wrong, kConcat, kTwice), "after the rewrite, the output 'y'"},
+      {CheckRewrite(wrong, kConcat, kTwice), "TwiceFusion changed a value"},
+      {CheckRewrite(unchecked, kConcat, kTwice), "after the rewrite, the output 'y'"},
+      {CheckUnchanged(WithTwice().AddTransformer("Typo", {"Matmul"}, FuseTwice), kRelu),
+       "the roots of Typo: there is no operator 'Matmul'; did you mean 'MatMul'?"},
       {CheckUnchanged(WithTwice(), kConcat), "but got\n(%0)\n  %1 = acme.Twice (%0)"},
       {CheckRewrite(WithTwice(), kRelu, kTwice), "expected the graph"},
       {CheckRewrite(WithTwice(), kRelu, kRelu), "the two graphs are the same"},
       {CheckRewrite(WithTwice(nullptr), kConcat, kTwice), "TwiceFusion"},
       {CheckUnchanged({}, kRelu), "neither add nor name"}};
   for (const auto& [status, reason] : rows) EXPECT_THAT(status.message(), HasSubstr(reason));
+}
+
+TEST(ApiTestingTest, IgnoresTheOrderOfIndependentNodes) {
+  EXPECT_EQ(CheckRewrite(WithTwice(), R"(g (float[N] x) => (y) {
+      a = Concat <axis = 0> (x, x)  s = ReduceSum (x)  y = Add (a, s) })",
+                         R"(g (float[N] x) => (y) {
+      s = ReduceSum (x)  a = acme.Twice (x)  y = Add (a, s) })")
+                .message(),
+            "");
+}
+
+TEST(ApiTestingTest, TakesTheCallersInputsAndTolerance) {
+  const auto check = [](const std::vector<Input>& inputs, double tolerance) {
+    // It is 1% off at one value, which no random input has.
+    const Kernel kernel = [](KernelContext& c) {
+      return TwiceTimes(std::ranges::count(Floats(c.input(0)), 1.234F) > 0 ? 1.01F : 1)(c);
+    };
+    return CheckRewrite(WithTwice(InferAnyLength, kernel), kConcat, kTwice, inputs, tolerance)
+        .message();
+  };
+  const std::vector<Input> inputs = {{"x", Tensor::Copy({1}, std::vector{1.234F})}};
+  EXPECT_EQ(check({}, 1e-5), "");
+  EXPECT_THAT(check(inputs, 1e-5), HasSubstr("on given values in the inputs x: float[1]"));
+  EXPECT_EQ(check(inputs, 0.02), "");
 }
 
 }  // namespace

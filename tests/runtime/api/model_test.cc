@@ -65,7 +65,7 @@ TEST(ApiModelTest, SuggestsRemediesInWordsOrAsTheApplicationSpellsThem) {
 
 TEST(ApiModelTest, DiffNamesTheFirstTensorThatDiverges) {
   const Difference same = Take(Diff(Source::Text(Chain()), Source::Text(Chain())));
-  EXPECT_EQ(same.agreed_on.size(), 3);
+  EXPECT_GT(same.agreed_on.size(), 16);
   EXPECT_EQ(same.mismatch + same.not_compared, "");
   std::string other = Chain();
   other.replace(other.find("Relu"), 4, "Tanh");

@@ -99,9 +99,10 @@ TEST(WarmRunTest, FreesAWeightThatIsOnlyReadPacked) {
 
 int64_t WarmAllocations(std::string_view text) {
   const auto session = Must(Session::Create(Parse(text), {.threads = 1}));
-  Random random(1);
+  const Requirements requirements(session->inference());
+  const DataHints none;
   const std::vector<NamedDatum> inputs =
-      Must(CompleteRandomly({}, session->inference(), {5, 7}, random));
+      Must(InputSearch(session->inference(), requirements, none, {}).Draw({.sizes = {5}}));
   Must(session->Run(inputs));
   const int64_t before = allocations;
   Must(session->Run(inputs));

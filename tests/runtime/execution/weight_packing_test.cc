@@ -1,5 +1,4 @@
 #include "graph/ir/editor.h"
-#include "runtime/testing/compare_models.h"
 #include "tests/support/lowering_fixture.h"
 #include "tests/support/running.h"
 
@@ -54,7 +53,7 @@ TEST(WeightPackingTest, APreparedNodeGivesTheSameWithoutItsWeights) {
     const auto prepared = Open(row, true, Level::kDisabled);
     const auto lowered = Open(row, true, Level::kAll);
     EXPECT_EQ(
-        Must(CompareModels(*Open(row, false, Level::kDisabled), {prepared.get(), lowered.get()}))
+        Must(CompareSessions(*Open(row, false, Level::kDisabled), {prepared.get(), lowered.get()}))
             .mismatch,
         "");
     const Value& w = *(*prepared->inference().model().graph().nodes().begin()).input(1);

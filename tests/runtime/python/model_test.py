@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 
@@ -100,6 +101,18 @@ def test_reports_what_the_transformers_did():
     assert "GemmFusion" in {attempt.transformer for attempt in report.rewrites}
     assert model.stats_after.ops == {"Gemm": 1, "Reshape": 1, "Softmax": 1}
     assert [tensor.shape for tensor in model.tensors()][-1] == ["batch", 3]
+
+
+def test_checks_on_real_inputs(tmp_path):
+    port = tenon.infer_shapes(CLASSIFIER).inputs[0]
+    data = np.ones([size if isinstance(size, int) else 2 for size in port.shape], np.float32)
+    np.save(tmp_path / f"{port.name}.npy", data)
+    assert not tenon.optimize(CLASSIFIER).report.compared
+    for inputs in ({port.name: data}, tmp_path, [tmp_path, {port.name: data}]):
+        assert tenon.optimize(CLASSIFIER, inputs=inputs).report.compared
+    with pytest.raises(tenon.InvalidArgument, match="on the given inputs"):
+        tenon.diff(CLASSIFIER, CLASSIFIER, inputs={port.name: data.astype(np.int8)})
+    assert tenon.optimize(CLASSIFIER, check="shapes").report.validated == 0
 
 
 def test_cuts_and_converts():

@@ -1,3 +1,6 @@
+import numpy as np
+import pytest
+
 CHAIN = """g (float[N] x) => (float[N] y) {
   a = Identity (x)
   b = Identity (a)
@@ -6,23 +9,44 @@ CHAIN = """g (float[N] x) => (float[N] y) {
 }"""
 
 
-def test_numeric_check_counts_what_it_could_and_could_not_run(tenon):
-    model = tenon.model("""g (float[N] x) => (float[N] y) {
+def test_counts_what_was_validated_and_says_why_not(tenon):
+    model = tenon.model("""g (float[2] x, float[3] z, bool c) => (float[2] y) {
       a = Identity (x)
-      b = acme.Mystery (a)
-      c = Identity (b)
-      y = Sin (c)
+      y = If (c) <then_branch = t () => (float[2] p) { p = Sin (a) },
+                  else_branch = e () => (float[2] q) { q = Add (a, z) }>
     }""")
-    words = ["optimize", model, "--check", "numeric", "--passes", "IdentityElimination"]
-    report = tenon.json(*words)
+    report = tenon.json("optimize", model)
     assert (report["validated"], report["not_validated"], report["violations"]) == (1, 1, [])
-    assert "1 rewrite validated by running, 1 could not be" in tenon(*words).stdout
-    assert "validated" not in tenon.json("optimize", model)
+    assert "values: 1 validated, 1 not (-v says why)" in tenon("optimize", model).stdout
+    assert "not validated: it rests on inference's finding" in tenon("optimize", model, "-v").stdout
 
 
-def test_run_checks_numerically_too(tenon):
-    report = tenon.json("run", tenon.model(CHAIN), "--random", "--check", "numeric")
-    assert (report["validated"], report["not_validated"]) == (3, 0)
+@pytest.mark.parametrize("command", [["optimize"], ["run", "--random"]])
+@pytest.mark.parametrize(
+    ("check", "counts", "line"),
+    [
+        ("off", (0, 3), "3 rewrites, not checked"),
+        ("shapes", (0, 3), "values: not checked"),
+        ("touched", (3, 0), "values: 3 validated, 0 not\n"),
+        ("numeric", (3, 0), "0 not; the whole model gives the same results"),
+    ],
+)
+def test_each_mode_claims_what_it_did(tenon, command, check, counts, line):
+    words = [*command, tenon.model(CHAIN), "--check", check]
+    report = tenon.json(*words)
+    assert (report["validated"], report["not_validated"]) == counts
+    assert line in tenon(*words).stdout
+
+
+def test_optimize_runs_the_whole_model_on_real_inputs(tenon):
+    words = ["optimize", tenon.model(CHAIN), "--inputs", "real"]
+    assert "real: no such folder" in tenon(*words, status=1).stderr
+    (tenon.folder / "real").mkdir()
+    assert "it holds none of the model's inputs" in tenon(*words, status=1).stderr
+    np.save(tenon.folder / "real/x.npy", np.ones(2, np.float32))
+    assert tenon.json(*words)["compared"]
+    np.save(tenon.folder / "real/x.npy", np.ones(2, np.int32))
+    assert "the input 'x' is int32[2]" in tenon(*words, status=1).stderr
 
 
 def test_stop_after(tenon):
@@ -43,3 +67,13 @@ def test_dump_after(tenon):
 def test_repro_writes_nothing_without_a_violation(tenon):
     tenon("optimize", tenon.model(CHAIN), "--repro", "out")
     assert not (tenon.folder / "out").exists()
+
+
+def test_real_inputs_that_break_an_assumption_blame_no_transformer(tenon):
+    model = tenon.model("""g (float[n] x) => (float[?] y) <int64[1] a = {0}, int64[1] b = {8}> {
+        t = Slice (x, a, b)  y = Neg (t) }""")
+    (tenon.folder / "real").mkdir()
+    np.save(tenon.folder / "real/x.npy", np.ones(9, np.float32))
+    failure = tenon("optimize", model, "--assume", "n<=8", "--inputs", "real", status=1).stderr
+    assert "but n = 9 in the input 'x'" in failure
+    assert "Slice" not in failure

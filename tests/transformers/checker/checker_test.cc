@@ -1,7 +1,9 @@
+#include "graph/onnx/model_stats.h"
 #include "inference/engine/infer_shapes.h"
+#include "runtime/checking/checked_pipeline.h"
 #include "runtime/execution/kernel_evaluator.h"
 #include "tests/support/models.h"
-#include "transformers/pipeline/pipeline.h"
+#include "transformers/checker/reproducer.h"
 #include "transformers/rewriting/rewriter.h"
 
 namespace tenon::core::test {
@@ -23,12 +25,12 @@ std::string Verdict(std::string_view text, const Apply& apply) {
                                                          : Decline("it is another node");
                                 },
                             .name = "Suspect"};
-  const PipelineReport report = Must(RunPipeline(
-      *model, *inference, {.only = {"Suspect"}, .extra = {suspect}, .check = Check::kFull}));
+  const PipelineReport report = Must(RunCheckedPipeline(
+      *model, *inference, {.only = {"Suspect"}, .extra = {suspect}, .check = Check::kShapes}));
+  EXPECT_FALSE(CheckFromScratch(*inference));
   if (report.violations.empty()) return "";
   EXPECT_EQ(report.violations.size(), 1);
   EXPECT_EQ(CanonicalText(*model), CanonicalText(*Parse(text)));
-  EXPECT_FALSE(CheckFromScratch(*inference));
   return ToString(report.violations[0], true);
 }
 
@@ -45,6 +47,18 @@ TEST(CheckerTest, RefutesAnotherTypeOrRank) {
               AllOf(HasSubstr("was    int64[N]"), HasSubstr("became float[N]")));
   EXPECT_THAT(Verdict("g (float[N] x, float[1, 1] z) => (t) { t = Add (x, z) }", ByInput(0)),
               HasSubstr("was    float[1, N]"));
+}
+
+TEST(CheckerTest, AReproducerHoldsOnlyTheRewriteAtTheWitnessSizes) {
+  const auto model = Parse(R"(g (float[N] x) => (y) <int64[1] a = {0}, int64[1] b = {1024}> {
+    s = Sin (x) t = Slice (s, a, b) y = Cos (t) })");
+  const auto inference = Must(InferShapes(*model, KernelEvaluator()));
+  const Transformer dropping{.roots = {"Slice"}, .apply = ByInput(0), .name = "Dropping"};
+  const PipelineReport report = Must(RunCheckedPipeline(*model, *inference, {.extra = {dropping}}));
+  const Reproducer& reproducer = *report.violations.at(0).reproducer;
+  EXPECT_EQ(CountModel(*reproducer.before).ops, (std::map<std::string, int>{{"Slice", 1}}));
+  ASSERT_EQ(reproducer.inputs.size(), 1);
+  EXPECT_THAT(std::get<Tensor>(reproducer.inputs[0].datum).dim(0), testing::Gt(1024));
 }
 
 TEST(CheckerTest, SamplesAroundTheConstantsInAShape) {

@@ -1,8 +1,8 @@
 // Transformers that are broken on purpose, and the mode that catches each.
 #include "absl/strings/substitute.h"
 #include "graph/onnx/data_set.h"
-#include "runtime/checking/compare_values.h"
-#include "runtime/testing/compare_models.h"
+#include "runtime/checking/checked_pipeline.h"
+#include "runtime/execution/kernel_evaluator.h"
 #include "tests/support/running.h"
 #include "transformers/checker/reproducer.h"
 #include "transformers/rewriting/rewriter.h"
@@ -213,14 +213,14 @@ void ExpectShowsTheFault(const Reproducer& reproducer) {
                                      {.pipeline = {.level = Level::kDisabled}});
   if (!after.ok()) return;
   const auto actual = (*after)->Run(inputs);
-  EXPECT_FALSE(actual.ok() && CompareData((*actual)[0].datum, expected[0].datum, 1e-3).ok());
+  EXPECT_FALSE(actual.ok() && IsClose((*actual)[0].datum, expected[0].datum, 1e-3));
 }
 
 void ExpectCaught(const Fault& fault, const Place& place, Check mode) {
   const std::string text = absl::StrCat(kHeader, absl::Substitute(place.graph, fault.nodes));
   const auto session = Transform(text, fault, mode);
   const std::vector<Violation>& violations = session->report().violations;
-  if (fault.invariant == kValues && mode != Check::kNumeric) {
+  if (fault.invariant == kValues && mode == Check::kShapes) {
     EXPECT_TRUE(violations.empty()) << ToString(violations[0], false);
     return;
   }
@@ -234,7 +234,9 @@ void ExpectCaught(const Fault& fault, const Place& place, Check mode) {
   EXPECT_EQ(
       CanonicalText(session->inference().model()),
       CanonicalText(Open(Parse(text), {.only = {"Sound"}, .extra = {sound}})->inference().model()));
-  EXPECT_EQ(Must(CompareModels(*Open(Parse(text)), {session.get()}, {.tolerance = 0})).mismatch,
+  EXPECT_EQ(Must(CompareSessions(*Open(Parse(text)), {session.get()},
+                                 {.tolerance = Tolerance::ForModels(0), .max_runs = 4}))
+                .mismatch,
             "");
   ASSERT_TRUE(violations[0].reproducer);
   EXPECT_EQ(violations[0].reproducer->after != nullptr,
@@ -245,9 +247,9 @@ void ExpectCaught(const Fault& fault, const Place& place, Check mode) {
 void ExpectAllCaught(const std::vector<Fault>& faults) {
   for (const Fault& fault : faults) {
     for (const Place& place : kPlaces) {
-      for (const Check mode : {Check::kTouched, Check::kNumeric}) {
+      for (const Check mode : {Check::kShapes, Check::kTouched}) {
         SCOPED_TRACE(absl::StrCat(fault.name, " in ", place.path, ", ",
-                                  mode == Check::kNumeric ? "numeric" : "touched"));
+                                  mode == Check::kShapes ? "shapes" : "touched"));
         EXPECT_NO_THROW(ExpectCaught(fault, place, mode));
       }
     }
@@ -258,12 +260,50 @@ TEST(GalleryTest, EveryModeCatchesStructureAndConduct) {
   ExpectAllCaught(StructureAndConductFaults());
 }
 TEST(GalleryTest, EveryModeCatchesTypesAndShapes) { ExpectAllCaught(TypeAndShapeFaults()); }
-TEST(GalleryTest, OnlyTheNumericModeCatchesValues) { ExpectAllCaught(ValueFaults()); }
+TEST(GalleryTest, TheDefaultModeCatchesValues) { ExpectAllCaught(ValueFaults()); }
+
+// Gives every transformer the test that a built-in one gets by default.
+class QuickChecker : public ValueChecker {
+ public:
+  explicit QuickChecker(std::unique_ptr<ValueChecker> inner) : inner_(std::move(inner)) {}
+
+  ValueVerdict Check(const Transaction& transaction, const Transformer& transformer,
+                     const Requirements& requirements, Effort /*effort*/) override {
+    return inner_->Check(transaction, transformer, requirements, Effort::kQuick);
+  }
+  std::shared_ptr<const Reproducer> Reproduce(const Violation& /*violation*/,
+                                              const Transaction& /*transaction*/,
+                                              const Node& /*root*/) const override {
+    return nullptr;
+  }
+  StatusOr<std::string> CompareWithOriginal(double /*tolerance*/, bool /*only_latest*/) override {
+    return "";
+  }
+
+ private:
+  std::unique_ptr<ValueChecker> inner_;
+};
+
+TEST(GalleryTest, TheQuickTestCatchesValuesToo) {
+  for (const Fault& fault : ValueFaults()) {
+    const auto model =
+        Parse(absl::StrCat(kHeader, absl::Substitute(kPlaces[0].graph, fault.nodes)));
+    const auto inference = Must(InferShapes(*model, KernelEvaluator()));
+    const auto apply = [&](const Node& node, Rewriter& r) {
+      return node.output(0)->name() == "t" ? fault.apply(node, r) : Decline("it is another node");
+    };
+    const PipelineOptions options{
+        .only = {fault.name}, .extra = {{.apply = apply, .name = fault.name}}, .stop_after = 1};
+    QuickChecker checker(MakeValueChecker(*inference, options));
+    EXPECT_EQ(Must(RunPipeline(*model, *inference, options, &checker)).violations.size(), 1)
+        << fault.name;
+  }
+}
 
 // Names belong to a graph's results and not to its values, so no rewrite can lose one.
 TEST(GalleryTest, AnOutputKeepsItsNameWhateverReplacesIt) {
   const auto session = Transform("g (float[N] x) => (float[N] t) { t = Dropout (x) }",
-                                 {"Careless", kStructure, "", kDrop}, Check::kNumeric);
+                                 {"Careless", kStructure, "", kDrop}, Check::kTouched);
   ASSERT_EQ(session->report().validated, 1);
   const auto saved = Open(Must(ParseModelBytes(Must(ModelToBytes(session->inference().model())))));
   EXPECT_EQ(saved->inputs()[0].name, "x");

@@ -1,8 +1,8 @@
-#include "transformers/pipeline/pipeline.h"
 
 #include "absl/strings/substitute.h"
 #include "graph/onnx/model_stats.h"
 #include "inference/engine/infer_shapes.h"
+#include "runtime/checking/checked_pipeline.h"
 #include "runtime/execution/kernel_evaluator.h"
 #include "tests/support/transformer_fixture.h"
 #include "transformers/pipeline/passes.h"
@@ -38,7 +38,7 @@ struct Optimized {
 StatusOr<Optimized> Optimize(std::string_view text, const PipelineOptions& options) {
   Optimized result{Parse(text)};
   const auto inference = Must(InferShapes(*result.model, KernelEvaluator()));
-  ASSIGN_OR_RETURN(result.report, RunPipeline(*result.model, *inference, options));
+  ASSIGN_OR_RETURN(result.report, RunCheckedPipeline(*result.model, *inference, options));
   return result;
 }
 
@@ -95,9 +95,10 @@ int64_t CostOfALocalRewrite(int nodes) {
                                                              rewriter.Make("Cos", {node.input(0)}));
                                    },
                                .name = "Sharpening"};
-  const PassReport pass = Must(Optimize(absl::StrCat(text, " y = Neg (v", nodes, ") }"),
-                                        {.only = {"Sharpening"}, .extra = {sharpening}}))
-                              .report.passes[0];
+  const PassReport pass =
+      Must(Optimize(absl::StrCat(text, " y = Neg (v", nodes, ") }"),
+                    {.only = {"Sharpening"}, .extra = {sharpening}, .check = Check::kShapes}))
+          .report.passes[0];
   EXPECT_EQ(pass.rewrites, 1);
   return pass.nodes_reinferred;
 }
@@ -131,8 +132,9 @@ TEST(PipelineTest, OnlyLevelAllMayGoBeyondTheModelsOpset) {
                              .name = "Making"};
     std::string problems;
     for (const Violation& violation :
-         Must(Optimize("g (float[N] x) => (y) { y = Sin (x) }",
-                       {.level = level, .only = {"Making"}, .extra = {making}}))
+         Must(Optimize(
+                  "g (float[N] x) => (y) { y = Sin (x) }",
+                  {.level = level, .only = {"Making"}, .extra = {making}, .check = Check::kShapes}))
              .report.violations) {
       EXPECT_TRUE(violation.refutes());
       problems += violation.problem;

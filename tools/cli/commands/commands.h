@@ -21,9 +21,9 @@ struct Arguments {
   // optimize and run
   Check check = Check::kTouched;
   std::string dump_after;
+  bool verbose = false;
 
   // optimize
-  bool verbose = false;
   bool cuts = false;
 
   // explain

@@ -5,18 +5,6 @@
 namespace tenon::cli {
 namespace {
 
-std::string DescribeChecks(const PipelineReport& report, Check check) {
-  int64_t rewrites = 0;
-  for (const PassReport& pass : report.passes) rewrites += pass.rewrites;
-  const std::string made = Count(rewrites, "rewrite");
-  if (check == Check::kOff) return made + ", not checked";
-  return absl::StrCat(made, ", each checked for structure, types and shapes",
-                      check == Check::kFull ? " and against inference from scratch" : "", ": ",
-                      report.violations.empty()
-                          ? "no violation"
-                          : Count(std::ssize(report.violations), "violation") + " undone");
-}
-
 Json ToJson(const Model& model, const Arguments& arguments) {
   const ModelStats& before = model.stats_before();
   const ModelStats& after = model.stats_after();
@@ -27,11 +15,8 @@ Json ToJson(const Model& model, const Arguments& arguments) {
                  {"weight_bytes_before", before.weight_bytes},
                  {"weight_bytes_after", after.weight_bytes},
                  {"assumptions", model.assumptions()}};
-  AddPipelineReport(model.report(), arguments.check, object);
+  AddPipelineReport(model.report(), arguments.verbose, object);
   if (!arguments.verbose) return object;
-  object["rewrites"] = ToArray(model.report().rewrites, [](const Attempt& a) {
-    return Json{{"transformer", a.transformer}, {"path", a.path}};
-  });
   object["declined"] = ToArray(model.report().declined, [](const Attempt& a) {
     return Json{{"transformer", a.transformer}, {"reason", a.reason}, {"path", a.path}};
   });
@@ -40,9 +25,7 @@ Json ToJson(const Model& model, const Arguments& arguments) {
 }
 
 void PrintAttempts(const Model& model) {
-  Rows rewrites;
-  for (const Attempt& a : model.report().rewrites) rewrites.push_back({a.transformer, a.path});
-  PrintSection("rewrites", rewrites);
+  PrintRewrites(model.report());
   Rows declined;
   for (const Attempt& a : model.report().declined)
     declined.push_back({a.transformer, a.reason, a.path});
@@ -58,8 +41,7 @@ void PrintAttempts(const Model& model) {
 void Optimize(const Arguments& arguments) {
   // It is left to the system, since freeing a large graph piece by piece takes a tenth of the time.
   static Model& model = *new Model;
-  model = Must(tenon::Optimize(arguments.model,
-                               SessionOptions(arguments.options).ListRewrites(arguments.verbose)));
+  model = Must(tenon::Optimize(arguments.model, arguments.options));
   if (arguments.require_static) Must(model.RequireStatic());
   ShowProgress("writing the model");
   if (!arguments.output.empty()) Must(model.Save(arguments.output));
@@ -68,8 +50,7 @@ void Optimize(const Arguments& arguments) {
   if (arguments.verbose) PrintAttempts(model);
   PrintTable(CompareStats(model.stats_before(), model.stats_after()));
   if (arguments.cuts) PrintSection("inputs", InputRows(model));
-  PrintLine(DescribeChecks(model.report(), arguments.check));
-  PrintValidation(model.report(), arguments.check);
+  PrintChecks(model.report(), arguments.check);
   PrintSection("assumes", ConstraintRows(model, /*assumed=*/true));
   if (!arguments.output.empty()) PrintLine("wrote " + arguments.output);
 }

@@ -53,16 +53,17 @@ void Run(const Arguments& arguments) {
     rows.push_back({session.outputs()[i].name, ToString(outputs[i])});
   if (arguments.json) {
     Json object = {{"load_ms", load_ms}, {"run_ms", run_ms}, {"outputs", ToObject(rows)}};
-    AddPipelineReport(session.report(), arguments.check, object);
+    AddPipelineReport(session.report(), arguments.verbose, object);
     const auto total = [](const Profile::Total& t) {
       return Json{{"name", t.op}, {"calls", t.calls}, {"ms", t.milliseconds}};
     };
     if (profiles) object["operators"] = ToArray(Must(profile.Totals()), total);
     return PrintJson(object);
   }
+  PrintRewrites(session.report());
   PrintSection("outputs", rows);
   if (profiles) PrintTable(ProfileRows(Must(profile.Totals())));
-  PrintValidation(session.report(), arguments.check);
+  PrintChecks(session.report(), arguments.check);
   std::ranges::sort(run_ms);
   PrintLine(absl::StrFormat(
       "loaded in %.1f ms, ran in %.3f ms%s", load_ms, run_ms[run_ms.size() / 2],

@@ -38,13 +38,32 @@ Json SuggestionsToJson(const Model& model) {
                  [](const Suggestion& s) { return Json{{"option", s.remedy}, {"path", s.path}}; });
 }
 
-void PrintValidation(const PipelineReport& report, Check check) {
-  if (check != Check::kNumeric) return;
-  PrintLine(absl::StrCat(Count(report.validated, "rewrite"), " validated by running, ",
-                         report.not_validated, " could not be"));
+void PrintRewrites(const PipelineReport& report) {
+  Rows rows;
+  for (const auto& [transformer, path, reason] : report.rewrites)
+    rows.push_back({transformer, path, reason.empty() ? "" : "not validated: " + reason});
+  PrintSection("rewrites", rows);
 }
 
-void AddPipelineReport(const PipelineReport& report, Check check, Json& object) {
+void PrintChecks(const PipelineReport& report, Check check) {
+  std::string line = Count(report.validated + report.not_validated, "rewrite");
+  if (check == Check::kOff) return PrintLine(line + ", not checked");
+  absl::StrAppend(&line, ", each checked for structure, types and shapes",
+                  check == Check::kFull ? " and against inference from scratch" : "", ": ",
+                  report.violations.empty()
+                      ? "no violation"
+                      : Count(std::ssize(report.violations), "violation") + " undone");
+  PrintLine(line);
+  if (check == Check::kShapes) return PrintLine("values: not checked");
+  line = absl::StrCat("values: ", report.validated, " validated, ", report.not_validated, " not");
+  if (report.not_validated > 0 && report.rewrites.empty()) line += " (-v says why)";
+  if (!report.doubted.empty())
+    absl::StrAppend(&line, ", ", report.doubted.size(), " undone in doubt");
+  if (report.compared) line += "; the whole model gives the same results";
+  PrintLine(line);
+}
+
+void AddPipelineReport(const PipelineReport& report, bool verbose, Json& object) {
   object["violations"] = ToArray(report.violations, [](const Violation& v) {
     return Json{{"transformer", v.transformer},
                 {"invariant", v.invariant},
@@ -54,9 +73,18 @@ void AddPipelineReport(const PipelineReport& report, Check check, Json& object) 
                 {"witness", v.witness},
                 {"problem", v.problem}};
   });
-  if (check == Check::kNumeric) {
-    object["validated"] = report.validated;
-    object["not_validated"] = report.not_validated;
+  object["validated"] = report.validated;
+  object["not_validated"] = report.not_validated;
+  object["doubted"] = ToArray(report.doubted, [](const Attempt& a) {
+    return Json{{"transformer", a.transformer}, {"path", a.path}, {"reason", a.reason}};
+  });
+  object["compared"] = report.compared;
+  if (verbose) {
+    object["rewrites"] = ToArray(report.rewrites, [](const Attempt& a) {
+      Json rewrite = {{"transformer", a.transformer}, {"path", a.path}};
+      if (!a.reason.empty()) rewrite["not_validated"] = a.reason;
+      return rewrite;
+    });
   }
   object["passes"] = ToArray(report.passes, [](const PassReport& pass) {
     return Json{{"name", pass.name},

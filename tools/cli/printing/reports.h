@@ -14,10 +14,12 @@ Rows InputRows(const Model& model);
 Rows ConstraintRows(const Model& model, bool assumed);
 Json SuggestionsToJson(const Model& model);
 
-// What a numeric check achieved; nothing in any other mode.
-void PrintValidation(const PipelineReport& report, Check check);
-// Adds "violations" and "passes", and the counts of a numeric check.
-void AddPipelineReport(const PipelineReport& report, Check check, Json& object);
+// Those that are listed, each with why it is not validated.
+void PrintRewrites(const PipelineReport& report);
+// How many rewrites there were, and how far they were checked.
+void PrintChecks(const PipelineReport& report, Check check);
+// Adds the violations, the counts and the passes, and if `verbose` the rewrites.
+void AddPipelineReport(const PipelineReport& report, bool verbose, Json& object);
 
 // An array of what `convert` makes of each item.
 template <class Items, class Convert>

@@ -1,9 +1,10 @@
 #include "transformers/checker/values/model_slice.h"
 
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
+
 namespace tenon::core {
 namespace {
-
-using Action = Editor::Edit::Action;
 
 Type ElementTypeOf(const Fact& fact) {
   if (fact.dtype == DType::kUnknown) return {};
@@ -26,18 +27,53 @@ std::string Unused(std::string name, absl::Span<const NamedDatum> data) {
   return name;
 }
 
+GraphNotes NotesFor(const ModelSlice& slice, absl::Span<const NamedDatum> inputs) {
+  const Graph& main = slice.view().inference().model().graph();
+  GraphNotes notes{.extras = main.notes().extras};
+  const ModelView::Inputs outputs = slice.view().inputs(main.return_node());
+  const bool is_whole = inputs.empty() && absl::c_equal(outputs, slice.results());
+  for (const Value* result : slice.results()) {
+    const size_t i = notes.outputs.size();
+    notes.outputs.push_back(
+        {is_whole ? main.notes().outputs[i].name : Unused(absl::StrCat("result_", i), inputs),
+         ElementTypeOf(slice.view().fact(result))});
+  }
+  return notes;
+}
+
 class Copier {
  public:
-  Copier(const ModelView& view, Model& model, GraphNotes notes)
-      : view_(view),
-        editor_(model, Editor::Journal::kOff),
-        main_(editor_.AddGraph(nullptr, std::move(notes))) {}
-
-  void AddInput(const Value* value, const NamedDatum& input) {
-    values_[value] = editor_.AddInput(main_, input.name);
-    editor_.Declare(*values_[value], {input.name, TypeOf(input.datum, view_.fact(value))});
+  // No output will have the name of one of `inputs`.
+  Copier(const ModelSlice& slice, absl::Span<const NamedDatum> inputs)
+      : slice_(slice),
+        view_(slice.view()),
+        editor_(*model_, Editor::Journal::kOff),
+        main_(editor_.AddGraph(nullptr, NotesFor(slice, inputs))) {
+    const ModelNotes& source = view_.inference().model().notes();
+    model_->notes() = {source.ir_version, source.opsets, {}, source.extras};
   }
 
+  void AddInput(const Value* value, Declaration declaration, const Tensor* by_default = nullptr) {
+    const Value* input = values_[value] = editor_.AddInput(main_, declaration.name);
+    editor_.Declare(*input, std::move(declaration));
+    if (by_default) editor_.SetDefault(*input, *by_default);
+  }
+
+  std::unique_ptr<Model> Finish(const Probe& probe, ModelSlice::Nodes* probes) {
+    for (auto node = slice_.nodes().rbegin(); node != slice_.nodes().rend(); ++node)
+      Prepend(**node);
+    for (const auto& [node, copy] : nodes_) Connect(*copy, view_.inputs(*node));
+    Connect(main_.return_node(), slice_.results());
+    const Graph* graph = probe.graph && probe.graph->owner() ? graphs_[probe.graph] : &main_;
+    for (size_t i = 0; graph && i < probe.values.size(); ++i) {
+      probes->push_back(
+          &editor_.AddNode(Op("", "Identity", kLastOpset), {nullptr}, 1, graph->return_node()));
+      Connect(*probes->back(), {probe.values[i]});
+    }
+    return std::move(model_);
+  }
+
+ private:
   // Before the nodes that its graph has so far. Its inputs are set by Finish.
   void Prepend(const Node& node) {
     const auto home = graphs_.find(&view_.graph(node));
@@ -61,12 +97,6 @@ class Copier {
     }
   }
 
-  void Finish(absl::Span<const Value* const> results) {
-    for (const auto& [node, copy] : nodes_) Connect(*copy, view_.inputs(*node));
-    Connect(main_.return_node(), results);
-  }
-
- private:
   void Connect(const Node& copy, absl::Span<const Value* const> inputs) {
     for (int i = 0; i < inputs.size(); ++i) {
       if (!inputs[i]) continue;
@@ -76,7 +106,9 @@ class Copier {
     }
   }
 
+  const ModelSlice& slice_;
   const ModelView& view_;
+  std::unique_ptr<Model> model_ = std::make_unique<Model>();
   Editor editor_;
   const Graph& main_;
   absl::flat_hash_map<const Value*, const Value*> values_;
@@ -86,60 +118,28 @@ class Copier {
 
 }  // namespace
 
-ModelView::ModelView(const Inference& inference, absl::Span<const Editor::Edit> edits)
-    : inference_(inference) {
-  // Newest first, so that what the earliest edit found is what remains.
-  for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) {
-    if (edit->node) edited_.insert(edit->node);
-    if (edit->action == Action::kSetInput) inputs_[{edit->node, edit->index}] = edit->value;
-    if (edit->action == Action::kLink) added_.insert(edit->node);
-    if (edit->action == Action::kUnlink) {
-      added_.erase(edit->node);
-      graphs_.insert_or_assign(edit->node, &graph(*edit->before));
-    }
-  }
-}
-
-std::vector<const Value*> ModelView::inputs(const Node& node) const {
-  std::vector<const Value*> values = node.inputs();
-  for (int i = 0; i < values.size(); ++i) {
-    if (const auto old = inputs_.find(std::pair(&node, i)); old != inputs_.end())
-      values[i] = old->second;
-  }
-  return values;
-}
-
-const Graph& ModelView::graph(const Node& node) const {
-  const auto old = graphs_.find(&node);
-  return old == graphs_.end() ? node.graph() : *old->second;
-}
-
-const Graph& ModelView::graph(const Value& value) const {
-  return value.producer() ? graph(*value.producer()) : value.graph();
-}
-
-const Fact& ModelView::fact(const Value* value) const {
-  return edited_.empty() ? inference_.fact(value) : inference_.fact_before(value);
-}
-
-ModelSlice::ModelSlice(const ModelView& view, std::vector<const Value*> results,
-                       absl::FunctionRef<bool(const Node&)> takes)
-    : view_(view), results_(std::move(results)) {
+ModelSlice::ModelSlice(const ModelView& view, Values results,
+                       absl::FunctionRef<bool(const Value&)> takes, Probe probe)
+    : view_(&view), results_(std::move(results)), probe_(std::move(probe)) {
   absl::flat_hash_set<const Graph*> inner;
-  absl::flat_hash_set<const Value*> seen;
+  absl::flat_hash_set<const Value*> seen(15);
   // A value to visit, or else a node whose inputs have all been visited.
-  std::vector<std::pair<const Value*, const Node*>> stack;
-  const auto push = [&](const std::vector<const Value*>& values) {
+  absl::InlinedVector<std::pair<const Value*, const Node*>, 32> stack;
+  const auto push = [&](absl::Span<const Value* const> values) {
     for (auto value = values.rbegin(); value != values.rend(); ++value)
       stack.emplace_back(*value, nullptr);
   };
+  if (probe_.graph && !probe_.graph->owner()) push(probe_.values);
   for (push(results_); !stack.empty();) {
     const auto [value, finished] = stack.back();
     stack.pop_back();
     if (finished) nodes_.push_back(finished);
-    if (!value || value->is_constant() || !seen.insert(value).second) continue;
+    if (!value || !seen.insert(value).second) continue;
     const Node* node = value->producer();
-    if (!inner.contains(&view.graph(*value)) && !(node && takes(*node))) {
+    if (value->is_constant()) {
+      constants_.push_back(value);
+    } else if ((inner.empty() || !inner.contains(&view.graph(*value))) &&
+               !(node && takes(*value))) {
       cut_.push_back(value);
     } else if (node) {
       seen.insert(node->outputs().begin(), node->outputs().end());
@@ -147,27 +147,32 @@ ModelSlice::ModelSlice(const ModelView& view, std::vector<const Value*> results,
       for (const Graph* subgraph : node->subgraphs()) {
         inner.insert(subgraph);
         push(view.inputs(subgraph->return_node()));
+        if (subgraph == probe_.graph) push(probe_.values);
       }
       push(view.inputs(*node));
     }
   }
 }
 
+ModelSlice ModelSlice::Whole(const ModelView& view, Probe probe) {
+  const ModelView::Inputs results = view.inputs(view.inference().model().graph().return_node());
+  return {view, Values(results.begin(), results.end()), [](const Value&) { return true; },
+          std::move(probe)};
+}
+
 std::unique_ptr<Model> ModelSlice::ToModel(absl::Span<const Value* const> values,
                                            absl::Span<const NamedDatum> data) const {
-  auto model = std::make_unique<Model>();
-  const ModelNotes& source = view_.inference().model().notes();
-  model->notes() = {source.ir_version, source.opsets, {}, source.extras};
-  GraphNotes notes{.extras = view_.inference().model().graph().notes().extras};
-  for (const Value* result : results_) {
-    notes.outputs.push_back({Unused(absl::StrCat("result_", notes.outputs.size()), data),
-                             ElementTypeOf(view_.fact(result))});
-  }
-  Copier copier(view_, *model, std::move(notes));
-  for (size_t i = 0; i < values.size(); ++i) copier.AddInput(values[i], data[i]);
-  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) copier.Prepend(**node);
-  copier.Finish(results_);
-  return model;
+  Copier copier(*this, data);
+  for (size_t i = 0; i < values.size(); ++i)
+    copier.AddInput(values[i], {data[i].name, TypeOf(data[i].datum, view_->fact(values[i]))});
+  return copier.Finish({}, nullptr);
+}
+
+std::unique_ptr<Model> ModelSlice::ToModel(Nodes* probes) const {
+  Copier copier(*this, {});
+  for (const Value* input : view_->inference().model().graph().inputs())
+    copier.AddInput(input, *input->declaration(), input->tensor().get());
+  return copier.Finish(probe_, probes);
 }
 
 void AddNamed(const Value& value, Datum datum, std::vector<NamedDatum>& data) {

@@ -1,55 +1,71 @@
 // The part of a model that a rewrite changed, in its old form and its new one.
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <vector>
 
-#include "transformers/checker/reproducer.h"
+#include "absl/container/flat_hash_set.h"
 #include "transformers/checker/values/model_slice.h"
 #include "transformers/rewriting/transaction.h"
 
 namespace tenon::core {
 
-using DataSource = absl::FunctionRef<std::optional<Datum>(const Value*)>;
+using Replacements = absl::InlinedVector<Replacement, 4>;
 
-// For a transaction whose edits are finished and left a valid structure.
+// Those that something reads, each followed to its last replacement.
+Replacements LiveReplacements(const Transaction& transaction, const ModelView& past);
+
+// Whether the fact gives every element, once its symbols have values.
+bool HasKnownElements(const Fact& fact);
+
+// Whether two runs of the node on the same inputs may differ.
+bool DrawsRandomly(const Node& node, const ModelView& view);
+
+// For a transaction whose edits are finished and left a valid structure. Each side holds the nodes
+// that were edited, and those that lead to them from what the other side reads, so that the
+// operands can be drawn independently. A random operator's output is an operand.
 class Region {
  public:
-  explicit Region(const Transaction& transaction);
+  // What a side reads from the rest of the model.
+  struct Operand {
+    const Value* value;
+    const Fact* fact;
+    bool in_before = false;
+    bool in_after = false;
 
-  const ModelView& past() const { return past_; }
-  // Those that something reads.
-  const std::vector<Replacement>& replacements() const { return replacements_; }
-  // The values that either form reads from the rest of the model.
-  std::vector<const Value*> Cut() const;
-  bool DrawsRandomly() const;
+    bool is_shared() const { return in_before && in_after; }
+    // Whether both sides read it, and not as sizes, axes or a switch. Then any elements will do.
+    bool is_data() const;
+  };
 
-  // Takes in the few nodes that lead from one value of the cut to another, so that the region can
-  // be run on inputs that know nothing of each other.
-  void Widen();
+  // `past` is the view without the transaction's edits.
+  Region(const ModelView& past, Replacements replacements);
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
 
-  // The models for these values of the cut. Their outputs are those of replacements().
-  std::unique_ptr<Model> Before(absl::Span<const NamedDatum> inputs) const;
-  std::unique_ptr<Model> After(absl::Span<const NamedDatum> inputs) const;
+  // Their results are the old and the new values.
+  const ModelSlice& before() const { return *before_; }
+  const ModelSlice& after() const { return *after_; }
+  const std::vector<Operand>& operands() const { return operands_; }
+  // The operands that are not constants.
+  Values Cut() const;
+  // The innermost graph that the old side runs in.
+  const Graph& Scope(const Transaction& transaction) const;
+
+  // Takes in those of `nodes` that lie directly upstream. Gives whether there were any.
+  bool Widen(absl::Span<const Node* const> nodes);
 
  private:
-  ModelSlice Side(const ModelView& view, const Value* Replacement::* side) const;
+  void Slice();
+  void Connect();
+  bool ConnectSide(bool is_before, int depth);
 
-  ModelView past_;
-  ModelView present_;
-  std::vector<Replacement> replacements_;
+  const ModelView& past_;
+  const ModelView present_;
+  const Replacements replacements_;
   absl::flat_hash_set<const Node*> taken_in_;
+  std::optional<ModelSlice> before_;
+  std::optional<ModelSlice> after_;
+  std::vector<Operand> operands_;
 };
-
-// Nothing if the source lacks one.
-std::optional<std::vector<NamedDatum>> Gather(absl::Span<const Value* const> values,
-                                              DataSource source);
-
-// These give null if an input cannot be had.
-std::shared_ptr<const Reproducer> Reproduce(Region region, DataSource source);
-// For a rewrite that left nothing to compare: the node that it started from, as it was.
-std::shared_ptr<const Reproducer> Reproduce(const Transaction& transaction, const Node& root,
-                                            DataSource source);
 
 }  // namespace tenon::core

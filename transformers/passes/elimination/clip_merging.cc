@@ -31,7 +31,7 @@ const Value* MakeClip(const Value* x, DType dtype, const Interval& interval, Rew
 Outcome Merge(const Node& outer, Rewriter& rewriter) {
   const Node* inner = SoleProducer(outer.input(0));
   if (inner && inner->Is("Relu") && outer.Is("Relu"))
-    return ReplaceAndPrune(outer.output(0), inner->output(0), rewriter);
+    return ReplaceAndPrune(outer.output(0), rewriter.Inspect(outer.input(0))->output(0), rewriter);
   const std::optional<Interval> first = inner ? IntervalOf(*inner, rewriter) : std::nullopt;
   const std::optional<Interval> second = IntervalOf(outer, rewriter);
   if (!first || !second)

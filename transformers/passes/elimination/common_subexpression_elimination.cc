@@ -25,20 +25,6 @@ const Value* Operand(const Node& node, int i, bool commutes) {
   return node.input(commutes && node.input(1)->id() < node.input(0)->id() ? 1 - i : i);
 }
 
-size_t Hash(const Attribute& attribute) {
-  const auto hash = [&]<class T>(const T& value) -> size_t {
-    if constexpr (std::is_same_v<T, Tensor>) {
-      return absl::HashOf(
-          std::string_view(value.template data<char>(), std::min<int64_t>(value.byte_size(), 8)));
-    } else if constexpr (std::is_same_v<T, Type> || std::is_same_v<T, std::monostate>) {
-      return 0;
-    } else {
-      return absl::HashOf(attribute.name, value);
-    }
-  };
-  return std::visit(hash, attribute.value);
-}
-
 size_t Hash(const Node& node) {
   size_t hash = absl::HashOf(node.op().name(), node.num_inputs());
   for (const Attribute& attribute : node.op().attributes()) hash += Hash(attribute);

@@ -44,7 +44,7 @@ bool IsNotTraining(const Node& node, const Rewriter& rewriter) {
 bool GathersAll(const Node& node, const Rewriter& rewriter) {
   const Fact& indices = rewriter.fact(node.input(1));
   if (indices.rank() != 1 || !KeepsShape(node, rewriter)) return false;
-  if (const Node* range = node.input(1)->producer(); range && range->Is("Range")) {
+  if (const Node* range = rewriter.Inspect(node.input(1)); range && range->Is("Range")) {
     return rewriter.fact(range->input(0)).Scalar() == 0 &&
            rewriter.fact(range->input(2)).Scalar() == 1;
   }

@@ -72,8 +72,7 @@ Outcome Fold(const Node& node, Rewriter& rewriter) {
   if (!FitsBudget(node, input_bytes, PredictBytes(node, rewriter).value_or(0), rewriter)) {
     return Decline("it would grow the model");
   }
-  StatusOr<std::vector<Tensor>> outputs =
-      rewriter.evaluator().Evaluate(node.op(), *inputs, node.num_outputs());
+  StatusOr<std::vector<Tensor>> outputs = rewriter.Evaluate(node);
   if (!outputs.ok()) return Decline("it cannot be evaluated");
   if (!FitsBudget(node, input_bytes, TotalBytes(*outputs), rewriter))
     return Decline("it would grow the model");

@@ -62,7 +62,13 @@ typedef int32_t TenonLevel;
 enum { TENON_LEVEL_DISABLED = 0, TENON_LEVEL_BASIC, TENON_LEVEL_EXTENDED, TENON_LEVEL_ALL };
 
 typedef int32_t TenonCheck;
-enum { TENON_CHECK_OFF = 0, TENON_CHECK_TOUCHED, TENON_CHECK_FULL, TENON_CHECK_NUMERIC };
+enum {
+  TENON_CHECK_OFF = 0,
+  TENON_CHECK_TOUCHED,
+  TENON_CHECK_FULL,
+  TENON_CHECK_NUMERIC,
+  TENON_CHECK_SHAPES
+};
 
 typedef int32_t TenonSeverity;
 enum { TENON_INFO = 0, TENON_WARNING };
@@ -129,6 +135,9 @@ TENON_C_API TenonError* tenon_session_create_from_bytes(const void* data, size_t
 TENON_C_API void tenon_session_free(TenonSession* session);
 TENON_C_API size_t tenon_session_num_inputs(const TenonSession* session);
 TENON_C_API size_t tenon_session_num_outputs(const TenonSession* session);
+/* Of the rewrites that stand, how many had their values validated, and how many did not. */
+TENON_C_API int64_t tenon_session_validated(const TenonSession* session);
+TENON_C_API int64_t tenon_session_not_validated(const TenonSession* session);
 /* The session owns its ports. NULL out of range. */
 TENON_C_API const TenonPort* tenon_session_input(const TenonSession* session, size_t i);
 TENON_C_API const TenonPort* tenon_session_output(const TenonSession* session, size_t i);
@@ -160,6 +169,8 @@ TENON_C_API TenonError* tenon_optimize_bytes(const void* data, size_t bytes,
 TENON_C_API void tenon_model_free(TenonModel* model);
 TENON_C_API int64_t tenon_model_nodes_before(const TenonModel* model);
 TENON_C_API int64_t tenon_model_nodes_after(const TenonModel* model);
+TENON_C_API int64_t tenon_model_validated(const TenonModel* model);
+TENON_C_API int64_t tenon_model_not_validated(const TenonModel* model);
 TENON_C_API TenonError* tenon_model_save(const TenonModel* model, const char* path);
 /* The model owns the bytes. */
 TENON_C_API TenonError* tenon_model_to_bytes(TenonModel* model, const void** data, size_t* bytes);

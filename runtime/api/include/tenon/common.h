@@ -75,9 +75,10 @@ enum class Level : int32_t {
 
 enum class Check : int32_t {
   kOff = 0,  // trusts every transformer, so that a faulty one may crash the process
-  kTouched,  // each rewrite's structure, types and shapes
+  kTouched,  // each rewrite's structure, types, shapes and values
   kFull,     // also the whole model, inferred from scratch, after each transformer
-  kNumeric,  // as kTouched, and each rewrite is also run
+  kNumeric,  // as kTouched, and the whole model is also run before and after
+  kShapes,   // each rewrite's structure, types and shapes, but not its values
 };
 
 // An option that would help, as explanations and errors suggest it.
@@ -106,6 +107,13 @@ struct PassReport {
   int64_t rewrites = 0;
   int64_t nodes_reinferred = 0;
   double milliseconds = 0;
+};
+
+// What a transformer did at one node.
+struct Attempt {
+  std::string transformer;
+  std::string path;
+  std::string reason;
 };
 
 // What a model says of itself.

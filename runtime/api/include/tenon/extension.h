@@ -40,6 +40,11 @@ class TENON_API Rewriter {
   // The version that the model imports, or 0.
   int opset(std::string_view domain = {}) const;
 
+  // Says that this rewrite only approximates what it replaces, as tanh does erf. Each element may
+  // then be off by `tolerance` times its magnitude or times 1, whichever is more, and by what an
+  // error of that size in the inputs would do. Without it, only rounding is allowed for.
+  void DeclareTolerance(double tolerance);
+
   // Copies the elements, unless the tensor owns them.
   Value Constant(const Tensor& tensor);
   // Adds a node before the one that the transformer was brought, and infers it. The operator is one

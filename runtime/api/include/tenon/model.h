@@ -116,11 +116,13 @@ struct Difference {
   std::vector<Change> changes;
   std::vector<std::string> agreed_on;  // the inputs' shapes, for each run in which they agreed
   std::string mismatch;                // how the results differ, and where they start to
-  std::string not_compared;            // why they could not be run
+  std::string not_compared;            // why no run tested anything
 };
 
-// Compares two models from any source, and runs both on random inputs of several sizes. Floats may
-// differ by `tolerance` times an output's largest value. The options speak of the first's names.
+// Compares two models from any source, and runs both on the inputs of CheckOn and on random ones of
+// many kinds and sizes. Beyond what rounding explains, a float may differ by `tolerance` times its
+// own magnitude, or the typical one in its output. With 0 they must be equal. The options speak of
+// the first's names.
 TENON_API Result<Difference> Diff(const Source& first, const Source& second,
                                   const SessionOptions& options = {}, double tolerance = 1e-3);
 

@@ -40,7 +40,7 @@ class Source {
 };
 
 enum class Severity : int32_t {
-  kInfo = 0,  // why one of the application's transformers declined a node
+  kInfo = 0,  // why one of the application's transformers declined a node, or another stood down
   kWarning,   // a violation, or something doubtful in the model
 };
 
@@ -92,6 +92,10 @@ class TENON_API SessionOptions {
   SessionOptions& RunOnly(const std::vector<std::string>& transformers);
   // The default is kTouched.
   SessionOptions& SetCheck(Check check);
+  // Adds a set of real inputs, or one that ReadInputs finds at `path`. The whole model is run on
+  // each set before and after its rewrites, and Diff compares on them too. Elements are copied.
+  SessionOptions& CheckOn(const std::vector<Input>& inputs);
+  SessionOptions& CheckOn(const std::filesystem::path& path);
   // Otherwise a violation is undone and logged.
   SessionOptions& FailOnViolation(bool fail = true);
   // Makes a session compare every value that it computes with what was inferred.
@@ -108,7 +112,7 @@ class TENON_API SessionOptions {
 
   // `transformer` is brought each node whose operator is among `roots`, or every node if there are
   // none. It runs before the built-in ones, at every level but kDisabled, and is checked as they
-  // are.
+  // are. A root with no domain must be a standard operator, or one of the model's.
   SessionOptions& AddTransformer(std::string_view name, const std::vector<std::string>& roots,
                                  Transformer transformer);
   // Defines the operator "domain.Type". Without a rule its outputs have the declared element types

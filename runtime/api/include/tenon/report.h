@@ -22,22 +22,28 @@ struct Violation {
   std::string problem;
 };
 
-// What a transformer did at one node.
-struct Attempt {
-  std::string transformer;
-  std::string path;
-  std::string reason;  // for declining
-};
-
 struct PipelineReport {
   std::vector<PassReport> passes;
   std::vector<Violation> violations;
-  // With Check::kNumeric, how many rewrites were run and agreed, and how many could not be judged.
+  // Of the rewrites that stand, how many give values that were proved or tested to be the same, and
+  // how many do not.
   int64_t validated = 0;
   int64_t not_validated = 0;
-  // With ListRewrites: each one, and why each transformer declined the nodes that are left.
+  // With ListRewrites: each one, with a reason if it is not validated, and why each transformer
+  // declined the nodes that are left.
   std::vector<Attempt> rewrites;
   std::vector<Attempt> declined;
+  // Rewrites that were undone without blame. They differ on some data, but no input of the model
+  // was found that gives such data.
+  std::vector<Attempt> doubted;
+  // Transformers that were left out because they undo the work of one of the application's.
+  std::vector<Attempt> stood_down;
+  // The largest that a rewrite declared.
+  double tolerance = 0;
+  // With Check::kNumeric or CheckOn: whether the whole model was run before and after its rewrites,
+  // or else why it could not be.
+  bool compared = false;
+  std::string not_compared;
 };
 
 struct TransformerInfo {

@@ -13,11 +13,6 @@
 
 namespace tenon {
 
-struct Input {
-  std::string name;
-  Datum datum;
-};
-
 // When each node ran, over the runs that were given it. Only one run may have it at a time.
 class TENON_API Profile {
  public:
@@ -56,9 +51,9 @@ class TENON_API Session {
                                  const std::stop_token& stop = {},
                                  Profile* profile = nullptr) const;
 
-  // Adds each other input that has no default, at the smallest sizes above 0 that fit. Floats are
-  // in
-  // [-1, 1], and integers 0 or 1.
+  // Adds each other input that has no default, so that the model runs. It tries the smallest sizes
+  // first, with floats from -1 to 1, indices within their tables, masks of ones, and switches set
+  // to what they are compared with.
   Result<std::vector<Input>> CompleteRandomly(const std::vector<Input>& given = {}) const;
 
  private:
@@ -70,6 +65,10 @@ class TENON_API Session {
 // A NumPy file, or a .pb file of ONNX's test data sets, which may carry a name. Its bytes do not
 // say whether they are a tensor, a sequence or an optional, so `type` does.
 TENON_API Result<Input> ReadDatum(const std::filesystem::path& path, const Type& type = {});
+// A folder with a test data set (input_0.pb, input_1.pb... or the same as .npy) or with NAME.npy
+// files, for a model with these inputs.
+TENON_API Result<std::vector<Input>> ReadInputs(const std::filesystem::path& path,
+                                                const std::vector<Port>& ports);
 // A NumPy file if the name ends in .npy.
 TENON_API Status WriteDatum(const std::filesystem::path& path, const Datum& datum,
                             const Port& port = {});

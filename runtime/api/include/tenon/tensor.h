@@ -99,6 +99,11 @@ class TENON_API Datum {
   std::shared_ptr<const Impl> impl_;
 };
 
+struct Input {
+  std::string name;
+  Datum datum;
+};
+
 // Its type and shape: "float[2, 3]".
 TENON_API std::string ToString(const Datum& datum);
 

@@ -10,24 +10,32 @@
 //
 // The transformers that run are those of RunOnly, or else all that were added to the options. Nodes
 // that they leave unused are removed. Beside comparing the graphs, each check finds that
-//  - no rewrite is a violation, and after each one the facts equal those inferred from scratch;
+//  - no rewrite is a violation, of values either, and after each one the facts equal those
+//    inferred from scratch;
 //  - making each rewrite and rolling it back leaves the graph and the facts as they were;
-//  - the saved result loads, and agrees with the original on random inputs of several sizes.
+//  - the saved result loads, and agrees with the original on random inputs of many kinds and sizes.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "tenon/options.h"
 
 namespace tenon {
 
-// kSkip is for a graph that has no kernel to run it, or that draws random numbers.
+// kSkip is for a graph that has no kernel to run it.
 enum class Running : int32_t { kCompare = 0, kSkip };
 
-// `after` may differ in names and declared types.
+// `after` may differ in names, in declared types, and in the order of independent nodes.
 TENON_API Status CheckRewrite(const SessionOptions& options, std::string_view before,
                               std::string_view after, Running running = Running::kCompare);
+
+// The same, but the two are compared on `inputs` too, if there are any. Beyond what rounding
+// explains and the rewrites declare, their outputs may differ by `tolerance`, as in Diff.
+TENON_API Status CheckRewrite(const SessionOptions& options, std::string_view before,
+                              std::string_view after, const std::vector<Input>& inputs,
+                              double tolerance = 1e-5);
 
 TENON_API Status CheckUnchanged(const SessionOptions& options, std::string_view graph,
                                 Running running = Running::kCompare);

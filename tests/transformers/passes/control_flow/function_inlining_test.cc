@@ -1,4 +1,5 @@
 #include "inference/engine/infer_shapes.h"
+#include "runtime/checking/checked_pipeline.h"
 #include "runtime/execution/kernel_evaluator.h"
 #include "tests/support/transformer_fixture.h"
 
@@ -32,7 +33,7 @@ std::string Calling(int opset_of_twice) {
 std::string Inlined(std::string_view text) {
   const auto model = Parse(text);
   const auto inference = Must(InferShapes(*model, KernelEvaluator()));
-  Must(RunPipeline(*model, *inference, {.only = {"FunctionInlining"}}));
+  Must(RunCheckedPipeline(*model, *inference, {.only = {"FunctionInlining"}}));
   return Must(ModelToBytes(*model));
 }
 

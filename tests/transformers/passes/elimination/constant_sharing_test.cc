@@ -1,5 +1,6 @@
 #include "absl/strings/str_join.h"
 #include "inference/engine/infer_shapes.h"
+#include "runtime/checking/checked_pipeline.h"
 #include "runtime/execution/kernel_evaluator.h"
 #include "tests/support/transformer_fixture.h"
 
@@ -11,7 +12,8 @@ bool Shares(std::string_view first, std::string_view second) {
   const auto model = Parse(absl::StrCat("g () => (p, q) <", first, ", ", second,
                                         "> { p = Identity (a) q = Identity (b) }"));
   const auto inference = Must(InferShapes(*model, KernelEvaluator()));
-  Must(RunPipeline(*model, *inference, {.only = {"ConstantSharing"}, .fail_on_violation = true}));
+  Must(RunCheckedPipeline(*model, *inference,
+                          {.only = {"ConstantSharing"}, .fail_on_violation = true}));
   return FindProducer(*model, "p").input(0) == FindProducer(*model, "q").input(0);
 }
 
@@ -31,7 +33,7 @@ TEST(ConstantSharingTest, SharesWeightsThatAnotherResemblesInEverySample) {
   const auto model = Parse(absl::StrCat("g () => (y) <", Weight("a", 100), ", ", Weight("b", 101),
                                         ", ", Weight("c", 101), "> { y = Sum (a, b, c) }"));
   const auto inference = Must(InferShapes(*model, KernelEvaluator()));
-  Must(RunPipeline(*model, *inference, {.only = {"ConstantSharing"}}));
+  Must(RunCheckedPipeline(*model, *inference, {.only = {"ConstantSharing"}}));
   const Node& sum = FindProducer(*model, "y");
   EXPECT_NE(sum.input(0), sum.input(1));
   EXPECT_EQ(sum.input(1), sum.input(2));
