@@ -25,7 +25,7 @@ Outcome Eliminate(const Node& node, Rewriter& rewriter) {
   std::vector<const Value*> inputs = node.inputs();
   const int num_broadcast = node.Is("Expand") ? 1 : node.num_inputs();
   for (int i = 0; i < num_broadcast; ++i) {
-    const Node* producer = inputs[i]->producer();
+    const Node* producer = rewriter.Inspect(inputs[i]);
     const std::optional<Fact> seed = producer ? Seed(*producer, rewriter) : std::nullopt;
     if (!seed) continue;
     Operands::Inputs facts;
