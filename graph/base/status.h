@@ -1,6 +1,7 @@
 // Errors are absl::Status values. Context is added to the message on the way out.
 #pragma once
 
+#include <initializer_list>
 #include <string_view>
 #include <utility>
 
@@ -15,22 +16,24 @@ using absl::OkStatus;
 using absl::Status;
 using absl::StatusOr;
 
+// Cold, so that the many paths which end in an error are compiled for size.
+[[gnu::cold]] Status Error(absl::StatusCode code, std::initializer_list<std::string_view> message);
+
 // The model or its input is at fault.
 template <class... Parts>
 Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
+  return Error(absl::StatusCode::kInvalidArgument, {absl::AlphaNum(parts).Piece()...});
 }
 
 // The model is valid, and tenon cannot do what it asks.
 template <class... Parts>
 Status Unsupported(const Parts&... parts) {
-  return absl::UnimplementedError(absl::StrCat(parts...));
+  return Error(absl::StatusCode::kUnimplemented, {absl::AlphaNum(parts).Piece()...});
 }
 
 // Turns the message of a failure into "context: message".
 inline Status Within(std::string_view context, const Status& status) {
-  if (status.ok()) return status;
-  return {status.code(), absl::StrCat(context, ": ", status.message())};
+  return status.ok() ? status : Error(status.code(), {context, ": ", status.message()});
 }
 
 template <class T>
