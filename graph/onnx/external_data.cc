@@ -1,5 +1,8 @@
 #include "graph/onnx/external_data.h"
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "graph/files/file.h"
 #include "graph/files/file_kind.h"
@@ -12,7 +15,7 @@ namespace fs = std::filesystem;
 struct Reference {
   std::string location;
   int64_t offset = 0;
-  std::optional<int64_t> length;
+  int64_t length = 0;  // 0: as long as the tensor
 };
 
 StatusOr<Reference> ParseReference(const onnx::TensorProto& proto) {
@@ -20,7 +23,7 @@ StatusOr<Reference> ParseReference(const onnx::TensorProto& proto) {
   for (const auto& entry : proto.external_data()) {
     if (entry.key() == "location") reference.location = entry.value();
     if (entry.key() != "offset" && entry.key() != "length") continue;
-    int64_t& number = entry.key() == "offset" ? reference.offset : reference.length.emplace();
+    int64_t& number = entry.key() == "offset" ? reference.offset : reference.length;
     if (!absl::SimpleAtoi(entry.value(), &number) || number < 0) {
       return Invalid("the ", entry.key(), " of its external data is '", entry.value(), "'");
     }
@@ -40,6 +43,29 @@ fs::path Resolve(const fs::path& path) {
   return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
 }
 
+// Where one link leads, which may be to another. Empty if `path` is no link.
+fs::path FollowOnce(const fs::path& path) {
+  std::error_code error;
+  const fs::path entry = EntryOf(path);
+  const fs::path target = fs::read_symlink(entry, error);
+  return error ? fs::path() : EntryOf(entry.parent_path() / target);
+}
+
+// In a Hugging Face cache, each file of a snapshot is a link into models--NAME/blobs. What it finds
+// there may be a link to a store that all repositories share, blobs/2f/2f41... beside them.
+bool IsBlobOfSameRepository(const fs::path& data, const fs::path& model) {
+  const fs::path blobs = FollowOnce(model).parent_path();
+  const fs::path repository = blobs.parent_path();
+  if (blobs.filename() != "blobs" || FollowOnce(data).parent_path() != blobs ||
+      !absl::StrContains(repository.filename().string(), "--"))
+    return false;
+  const fs::path target = Resolve(data);
+  const std::string hash = target.filename().string();
+  return target.parent_path() == blobs ||
+         (hash.size() == 64 && absl::c_all_of(hash, absl::ascii_isxdigit) &&
+          target == repository.parent_path() / "blobs" / hash.substr(0, 2) / hash);
+}
+
 }  // namespace
 
 fs::path EntryOf(const fs::path& path) {
@@ -55,14 +81,14 @@ ExternalReader::ExternalReader(fs::path model, const fs::path& folder, bool requ
   }
 }
 
-// A link may lead only where the model itself is: in a Hugging Face cache, both are links into
-// one folder of blobs.
+// A link may lead only where the model itself is.
 bool ExternalReader::IsAllowed(const fs::path& location) const {
   if (Escapes(location.lexically_normal())) return false;
   const fs::path folder = Resolve(*folder_ / ".");
   const fs::path target = Resolve(folder / location);
-  return !Escapes(target.lexically_relative(folder)) ||
-         (!model_.empty() && target.parent_path() == Resolve(model_).parent_path());
+  if (!Escapes(target.lexically_relative(folder))) return true;
+  return !model_.empty() && (target.parent_path() == Resolve(model_).parent_path() ||
+                             IsBlobOfSameRepository(folder / location, model_));
 }
 
 StatusOr<SharedBytes> ExternalReader::Map(const std::string& location) {
@@ -71,6 +97,9 @@ StatusOr<SharedBytes> ExternalReader::Map(const std::string& location) {
   if (!folder_) return Invalid("a model that is read from memory has no folder to look in");
   if (!IsAllowed(location)) return Invalid("it is outside the model's folder");
   ASSIGN_OR_RETURN(SharedBytes file, MapFile(*folder_ / location));
+  // A process may have only about 65,000 mappings, and a model may have a file for each weight.
+  constexpr size_t kLeastMappedBytes = size_t{1} << 20;
+  if (file.bytes.size() < kLeastMappedBytes) file = Share(std::string(file.bytes));
   return files_[location] = std::move(file);
 }
 
@@ -79,9 +108,9 @@ StatusOr<Tensor> ExternalReader::Take(onnx::TensorProto& proto) {
   ASSIGN_OR_RETURN(const Reference reference, ParseReference(proto));
   const int64_t bytes = header.byte_size();
   if (header.dtype() == DType::kString) return Invalid("strings cannot be external data");
-  if (reference.length.value_or(bytes) != bytes) {
-    return Invalid("its external data is ", *reference.length, " bytes long, and ",
-                   ToString(header), " takes ", bytes);
+  if (reference.length != 0 && reference.length != bytes) {
+    return Invalid("its external data is ", reference.length, " bytes long, and ", ToString(header),
+                   " takes ", bytes);
   }
   const StatusOr<SharedBytes> file = bytes == 0 ? SharedBytes() : Map(reference.location);
   if (absl::IsNotFound(file.status()) && !require_weights_) return header;

@@ -195,6 +195,50 @@ TEST_F(ReadingTest, ACacheOfLinksLoadsAndSavesElsewhere) {
   EXPECT_EQ(WeightIn(folder_ / "out"), "int8[4] {1, 2, 3, 4}");
 }
 
+TEST_F(ReadingTest, ACacheMayShareItsBlobsAndReachesNothingElse) {
+  const std::string hash(64, 'a');
+  const fs::path secret = Put("secret", "\1\2\3\4");
+  Put("hub/blobs/aa/" + hash, "\5\6\7\10");
+  for (const std::string& name : {"blobs/aa/notes"s, "blobs/bb/" + hash, "models--c--d/blobs/9"s})
+    Put("hub/" + name, "\1\2\3\4");
+  Put("elsewhere/blobs/aa/" + hash, "\1\2\3\4");
+  const auto link = [&](const fs::path& from, const fs::path& to) {
+    fs::create_directories(from.parent_path());
+    fs::remove(from);
+    fs::create_symlink(to, from);
+  };
+  const auto reading = [&](const std::string& repository, const fs::path& blob,
+                           const fs::path& data = "../../blobs/2") {
+    const fs::path root = folder_ / "hub" / repository;
+    Put("hub/" + repository + "/blobs/1", Referring(R"("location": "data")"));
+    link(root / "blobs/2", blob);
+    link(root / "snapshots/main/m.onnx", "../../blobs/1");
+    link(root / "snapshots/main/data", data);
+    return WeightIn(root / "snapshots/main/m.onnx");
+  };
+  const auto is_refused = testing::HasSubstr("outside the model's folder");
+  const std::string shared = "../../blobs/aa/" + hash;
+  EXPECT_EQ(reading("models--a--b", shared), "int8[4] {5, 6, 7, 8}");
+  for (const std::string& blob :
+       {secret.string(), "../../blobs/aa/notes"s, "../../blobs/bb/" + hash,
+        "../../models--c--d/blobs/9"s, "../../../elsewhere/blobs/aa/" + hash})
+    EXPECT_THAT(reading("models--a--b", blob), is_refused) << blob;
+  EXPECT_THAT(reading("downloads", shared), is_refused);
+  EXPECT_THAT(reading("models--a--b", shared, "../" + shared), is_refused);
+  link(folder_ / "hub/blobs/aa" / hash, secret);
+  EXPECT_THAT(reading("models--a--b", shared), is_refused);
+}
+
+// A process may have only about 65,000 mappings.
+TEST_F(ReadingTest, SmallWeightFilesAreNotLeftMapped) {
+  const fs::path weights = Put("small.bin", "\1\2\3\4");
+  const auto model = Must(ReadModel(Put("m", Referring(R"("location": "small.bin")"))));
+  std::ifstream maps("/proc/self/maps");
+  const std::string mappings(std::istreambuf_iterator<char>(maps), {});
+  EXPECT_THAT(mappings, testing::HasSubstr("[stack]"));
+  EXPECT_THAT(mappings, testing::Not(testing::HasSubstr(weights.string())));
+}
+
 TEST_F(ReadingTest, ExternalNumbersAreCheckedWithoutOverflow) {
   Put("w", "\0\2\0\0\0"s);
   Put("lfs", "version https://git-lfs.github.com/spec/v1\n");
@@ -207,6 +251,7 @@ TEST_F(ReadingTest, ExternalNumbersAreCheckedWithoutOverflow) {
   EXPECT_THAT(reading(R"(, "offset": "9223372036854775807")"), HasSubstr("too short"));
   EXPECT_THAT(reading(R"(, "offset": "18446744073709551615")"), HasSubstr("the offset"));
   EXPECT_THAT(reading(R"(, "offset": "-1")"), HasSubstr("the offset"));
+  EXPECT_EQ(reading(R"(, "length": "0")"), "int8[4] {0, 2, 0, 0}");
   EXPECT_THAT(reading(R"(, "length": "5")"), HasSubstr("5 bytes long"));
   EXPECT_THAT(reading("", "int8[4294967296, 4294967296]"), HasSubstr("too many elements"));
   EXPECT_THAT(reading("", "string[1]"), HasSubstr("strings cannot be external"));
