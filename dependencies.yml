@@ -5,6 +5,7 @@ libraries:
   - eigen=5.0.1
   - libhwy=1.4.0
   - libutf8proc=2.11
+  - miniz=3.1
   - cli11=2.7
   - nlohmann_json=3.12
   - patchelf=0.19  # renames the shared libraries that a package carries
@@ -52,5 +53,5 @@ development:
 # From PyPI, for ./dev.
 development_wheels:
   - numpy==2.4.*
-  - onnx==1.22.0  # its node tests end at opset 27, the last that tenon runs
+  - onnx==1.24.0  # for its node tests and its reference evaluator
   - onnxruntime==1.32.0  # the oracle of tests/differential

@@ -25,7 +25,7 @@ if(TENON_PROVISIONED)
   set(TENON_ONNX tenon_static::onnx)
   set(TENON_RE2 tenon_static::re2)
   # Plain variables leave the cache, and with it a parent project's searches, alone.
-  foreach(package Eigen3 hwy CLI11 nlohmann_json)
+  foreach(package Eigen3 hwy miniz CLI11 nlohmann_json)
     string(TOLOWER ${package} lower)
     file(GLOB config ${TENON_PROVISIONED}/*/*/*/${package}Config.cmake
       ${TENON_PROVISIONED}/*/*/*/${lower}-config.cmake)
@@ -42,7 +42,7 @@ else()
   set(TENON_RE2 re2::re2)
 endif()
 
-foreach(package Eigen3 hwy nlohmann_json)
+foreach(package Eigen3 hwy miniz nlohmann_json)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 find_library(TENON_UTF8PROC utf8proc HINTS ${TENON_PROVISIONED}/lib REQUIRED)

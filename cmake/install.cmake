@@ -4,7 +4,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-cmake_dependent_option(TENON_BUNDLE_DEPENDENCIES "Install private copies of Highway and utf8proc" ON
+cmake_dependent_option(TENON_BUNDLE_DEPENDENCIES "Install private copies of the shared libraries" ON
   TENON_PROVISIONED OFF)
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tenon)

@@ -32,6 +32,13 @@ StatusOr<Indices> SelectOutputs(const std::vector<Session::Port>& outputs,
   return indices;
 }
 
+// Whether BindInputs lets inputs pass that break what the model declares.
+bool DeclarationsMayFail(const Inference& inference) {
+  return std::ranges::any_of(inference.constraints().dims(), &Constraints::InputDim::is_shared) ||
+         absl::c_any_of(inference.model().graph().inputs(),
+                        [](const Value* input) { return IsScalar(input->declaration()->type); });
+}
+
 StatusOr<DatumList> WithNote(StatusOr<DatumList> results, std::string_view note) {
   if (results.ok() || note.empty()) return results;
   return Status(results.status().code(),
@@ -88,9 +95,7 @@ Status Session::Prepare(const SessionOptions& options) {
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
   pool_ = std::make_unique<ThreadPool>(options.threads > 0 ? options.threads : cores);
   std::unique_ptr<Inference> guessed = options.guess ? InferWithGuesses(*inference_) : nullptr;
-  const bool facts_may_fail =
-      guessed || absl::c_any_of(inference_->constraints().dims(),
-                                [](const Constraints::InputDim& dim) { return dim.is_shared; });
+  const bool facts_may_fail = guessed || DeclarationsMayFail(*inference_);
   StatusOr<Program> fallback = facts_may_fail ? Program::Compile(*inference_, {.use_facts = false})
                                               : Status(Invalid("the facts hold of every input"));
   // The fallback's facts lie in the pool of the inference that it was compiled from.

@@ -45,9 +45,12 @@ foreach(file IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TENON=$<TARGET_FILE:tenon>)
 endforeach()
 
-# ONNX's node tests ship with its Python package.
-execute_process(
-  COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; print(u.find_spec('onnx').submodule_search_locations[0])"
-  OUTPUT_VARIABLE onnx_package OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-set_tests_properties(runtime/conformance PROPERTIES
-  ENVIRONMENT ONNX_NODE_TESTS=${onnx_package}/backend/test/data/node)
+# ONNX's Python package generates its node tests.
+set(node_tests ${CMAKE_CURRENT_BINARY_DIR}/node_tests)
+add_custom_command(OUTPUT ${node_tests}.stamp
+  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/runtime/write_node_tests.py ${node_tests}
+  COMMAND ${CMAKE_COMMAND} -E touch ${node_tests}.stamp
+  DEPENDS runtime/write_node_tests.py)
+add_custom_target(tenon_node_tests DEPENDS ${node_tests}.stamp)
+add_dependencies(tenon_tests tenon_node_tests)
+set_tests_properties(runtime/conformance PROPERTIES ENVIRONMENT ONNX_NODE_TESTS=${node_tests})

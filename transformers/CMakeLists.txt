@@ -1,2 +1,2 @@
-tenon_library(tenon_transformers SMALL matching passes lowering)
+tenon_library(tenon_transformers SMALL checker lowering matching passes pipeline)
 target_link_libraries(tenon_transformers PUBLIC tenon_inference)

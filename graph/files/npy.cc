@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "graph/files/file.h"
 #include "graph/files/file_kind.h"
+#include "utf8proc.h"
 
 namespace tenon::core {
 namespace {
@@ -28,6 +29,9 @@ struct Header {
   Shape shape;
   bool big_endian = false;
   bool column_major = false;
+  // Of strings: how many characters each has room for, and the bytes of one.
+  int64_t length = 0;
+  int64_t character_bytes = 0;
 };
 
 // The header is a Python dict. Gives what follows `'key':`.
@@ -42,12 +46,15 @@ StatusOr<Header> ParseHeader(std::string_view dict) {
       descr.size() > 2 ? descr.substr(2, descr.find(descr[0], 1) - 2) : "";
   const auto* known =
       absl::c_find_if(kCodes, [&](const auto& entry) { return entry.first == code; });
-  if (known == std::end(kCodes)) {
+  int32_t length = 0;
+  const bool is_text = (code.starts_with('U') || code.starts_with('S')) &&
+                       absl::SimpleAtoi(code.substr(1), &length) && length > 0;
+  if (known == std::end(kCodes) && !is_text) {
     return Unsupported("its dtype, ", descr.substr(0, descr.find(',')),
-                       ", is not a plain number or a boolean");
+                       ", is not a plain number, a boolean or a string of fixed length");
   }
-  Header header{
-      known->second, {}, descr[1] == '>', Entry(dict, "fortran_order").starts_with("True")};
+  Header header{is_text ? DType::kString : known->second,         {},     descr[1] == '>',
+                Entry(dict, "fortran_order").starts_with("True"), length, code[0] == 'U' ? 4 : 1};
   std::string_view shape = Entry(dict, "shape");
   if (!absl::ConsumePrefix(&shape, "(")) return Invalid("its header has no shape");
   if (shape.find(')') == std::string_view::npos)
@@ -74,6 +81,35 @@ void CopyColumnMajor(std::string_view from, Tensor& to) {
   }
 }
 
+// Each is padded with zeros, and holds bytes or UTF-32.
+StatusOr<Tensor> ParseStrings(const Header& header, std::string_view data) {
+  ASSIGN_OR_RETURN(const int64_t count, ByteSize(DType::kUint8, header.shape));
+  if (count > std::ssize(data) / (header.length * header.character_bytes))
+    return Invalid("it is truncated: it has ", data.size(), " bytes for ", count, " strings");
+  std::vector<std::string> strings(count);
+  for (std::string& text : strings) {
+    for (int64_t i = 0; i < header.length; ++i, data.remove_prefix(header.character_bytes)) {
+      if (header.character_bytes == 1) {
+        text += data[0];
+        continue;
+      }
+      uint32_t point = 0;
+      std::memcpy(&point, data.data(), sizeof(point));
+      if (header.big_endian) point = __builtin_bswap32(point);
+      if (point > INT32_MAX || !utf8proc_codepoint_valid(static_cast<int32_t>(point)))
+        return Invalid("a string has the character ", point, ", which Unicode lacks");
+      uint8_t encoded[4];
+      text.append(encoded, encoded + utf8proc_encode_char(static_cast<int32_t>(point), encoded));
+    }
+    text.erase(text.find_last_not_of('\0') + 1);
+  }
+  const Tensor stored = Tensor::OfStrings(header.shape, strings);
+  if (!header.column_major) return stored;
+  ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(DType::kString, header.shape));
+  CopyColumnMajor(stored.bytes(), tensor);
+  return tensor.Clone();
+}
+
 }  // namespace
 
 bool IsNpy(std::string_view bytes) { return bytes.starts_with(kMagic); }
@@ -93,6 +129,7 @@ StatusOr<Tensor> ParseNpy(std::string_view bytes) {
   if (length > rest.size()) return Invalid("it is truncated in its header");
   ASSIGN_OR_RETURN(const Header header, ParseHeader(rest.substr(0, length)));
   rest.remove_prefix(length);
+  if (header.dtype == DType::kString) return ParseStrings(header, rest);
   ASSIGN_OR_RETURN(const int64_t size, ByteSize(header.dtype, header.shape));
   if (size > rest.size())
     return Invalid("it is truncated: it has ", rest.size(), " bytes of data, and needs ", size);

@@ -9,6 +9,7 @@
 namespace tenon::core {
 
 // Booleans, integers, float16, float, double and complex numbers, in either byte and axis order.
+// Strings of fixed length are read too, but not written.
 StatusOr<Tensor> ReadNpy(const std::filesystem::path& path);
 StatusOr<Tensor> ParseNpy(std::string_view bytes);
 bool IsNpy(std::string_view bytes);

@@ -1,6 +1,7 @@
 // The attributes that tenon knows of the operators that have a rule or a kernel but no ONNX schema:
-// onnxruntime's contrib operators. These gain attributes without a change of opset, and a new one
-// may change any shape or result. So a node that has one is taken for an unknown operator.
+// onnxruntime's contrib operators, with ONNX's experimental ones. These gain attributes without a
+// change of opset, and a new one may change any shape or result. So a node that has one is taken
+// for an unknown operator.
 #pragma once
 
 #include <optional>

@@ -128,6 +128,8 @@ void Editor::SetName(const Node& node, std::string name, std::string extras) {
   Mutable(node).extras_ = std::move(extras);
 }
 
+void Editor::Hide(const Node& node) { Mutable(node).op_.Hide(); }
+
 void Editor::SetName(const Value& value, std::string name) {
   Mutable(value).name_ = std::move(name);
 }

@@ -53,6 +53,7 @@ class Editor {
   const Value* AddInput(const Graph& graph, std::string name);
   void SetName(const Node& node, std::string name, std::string extras = {});
   void SetName(const Value& value, std::string name);
+  void Hide(const Node& node);  // see Op::Hide
   void Omit(const Value& output);
   void Declare(const Value& value, Declaration declaration);
   void SetDefault(const Value& input, Tensor tensor);

@@ -138,7 +138,7 @@ class Node {
   const std::string& name() const { return name_; }
   const std::string& extras() const { return extras_; }
   const Op& op() const { return op_; }
-  bool Is(std::string_view op_name) const { return op_.name() == op_name; }
+  bool Is(std::string_view op_name) const { return op_.name() == op_name && !op_.is_hidden(); }
 
   int num_inputs() const { return static_cast<int>(inputs_.size()); }
   // Null for an omitted input, and past the end.

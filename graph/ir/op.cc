@@ -25,6 +25,12 @@ Op::Op(std::string_view domain, std::string_view type, int opset, Attributes att
       schema_(FindSchema(domain, type, opset)),
       attributes_(std::move(attributes)) {}
 
+void Op::Hide() {
+  is_hidden_ = true;
+  schema_ = nullptr;
+  definition_ = std::make_shared<const Definition>();
+}
+
 const Attribute* Op::FindAttribute(std::string_view name) const {
   for (const Attribute& attribute : attributes_) {
     if (attribute.name == name) return &attribute;

@@ -59,9 +59,19 @@ class Op {
   // Null outside the standard.
   const Schema* schema() const { return schema_; }
   const Attributes& attributes() const { return attributes_; }
-  // Null unless the application defines it. Empty if it has an attribute that tenon does not know.
+  // Null unless the application defines it. Empty if it is hidden.
   const Definition* definition() const { return definition_.get(); }
   void Define(std::shared_ptr<const Definition> definition) { definition_ = std::move(definition); }
+
+  // Makes it an unknown operator, whatever its name: it has an attribute or a signature that
+  // tenon's rule and kernel would not heed.
+  void Hide();
+  bool is_hidden() const { return is_hidden_; }
+  // Whether it is of an opset that is newer than tenon, and may mean something else there. Since
+  // opset 7, only operators that have attributes have changed their meaning.
+  bool may_have_changed() const {
+    return opset_ > LastOpset(domain()) && (!schema_ || !schema_->attributes.empty());
+  }
 
   // Null if the attribute is missing or of another type.
   template <class T>
@@ -75,6 +85,13 @@ class Op {
   float Float(std::string_view name, float fallback) const;
   std::string_view String(std::string_view name, std::string_view fallback) const;
   Ints IntList(std::string_view name, Ints fallback = {}) const;
+  // Empty if it is missing.
+  template <class T>
+  absl::Span<const T> List(std::string_view name) const {
+    const auto* list =
+        Find<std::conditional_t<std::is_same_v<T, int64_t>, Ints, std::vector<T>>>(name);
+    return list ? absl::MakeConstSpan(*list) : absl::Span<const T>();
+  }
 
   // A numeric attribute as the tensor that later opsets take in its place, or no tensor. Rules,
   // kernels and transformers reach it through their Param().
@@ -88,6 +105,7 @@ class Op {
   std::string name_;
   int domain_size_ = 0;
   int opset_ = 0;
+  bool is_hidden_ = false;
   const Schema* schema_ = nullptr;
   std::shared_ptr<const Definition> definition_;
   Attributes attributes_;

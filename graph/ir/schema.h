@@ -12,7 +12,15 @@ namespace tenon::core {
 
 // The opsets of the default domain that tenon knows.
 inline constexpr int kFirstOpset = 7;
-inline constexpr int kLastOpset = 27;
+inline constexpr int kLastOpset = 29;
+
+// The last opset of one of the standard's domains that tenon knows. Others have no last one.
+inline int LastOpset(std::string_view domain) {
+  return domain.empty()                          ? kLastOpset
+         : domain == "ai.onnx.ml"                ? 5
+         : domain.starts_with("ai.onnx.preview") ? 1
+                                                 : INT32_MAX;
+}
 
 struct Schema {
   struct Parameter {

@@ -3,9 +3,12 @@
 #include <limits>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 
 namespace tenon::core {
 namespace {
+
+constexpr std::string_view kTooOld = " is too old; convert the model to opset ";
 
 struct AttributeType {
   int code;  // AttributeProto.AttributeType
@@ -98,6 +101,10 @@ Status CheckOwnOperator(const Node& node) {
 
 }  // namespace
 
+bool IsTooOld(const Status& status) {
+  return absl::IsUnimplemented(status) && absl::StrContains(status.message(), kTooOld);
+}
+
 Status CheckSignature(const Node& node) {
   const Op& op = node.op();
   const Schema* schema = op.schema();
@@ -105,17 +112,15 @@ Status CheckSignature(const Node& node) {
   if (!schema) {
     const Schema* latest = op.domain().empty() ? FindSchema("", op.type(), kLastOpset) : nullptr;
     if (!latest || node.callee() || op.definition()) return OkStatus();
-    // onnxruntime has its own before opset 9, whose attributes the kernel checks.
-    if (node.Is("MeanVarianceNormalization")) return OkStatus();
+    // These were experimental before they became standard, and onnxruntime has those too.
+    if (node.Is("MeanVarianceNormalization") || node.Is("ThresholdedRelu")) return OkStatus();
     // onnxruntime had LayerNormalization in the default domain before opset 17 took it over.
     if (!node.Is("LayerNormalization"))
       return Invalid(op.type(), " does not exist in opset ", op.opset());
     schema = FindSchema("", op.type(), 17);
   } else if (op.domain().empty() && op.opset() < kFirstOpset &&
              FindSchema("", op.type(), kFirstOpset)->since != schema->since) {
-    return Unsupported(op.type(), " of opset ", op.opset(),
-                       " is too old; convert the model to opset ", kFirstOpset,
-                       " or later with onnx.version_converter");
+    return Unsupported(op.type(), " of opset ", op.opset(), kTooOld, kFirstOpset, " or later");
   }
   RETURN_IF_ERROR(CheckCount("inputs", node.num_inputs(), schema->min_inputs, schema->max_inputs));
   RETURN_IF_ERROR(

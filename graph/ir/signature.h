@@ -11,4 +11,7 @@ namespace tenon::core {
 // are left to inference.
 Status CheckSignature(const Node& node);
 
+// Whether it failed because the operator has changed before the first opset that tenon knows.
+bool IsTooOld(const Status& status);
+
 }  // namespace tenon::core

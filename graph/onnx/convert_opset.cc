@@ -1,6 +1,7 @@
 #include "graph/onnx/convert_opset.h"
 
 #include "absl/container/flat_hash_set.h"
+#include "graph/onnx/old_opsets.h"
 #include "onnx/inliner/inliner.h"
 
 // ONNX's header for this defines every adapter inline, and takes half a minute to compile.
@@ -11,8 +12,8 @@ ModelProto ConvertVersion(const ModelProto& model, int target_version);
 namespace tenon::core {
 
 int64_t LeastIrVersion(int opset) {
-  constexpr int kFirstOpsetOfIrVersion[] = {9,  10, 11, 12, 15,
-                                            19, 21, 23, 24, 25};  // from version 4 on
+  // From version 4 on.
+  constexpr int kFirstOpsetOfIrVersion[] = {9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28};
   return 3 +
          std::ranges::count_if(kFirstOpsetOfIrVersion, [&](int first) { return first <= opset; });
 }
@@ -36,6 +37,10 @@ Status ConvertOpset(int opset, onnx::ModelProto& proto) {
              [&](const auto& input) { return weights.contains(input.name()); });
   }
   proto.set_ir_version(std::max(proto.ir_version(), LeastIrVersion(opset)));
+  if (old > 0 && old < kFirstOpset && opset >= kFirstOpset) {
+    RETURN_IF_ERROR(RaiseToFirstOpset(old, proto));
+    if (opset == kFirstOpset) return OkStatus();
+  }
   try {
     if (proto.functions_size() > 0) onnx::inliner::InlineLocalFunctions(proto, true);
     onnx::ModelProto converted = onnx::version_conversion::ConvertVersion(proto, opset);

@@ -27,6 +27,28 @@ StatusOr<Datum> TakeOptional(onnx::OptionalProto& proto, DType dtype) {
   return Datum();
 }
 
+// The tensors of one element each, as a vector.
+StatusOr<Tensor> JoinScalars(const Sequence& scalars) {
+  ASSIGN_OR_RETURN(Tensor all, Tensor::Allocate(scalars.dtype, {std::ssize(scalars.items)}));
+  std::byte* next = all.mutable_data();
+  for (const Tensor& item : scalars.items) {
+    if (item.size() != 1 || BitWidth(item.dtype()) < 8)
+      return Invalid("a value of its map is ", ToString(item));
+    next = std::copy_n(item.data(), item.byte_size(), next);
+  }
+  return all.Clone();
+}
+
+StatusOr<Datum> TakeMap(onnx::MapProto& proto, DType dtype) {
+  ASSIGN_OR_RETURN(const Datum scalars, TakeSequence(*proto.mutable_values(), dtype));
+  ASSIGN_OR_RETURN(Tensor values, JoinScalars(std::get<Sequence>(scalars)));
+  const std::vector<std::string_view> words(proto.string_keys().begin(), proto.string_keys().end());
+  return KeyedValues::Of(proto.key_type() == onnx::TensorProto::STRING
+                             ? Tensor::Vector<std::string_view>(words)
+                             : Tensor::Vector<int64_t>(proto.keys()),
+                         std::move(values));
+}
+
 template <class Proto, class Take>
 StatusOr<NamedDatum> Parse(std::string_view bytes, const Take& take) {
   Proto proto;
@@ -39,6 +61,8 @@ StatusOr<NamedDatum> ParseAs(std::string_view bytes, const Type& type) {
   if (type.optional) {
     return Parse<onnx::OptionalProto>(bytes, [&](auto& p) { return TakeOptional(p, type.dtype); });
   }
+  if (type.kind == Kind::kMap)
+    return Parse<onnx::MapProto>(bytes, [&](auto& p) { return TakeMap(p, type.dtype); });
   if (type.kind == Kind::kSequence) {
     return Parse<onnx::SequenceProto>(bytes, [&](auto& p) { return TakeSequence(p, type.dtype); });
   }
@@ -53,6 +77,33 @@ bool IsModel(std::string_view bytes) {
 void PutSequence(const Sequence& sequence, onnx::SequenceProto& proto) {
   proto.set_elem_type(onnx::SequenceProto::TENSOR);
   for (const Tensor& item : sequence.items) PutTensor(item, *proto.add_tensor_values());
+}
+
+void PutMap(const KeyedValues& map, int64_t row, onnx::MapProto& proto) {
+  const Tensor& keys = map.keys();
+  proto.set_key_type(static_cast<int>(keys.dtype()));
+  for (const int64_t key : keys.ToInts()) proto.add_keys(key);
+  const DType dtype = map.values().dtype();
+  Sequence scalars;
+  for (int64_t i = 0; i < keys.size(); ++i) {
+    if (keys.dtype() == DType::kString) proto.add_string_keys(keys.data<std::string_view>()[i]);
+    const int64_t offset = (row * keys.size() + i) * BitWidth(dtype) / 8;
+    scalars.items.emplace_back(dtype, Shape(), map.values().data() + offset, nullptr);
+  }
+  PutSequence(scalars, *proto.mutable_values());
+}
+
+Status WriteMaps(const std::string& name, const KeyedValues& maps,
+                 const std::filesystem::path& path) {
+  onnx::SequenceProto sequence;
+  sequence.set_name(name);
+  sequence.set_elem_type(onnx::SequenceProto::MAP);
+  for (int64_t row = 0; row < (maps.is_sequence() ? maps.values().dim(0) : 1); ++row)
+    PutMap(maps, row, *sequence.add_map_values());
+  if (sequence.ByteSizeLong() > kMaxProtoBytes) return Within(path.string(), TooLargeForOnnx());
+  if (maps.is_sequence()) return WriteFile(path, sequence.SerializeAsString());
+  sequence.mutable_map_values(0)->set_name(name);
+  return WriteFile(path, sequence.map_values(0).SerializeAsString());
 }
 
 }  // namespace
@@ -75,6 +126,8 @@ StatusOr<NamedDatum> ReadDatum(const std::filesystem::path& path, const Type& ty
 }
 
 Status WriteDatum(const NamedDatum& datum, const Type& type, const std::filesystem::path& path) {
+  if (const auto* maps = std::get_if<KeyedValues>(&datum.datum))
+    return WriteMaps(datum.name, *maps, path);
   const auto* tensor = std::get_if<Tensor>(&datum.datum);
   const auto* sequence = std::get_if<Sequence>(&datum.datum);
   onnx::OptionalProto optional;

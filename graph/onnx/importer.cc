@@ -8,6 +8,7 @@
 #include "graph/ir/sort.h"
 #include "graph/onnx/function_body.h"
 #include "graph/onnx/trainable.h"
+#include "graph/operators/traits.h"
 
 namespace tenon::core {
 namespace {
@@ -26,9 +27,8 @@ StatusOr<Opsets> ReadOpsets(const Imports& imports) {
     if (last[Domain(import.domain())] != &import) continue;
     const int64_t version = import.version();
     const bool standard = Domain(import.domain()).empty();
-    if (standard && (version < 1 || version > kLastOpset)) {
-      return Unsupported("it uses opset ", version, ", and tenon knows opsets up to ", kLastOpset);
-    }
+    if (standard && version < 1)
+      return Invalid("it uses opset ", version, ", which does not exist");
     opsets.emplace_back(Domain(import.domain()), std::clamp<int64_t>(version, 0, INT32_MAX));
   }
   return opsets;
@@ -192,10 +192,9 @@ class Importer {
     Op op(domain, proto.op_type(), opset == opsets.end() ? 1 : opset->second,
           std::move(attributes));
     if (options_.define) op.Define(options_.define(op));
-    // An empty definition hides tenon's rule and kernel, which would ignore the attribute.
     if (!op.definition() && DescribeUnknownAttribute(op) &&
         !functions_.Find(domain, op.type(), proto.overload()))
-      op.Define(std::make_shared<const Definition>());
+      op.Hide();
     return op;
   }
 
@@ -254,7 +253,12 @@ class Importer {
     proto.clear_attribute();
     if (proto.ByteSizeLong() > 0) editor_.SetName(node, node.name(), proto.SerializeAsString());
     const Status signature = CheckSignature(node);
-    return signature.ok() ? signature : Within(Path(node), signature);
+    if (signature.ok()) return signature;
+    const Op& op = node.op();
+    if (op.opset() <= LastOpset(op.domain()) || HasTrait(op, Trait::kBuiltIn))
+      return Within(Path(node), signature);
+    editor_.Hide(node);
+    return OkStatus();
   }
 
   Status ImportSubgraphs(const Node& node, AttributeProto& attribute, const Scope& scope) {

@@ -43,6 +43,11 @@ Type ToType(const onnx::TypeProto& proto) {
     inner = &inner->sequence_type().elem_type();
   }
   if (proto.value_case() == onnx::TypeProto::VALUE_NOT_SET) return {};
+  if (inner->has_map_type() && inner->map_type().value_type().has_tensor_type() && !type.optional) {
+    return {.kind = type.kind == Kind::kSequence ? Kind::kMapSequence : Kind::kMap,
+            .dtype = DTypeFromCode(inner->map_type().value_type().tensor_type().elem_type()),
+            .key = DTypeFromCode(inner->map_type().key_type())};
+  }
   if (!inner->has_tensor_type()) return {.kind = Kind::kOther};
   type.dtype = DTypeFromCode(inner->tensor_type().elem_type());
   if (inner->tensor_type().has_shape()) {

@@ -89,7 +89,7 @@ std::unique_ptr<Schema> Convert(const onnx::OpSchema& op) {
 }  // namespace
 
 bool Schema::Parameter::Allows(Kind kind, bool is_optional, DType dtype) const {
-  if (kind == Kind::kOther) return allows_other;
+  if (kind == Kind::kOther || HoldsMaps(kind)) return allows_other;
   if (kind != Kind::kTensor && kind != Kind::kSequence) return true;
   const uint32_t mask = allowed[is_optional][kind == Kind::kSequence];
   return dtype == DType::kUnknown ? mask != 0 : (mask >> static_cast<int>(dtype) & 1) != 0;

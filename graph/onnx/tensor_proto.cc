@@ -3,6 +3,7 @@
 
 #include "graph/base/limits.h"
 #include "graph/onnx/proto.h"
+#include "graph/tensor/packed_bits.h"
 
 namespace tenon::core {
 namespace {
@@ -25,6 +26,17 @@ StatusOr<Tensor> FromField(const Tensor& header, const Field& field, int64_t wid
     std::memcpy(out, &entry, width);
     out += width;
   }
+  return tensor;
+}
+
+// An entry holds one 6-bit element, where it holds a whole byte of the narrower ones.
+StatusOr<Tensor> FromSixBitEntries(const Tensor& header, const TensorProto& proto) {
+  ASSIGN_OR_RETURN(const Tensor codes, FromField({DType::kUint8, header.shape(), nullptr, nullptr},
+                                                 proto.int32_data(), 1));
+  ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(header.dtype(), header.shape()));
+  std::fill_n(tensor.mutable_data<uint8_t>(), tensor.byte_size(), 0);
+  for (int64_t i = 0; i < codes.size(); ++i)
+    WriteCode(codes.data<uint8_t>()[i], i, 6, tensor.mutable_data<uint8_t>());
   return tensor;
 }
 
@@ -84,6 +96,9 @@ StatusOr<Tensor> FromElements(const Tensor& header, TensorProto& proto) {
     case DType::kUint32:
     case DType::kUint64:
       return FromField(header, proto.uint64_data(), BitWidth(header.dtype()) / 8);
+    case DType::kFloat6E2M3:
+    case DType::kFloat6E3M2:
+      return FromSixBitEntries(header, proto);
     default:
       return FromField(header, proto.int32_data(), (BitWidth(header.dtype()) + 7) / 8);
   }

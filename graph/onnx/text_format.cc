@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "graph/tensor/packed_bits.h"
 #include "onnx/defs/parser.h"
 #include "onnx/defs/printer.h"
 #include "re2/re2.h"
@@ -50,6 +51,11 @@ std::string JoinElements(const Tensor& tensor) {
       break;
   }
   switch (BitWidth(tensor.dtype())) {
+    case 6: {
+      Ints codes(tensor.size());
+      for (int64_t i = 0; i < tensor.size(); ++i) codes[i] = ReadCode(tensor.data<uint8_t>(), i, 6);
+      return absl::StrJoin(codes, ", ");
+    }
     case 64:
       return is_signed ? JoinEntries<int64_t>(tensor) : JoinEntries<uint64_t>(tensor);
     case 32:

@@ -7,6 +7,7 @@
 
 #include "graph/base/status.h"
 #include "graph/ir/op.h"
+#include "graph/operators/axes.h"
 #include "graph/operators/size.h"
 
 namespace tenon::core {
@@ -38,6 +39,23 @@ inline StatusOr<DType> OutputTypeOr(const Op& op, DType fallback) {
 // "Add" for QLinearAdd.
 inline std::string_view PlainType(const Op& op) {
   return op.type().substr(std::string_view("QLinear").size());
+}
+
+// Of the codes of GatherBlockQuantized. A uint8 may hold several, along the last axis.
+inline StatusOr<int64_t> CodeBits(const Op& op, DType data) {
+  if (data != DType::kUint8) return std::max(BitWidth(data), 1);
+  const int64_t bits = op.Int("bits", 4);
+  if (bits == 2 || bits == 4 || bits == 8) return bits;
+  return Invalid("its bits must be 2, 4 or 8, not ", bits);
+}
+
+// Its output, from the dims of its codes.
+template <class Sizes>
+StatusOr<Sizes> GatherBlockDims(const Op& op, Sizes codes, const Sizes& indices) {
+  ASSIGN_OR_RETURN(const int axis,
+                   ResolveAxis(op.Int("gather_axis", 0), static_cast<int>(codes.size())));
+  codes.insert(codes.erase(codes.begin() + axis), indices.begin(), indices.end());
+  return codes;
 }
 
 // The weights of MatMulNBits. Each column is cut into blocks, which have a scale and a zero point.

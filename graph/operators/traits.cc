@@ -11,10 +11,11 @@ namespace {
 
 constexpr std::pair<Trait, std::string_view> kTraits[] = {
     {Trait::kElementwise,
-     "Abs Add And Cast Ceil Celu Clip Cos Div Elu Equal Erf Exp Floor Gelu Greater GreaterOrEqual "
-     "HardSigmoid HardSwish IsInf IsNaN LeakyRelu Less LessOrEqual Log Max Mean Min Mish Mod Mul "
-     "Neg Not Or Pow PRelu Reciprocal Relu Round Selu Sigmoid Sign Sin Softplus Softsign Sqrt Sub "
-     "Sum Swish Tanh Where Xor"},
+     "Abs Add And Cast Ceil Celu Clip Cos Div Elu Equal Erf Exp Expm1 Floor Gelu Greater "
+     "GreaterOrEqual HardSigmoid HardSwish IsInf IsNaN LeakyRelu Less LessOrEqual Log Log1p Max "
+     "Mean "
+     "Min Mish Mod Mul Neg Not Or Pow PRelu Reciprocal Relu Round Selu Sigmoid Sign Sin Softplus "
+     "Softsign Sqrt Sub Sum Swish Tanh Where Xor"},
     {Trait::kCommutative, "Add And Equal Mul Or Xor"},
     {Trait::kRandom,
      "Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike"},
@@ -23,12 +24,14 @@ constexpr std::pair<Trait, std::string_view> kTraits[] = {
      "ArgMax ArgMin Equal Greater GreaterOrEqual Hardmax Less LessOrEqual NonZero Sign"},
     {Trait::kDiscontinuous,
      "BitCast Ceil Floor GridSample Mod NonMaxSuppression OneHot QuantizeLinear Range Round Shrink "
-     "ThresholdedRelu TopK Unique"},
+     "ThresholdedRelu TopK Unique ai.onnx.ml.Binarizer ai.onnx.ml.TreeEnsemble "
+     "ai.onnx.ml.TreeEnsembleClassifier ai.onnx.ml.TreeEnsembleRegressor"},
     {Trait::kDataDependent,
-     "Compress ImageDecoder NonMaxSuppression NonZero StringNormalizer StringSplit Unique"},
+     "Compress ImageDecoder NonMaxSuppression NonZero StringNormalizer StringSplit Unique "
+     "ai.onnx.ml.CastMap com.microsoft.Tokenizer"},
     {Trait::kTakesSizes,
      "AffineGrid CenterCropPad Col2Im DFT Expand MaxUnpool Pad Reshape STFT SequenceAt "
-     "SequenceErase SequenceInsert Slice Split SplitToSequence Squeeze Tile TopK Unsqueeze"},
+     "SequenceErase SequenceInsert Slice Split SplitToSequence Squeeze Tile TopK Unpack Unsqueeze"},
     {Trait::kView, "Flatten Identity Reshape Squeeze Unsqueeze"},
     {Trait::kExact,
      "Abs BitCast Cast CastLike Ceil Clip Dropout Floor GlobalMaxPool IsInf IsNaN Max MaxPool Min "

@@ -25,7 +25,15 @@ enum class Trait : uint8_t {
 };
 
 bool HasTrait(std::string_view op_name, Trait trait);
-inline bool HasTrait(const Op& op, Trait trait) { return HasTrait(op.name(), trait); }
+inline bool HasTrait(const Op& op, Trait trait) {
+  return !op.is_hidden() && HasTrait(op.name(), trait);
+}
+
+// The type of a normalization's statistics. Some exporters write 0 for the default.
+inline DType StashType(const Op& op) {
+  const DType listed = DTypeFromCode(op.Int("stash_type", 0));
+  return IsFloat(listed) ? listed : DType::kFloat;
+}
 
 // A function of one float, which a product or a recurrent cell applies to its result.
 struct Activation {

@@ -90,8 +90,30 @@ std::string ToString(const Tensor& tensor) {
   return absl::StrCat(tensor.dtype(), ToString(tensor.shape()));
 }
 
+StatusOr<KeyedValues> KeyedValues::Of(Tensor keys, Tensor values) {
+  if (keys.rank() != 1 || (keys.dtype() != DType::kInt64 && keys.dtype() != DType::kString))
+    return Invalid("the keys of a map must be a vector of int64 or string, not ", ToString(keys));
+  if (values.rank() < 1 || values.rank() > 2 || values.dim(-1) != keys.size() ||
+      BitWidth(values.dtype()) < 8)
+    return Invalid("a map of ", keys.size(), " keys cannot have the values ", ToString(values));
+  return KeyedValues{{std::move(keys), std::move(values)}};
+}
+
+absl::Span<Tensor> TensorsOf(Datum& datum) {
+  if (auto* tensor = std::get_if<Tensor>(&datum)) return {tensor, 1};
+  if (auto* sequence = std::get_if<Sequence>(&datum)) return absl::MakeSpan(sequence->items);
+  auto* map = std::get_if<KeyedValues>(&datum);
+  return map ? absl::MakeSpan(map->tensors) : absl::Span<Tensor>();
+}
+
 std::string ToString(const Datum& datum) {
   if (const auto* tensor = std::get_if<Tensor>(&datum)) return ToString(*tensor);
+  if (const auto* map = std::get_if<KeyedValues>(&datum)) {
+    const std::string type =
+        absl::StrCat("map(", map->keys().dtype(), ", ", map->values().dtype(), ")");
+    return map->is_sequence() ? absl::StrCat("seq(", type, ") of length ", map->values().dim(0))
+                              : type;
+  }
   const auto* sequence = std::get_if<Sequence>(&datum);
   return sequence ? absl::StrCat("seq(", sequence->dtype, ") of length ", sequence->items.size())
                   : "absent";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -127,8 +128,27 @@ struct Sequence {
   std::vector<Tensor> items;
 };
 
+// A vector of keys, which are int64 or strings, and their values. A matrix of values is a sequence
+// of maps with the same keys, one for each row.
+struct KeyedValues {
+  // Fails unless they fit each other.
+  static StatusOr<KeyedValues> Of(Tensor keys, Tensor values);
+
+  const Tensor& keys() const { return tensors[0]; }
+  const Tensor& values() const { return tensors[1]; }
+  bool is_sequence() const { return values().rank() == 2; }
+
+  std::array<Tensor, 2> tensors;
+};
+
 // What flows along an edge at run time. An optional is its content, or else nothing.
-using Datum = std::variant<std::monostate, Tensor, Sequence>;
+using Datum = std::variant<std::monostate, Tensor, Sequence, KeyedValues>;
+
+// The tensor itself, the items of a sequence, or the keys and the values of a map.
+absl::Span<Tensor> TensorsOf(Datum& datum);
+inline absl::Span<const Tensor> TensorsOf(const Datum& datum) {
+  return TensorsOf(const_cast<Datum&>(datum));
+}
 
 std::string ToString(const Datum& datum);
 

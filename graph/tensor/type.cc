@@ -12,9 +12,13 @@ std::string ToString(const Type& type) {
   const auto format = [](std::string* out, const TypeDim& dim) {
     *out += dim.size >= 0 ? absl::StrCat(dim.size) : dim.name.empty() ? "?" : dim.name;
   };
-  std::string text = absl::StrCat(
-      type.dtype, "[", type.shape ? absl::StrJoin(*type.shape, ", ", format) : "...", "]");
-  if (type.kind == Kind::kSequence) text = absl::StrCat("seq(", text, ")");
+  std::string text =
+      HoldsMaps(type.kind)
+          ? absl::StrCat("map(", type.key, ", ", type.dtype, ")")
+          : absl::StrCat(type.dtype, "[",
+                         type.shape ? absl::StrJoin(*type.shape, ", ", format) : "...", "]");
+  if (type.kind == Kind::kSequence || type.kind == Kind::kMapSequence)
+    text = absl::StrCat("seq(", text, ")");
   return type.optional ? absl::StrCat("optional(", text, ")") : text;
 }
 

@@ -83,7 +83,8 @@ Operands Inference::OperandsOf(const Node& node) const {
 }
 
 const UserSignature* Inference::SignatureOf(const Node& node) const {
-  const auto found = absl::c_find_if(signatures_, [&](const auto& s) { return node.Is(s.op()); });
+  const auto found =
+      absl::c_find_if(signatures_, [&](const auto& s) { return node.op().name() == s.op(); });
   return found == signatures_.end() ? nullptr : &*found;
 }
 

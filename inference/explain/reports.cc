@@ -75,8 +75,15 @@ Status RequireStatic(const Inference& inference, const RemedyFormat& format) {
   return Invalid(text);
 }
 
-std::vector<std::string> UnknownAttributeWarnings(const Model& model) {
+std::vector<std::string> NewerModelWarnings(const Model& model) {
   std::set<std::string> warnings;
+  for (const auto& [domain, opset] : model.notes().opsets) {
+    if (opset <= LastOpset(domain)) continue;
+    warnings.insert(absl::StrCat("the model uses opset ", opset, domain.empty() ? "" : " of ",
+                                 domain, ", and tenon knows opsets up to ", LastOpset(domain),
+                                 ": it infers shapes as in that one, and leaves alone every "
+                                 "operator that may have changed"));
+  }
   ForEachNode(model.graph(), [&](const Node& node) {
     if (const auto unknown = DescribeUnknownAttribute(node.op()); unknown && !node.callee()) {
       warnings.insert(absl::StrCat("tenon does not know ", node.op().name(), " with ", *unknown,

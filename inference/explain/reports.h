@@ -25,7 +25,8 @@ Status RequireStatic(const Inference& inference, const RemedyFormat& format);
 
 // Nothing where there is nothing to warn of.
 std::optional<std::string> StaleDeclarationsWarning(const Inference& inference);
-std::vector<std::string> UnknownAttributeWarnings(const Model& model);
+// Of opsets and attributes that tenon does not know.
+std::vector<std::string> NewerModelWarnings(const Model& model);
 std::optional<std::string> OverridableWeightsWarning(const Graph& graph,
                                                      const RemedyFormat& format);
 

@@ -114,7 +114,9 @@ void RootCauses::Visit(const Graph& graph, bool counts) {
 
 void RootCauses::Assign(const Value& value, bool counts) {
   const Fact& fact = inference_.fact(&value);
-  if (fact.is_exact() || fact.is_never() || fact.kind == Kind::kOther || value.is_omitted()) return;
+  if (fact.is_exact() || fact.is_never() || fact.kind == Kind::kOther || HoldsMaps(fact.kind) ||
+      value.is_omitted())
+    return;
   Ids ids = OfSymbols(fact, &value);
   const auto is_new = [&](const Dim& dim) {
     const Symbol* symbol = AsSymbol(dim);

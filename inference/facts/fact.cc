@@ -74,7 +74,8 @@ Fact Fact::OfConstant(std::shared_ptr<const Tensor> tensor) {
 Fact Fact::OfType(const Type& type, absl::FunctionRef<Dim(const TypeDim&, int)> resolve) {
   Fact fact{.kind = type.kind,
             .presence = type.optional ? Presence::kMaybe : Presence::kNotOptional,
-            .dtype = type.dtype};
+            .dtype = type.dtype,
+            .key = type.key};
   if (!type.shape) return fact;
   fact.shape.emplace();
   for (const TypeDim& dim : *type.shape) {
@@ -120,7 +121,7 @@ Tensor Fact::AsTensor() const {
 
 bool operator==(const Fact& a, const Fact& b) {
   return a.kind == b.kind && a.presence == b.presence && a.dtype == b.dtype && a.shape == b.shape &&
-         a.contents == b.contents && a.length == b.length && a.items == b.items &&
+         a.contents == b.contents && a.length == b.length && a.items == b.items && a.key == b.key &&
          SameConstant(a.constant, b.constant);
 }
 
@@ -174,7 +175,7 @@ void ForEachDim(const Fact& fact, absl::FunctionRef<void(const Dim&)> visit) {
 }
 
 Type ToType(const Fact& fact, OpaqueNames name_of) {
-  Type type{fact.kind, fact.presence != Presence::kNotOptional, fact.dtype};
+  Type type{fact.kind, fact.presence != Presence::kNotOptional, fact.dtype, {}, fact.key};
   if (!fact.shape) return type;
   type.shape.emplace();
   for (const Dim& dim : *fact.shape) {

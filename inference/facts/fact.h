@@ -60,6 +60,8 @@ struct Fact {
   // Of a sequence: its length, and each item's shape if all are known.
   Dim length;
   std::vector<Dims> items;
+
+  DType key = DType::kUnknown;  // of a map
 };
 
 // What holds of a value that is one or the other. They must be of one type, or never produced.

@@ -81,6 +81,7 @@ class Context : public onnx::InferenceContext {
 
 void InferThroughSchema(RuleContext& c) {
   const Op& op = c.op();
+  if (op.is_hidden()) return;
   const onnx::OpSchema* schema = FindOnnxSchema(op.domain(), op.type(), op.opset());
   if (!schema || !schema->has_type_and_shape_inference_function()) return;
   Context context(c);

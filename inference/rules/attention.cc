@@ -1,5 +1,6 @@
 #include "inference/facts/rule.h"
 #include "inference/rules/support/common.h"
+#include "inference/rules/support/float_inputs.h"
 #include "inference/rules/support/heads.h"
 
 namespace tenon::core {
@@ -19,19 +20,38 @@ Status Attention(RuleContext& c) {
 }
 
 Status LinearAttention(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1, 2}, {4, 5}));
   ASSIGN_OR_RETURN(const int64_t q_heads, HeadCount(c.op(), "q_num_heads"));
-  ASSIGN_OR_RETURN(const int64_t kv_heads, HeadCount(c.op(), "kv_num_heads"));
+  ASSIGN_OR_RETURN(const int64_t heads,
+                   HeadCount(c.op(), c.op().Flag("v_num_heads") ? "v_num_heads" : "kv_num_heads"));
   const Dims q = c.ShapeOfRank(0, 3);
-  const Dim value_size = FloorDiv(c.ShapeOfRank(2, 3)[2], kv_heads);
-  c.output(1) = Fact::OfTensor(c.input(c.Has(3) ? 3 : 0).dtype,
-                               Dims{q[0], kv_heads, FloorDiv(q[2], q_heads), value_size});
-  return c.SetShape(Dims{q[0], q[1], value_size * q_heads});
+  const Dim key_size = FloorDiv(q[2], q_heads);
+  const Dim value_size = FloorDiv(c.ShapeOfRank(2, 3)[2], heads);
+  const DType state = c.Has(3) ? c.input(3).dtype : dtype;
+  c.output(0) = Fact::OfTensor(dtype, Dims{q[0], q[1], value_size * std::max(q_heads, heads)});
+  c.output(1) = Fact::OfTensor(state, Dims{q[0], heads, key_size, value_size});
+  c.output(2) = Fact::OfTensor(state, Dims{q[0], q[1], heads, key_size, value_size});
+  return OkStatus();
+}
+
+Status CausalConvWithState(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1}, {2, 3}));
+  c.output(0) = c.output(1) = Fact::OfTensor(dtype);
+  const bool channels_last = c.op().Flag("channels_last");
+  if (channels_last && !c.input(0).shape) return OkStatus();
+  Dims x = c.ShapeOfRank(0, channels_last ? std::max(c.input(0).rank(), 3) : 3);
+  c.output(0).shape = x;
+  x[channels_last ? 1 : 2] = (c.ShapeOfRank(1, 3)[2] - 1) * c.op().Int("dilation", 1);
+  c.output(1).shape = x;
+  return OkStatus();
 }
 
 constexpr Rule kRules[] = {
     {"Attention", 23, Attention},
-    {"LinearAttention", 1, LinearAttention, Rule::kNothing},
-    {"RotaryEmbedding", 1, SameShape},
+    {"CausalConvWithState com.microsoft.CausalConvWithState", 1, CausalConvWithState,
+     Rule::kNothing},
+    {"LinearAttention com.microsoft.LinearAttention", 1, LinearAttention, Rule::kNothing},
+    {"GeGLU RotaryEmbedding SwiGLU", 1, SameShape},
 };
 
 }  // namespace

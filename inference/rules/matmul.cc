@@ -58,6 +58,33 @@ Status Gemm(RuleContext& c) {
   return c.SetShape(shape);
 }
 
+Status GemmOfAnyRank(RuleContext& c) {
+  ASSIGN_OR_RETURN(const Dims a, Rearranged(c.shape(0), false, c.op().Flag("transA")));
+  ASSIGN_OR_RETURN(const Dims b, Rearranged(c.ShapeOfRank(1, 2), false, c.op().Flag("transB")));
+  RETURN_IF_ERROR(ProductShape(c, a, b));
+  if (c.input(2).shape) RequireStretches(c, c.shape(2), *c.output(0).shape);
+  return OkStatus();
+}
+
+Status GroupedMatMul(RuleContext& c) {
+  const Dims x = c.ShapeOfRank(0, 2);
+  const Dims w = c.ShapeOfRank(1, 3);
+  const Dims picks = c.ShapeOfRank(2, 2);
+  const bool transposed = c.op().Flag("transB");
+  c.Merge(x[1], w[transposed ? 2 : 1], "the inner dims");
+  return c.SetShape(
+      Dims{c.Merge(x[0], picks[0], "the counts of tokens"), picks[1], w[transposed ? 1 : 2]});
+}
+
+Status CDist(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1}));
+  const Dims a = c.ShapeOfRank(0, 2);
+  const Dims b = c.ShapeOfRank(1, 2);
+  c.Merge(a[1], b[1], "the lengths of the rows");
+  c.output(0) = Fact::OfTensor(dtype, Dims{a[0], b[0]});
+  return OkStatus();
+}
+
 Status FusedGemm(RuleContext& c) {
   ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1}, {2}));
   c.output(0) = Fact::OfTensor(dtype);
@@ -97,7 +124,10 @@ constexpr Rule kRules[] = {
     {"Det", 1, Det},
     {"Einsum", 1, Einsum, Rule::kNothing},
     {"Gemm", 1, Gemm, Rule::kNothing},
+    {"Gemm", 29, GemmOfAnyRank},
+    {"GroupedMatMul", 1, GroupedMatMul, Rule::kNothing},
     {"MatMul", 1, MatMul},
+    {"com.microsoft.CDist", 1, CDist, Rule::kNothing},
     {"com.microsoft.FusedGemm", 1, FusedGemm, Rule::kNothing},
     {"com.microsoft.FusedMatMul", 1, FusedMatMul, Rule::kNothing},
 };

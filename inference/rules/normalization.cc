@@ -1,4 +1,5 @@
 #include "graph/operators/axes.h"
+#include "graph/operators/traits.h"
 #include "inference/facts/rule.h"
 #include "inference/rules/support/common.h"
 #include "inference/rules/support/float_inputs.h"
@@ -32,14 +33,13 @@ Status InstanceNormalization(RuleContext& c) {
 
 // Y has the type of input `like`, and any further output is a statistic of each row.
 Status NormalizeRows(RuleContext& c, int like) {
-  ASSIGN_OR_RETURN(const DType stash, DTypeAttribute(c.op(), "stash_type", DType::kFloat));
   c.output(0) = Fact::OfTensor(c.input(like).dtype, c.input(0).shape);
   std::optional<Dims> rows = c.input(0).shape;
   if (rows) {
     ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", -1), c.input(0).rank()));
     std::fill(rows->begin() + axis, rows->end(), 1);
   }
-  for (int i = 1; i < c.num_outputs(); ++i) c.output(i) = Fact::OfTensor(stash, rows);
+  for (int i = 1; i < c.num_outputs(); ++i) c.output(i) = Fact::OfTensor(StashType(c.op()), rows);
   return OkStatus();
 }
 
@@ -55,13 +55,6 @@ Status RmsNormalization(RuleContext& c) {
   return NormalizeRows(c, 1);
 }
 
-// It has no schema before opset 9.
-Status MeanVarianceNormalization(RuleContext& c) {
-  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0}));
-  c.output(0) = Fact::OfTensor(dtype, c.input(0).shape);
-  return OkStatus();
-}
-
 Status SkipLayerNormalization(RuleContext& c) {
   ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1, 2}, {3, 4}));
   std::optional<Dims> x = c.input(0).shape;
@@ -75,7 +68,9 @@ Status SkipLayerNormalization(RuleContext& c) {
 
 Status EmbedLayerNormalization(RuleContext& c) {
   if (!c.Has(0)) return Invalid("its input 'input_ids' is missing");
-  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {2, 3, 5, 6}, {4}));
+  ASSIGN_OR_RETURN(const DType dtype, c.op().type().starts_with('Q')
+                                          ? DType::kFloat
+                                          : FloatInputs(c, {2, 3, 5, 6}, {4}));
   Dims shape = c.ShapeOfRank(0, 2);
   for (const int other : {1, 7}) {
     const Dims dims = c.ShapeOfRank(other, 2);
@@ -90,13 +85,15 @@ Status EmbedLayerNormalization(RuleContext& c) {
 
 constexpr Rule kRules[] = {
     {"BatchNormalization", 1, BatchNormalization},
-    {"GroupNormalization LRN LpNormalization", 1, SameShape},
+    {"GroupNormalization LRN LogCumSumExp LpNormalization", 1, SameShape},
     {"Hardmax LogSoftmax Softmax", 1, Softmax},
     {"InstanceNormalization", 1, InstanceNormalization},
     {"LayerNormalization", 1, LayerNormalization, Rule::kNothing},
-    {"MeanVarianceNormalization", 1, MeanVarianceNormalization, Rule::kNothing},
+    // It has no schema before opset 9.
+    {"MeanVarianceNormalization", 1, LikeFloatInput, Rule::kNothing},
     {"RMSNormalization SimplifiedLayerNormalization", 1, RmsNormalization, Rule::kNothing},
-    {"com.microsoft.EmbedLayerNormalization", 1, EmbedLayerNormalization, Rule::kNothing},
+    {"com.microsoft.EmbedLayerNormalization com.microsoft.QEmbedLayerNormalization", 1,
+     EmbedLayerNormalization, Rule::kNothing},
     {"com.microsoft.SkipLayerNormalization com.microsoft.SkipSimplifiedLayerNormalization", 1,
      SkipLayerNormalization, Rule::kNothing},
 };

@@ -91,6 +91,27 @@ Status MatMulNBits(RuleContext& c) {
   return ShapeAs(c, "MatMul", {&c.input(0), &weights});
 }
 
+Status MatMulBnb4(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {1}, {0, 2}));
+  ASSIGN_OR_RETURN(const BlockedMatrix b, BlockedMatrix::Of(c.op()));
+  const Fact weights =
+      Fact::OfTensor(DType::kFloat, c.op().Flag("transB", true) ? Dims{b.rows, b.columns}
+                                                                : Dims{b.columns, b.rows});
+  c.output(0) = Fact::OfTensor(TypeOfAny(c, {0, 2}));
+  return ShapeAs(c, "MatMul", {&c.input(0), &weights});
+}
+
+Status GatherBlockQuantized(RuleContext& c) {
+  RETURN_IF_ERROR(CheckInputs(c, {}, {2}));
+  c.output(0) = Fact::OfTensor(c.input(2).dtype);
+  const DType dtype = c.input(0).dtype;
+  if (c.input(0).rank() < 1 || !c.input(1).shape || dtype == DType::kUnknown) return OkStatus();
+  ASSIGN_OR_RETURN(const int64_t bits, CodeBits(c.op(), dtype));
+  Dims codes = c.shape(0);
+  codes.back() = codes.back() * (BitWidth(dtype) / bits);
+  return c.SetShape(GatherBlockDims(c.op(), codes, c.shape(1)));
+}
+
 Status QLinearUnary(RuleContext& c) {
   RETURN_IF_ERROR(CheckInputs(c, {0}, {1, 3}));
   c.output(0) = Fact::OfTensor(TypeOfAny(c, {0, 2, 4}), c.input(0).shape);
@@ -141,6 +162,8 @@ constexpr Rule kRules[] = {
     {"QLinearMatMul", 1, QLinearMatMul, Rule::kNothing},
     {"QuantizeLinear com.microsoft.QuantizeLinear", 1, QuantizeLinear, Rule::kNothing},
     {"com.microsoft.DynamicQuantizeMatMul", 1, DynamicQuantizeMatMul, Rule::kNothing},
+    {"com.microsoft.GatherBlockQuantized", 1, GatherBlockQuantized, Rule::kNothing},
+    {"com.microsoft.MatMulBnb4", 1, MatMulBnb4, Rule::kNothing},
     {"com.microsoft.MatMulIntegerToFloat", 1, MatMulIntegerToFloat, Rule::kNothing},
     {"com.microsoft.MatMulNBits", 1, MatMulNBits, Rule::kNothing},
     {"com.microsoft.QGemm", 1, QGemm, Rule::kNothing},

@@ -1,4 +1,5 @@
 #include "inference/facts/rule.h"
+#include "inference/rules/support/float_inputs.h"
 
 namespace tenon::core {
 namespace {
@@ -8,9 +9,11 @@ Status Recurrent(RuleContext& c) {
   const Dims x = c.ShapeOfRank(0, 3);
   const Dim steps = x[batch_first ? 1 : 0];
   const Dim directions = c.op().String("direction", "forward") == "bidirectional" ? 2 : 1;
+  // Quantized weights are transposed.
+  const int depth = c.op().domain().empty() ? 2 : 1;
   const Dim hidden =
-      c.op().Has("hidden_size") ? c.op().Int("hidden_size", 0) : c.ShapeOfRank(2, 3)[2];
-  c.Merge(x[2], c.ShapeOfRank(1, 3)[2], "the input sizes of X and W");
+      c.op().Has("hidden_size") ? c.op().Int("hidden_size", 0) : c.ShapeOfRank(2, 3)[depth];
+  c.Merge(x[2], c.ShapeOfRank(1, 3)[depth], "the input sizes of X and W");
   Dim batch = x[batch_first ? 0 : 1];
   batch = c.Merge(batch, c.ShapeOfRank(4, 1)[0], "the batch sizes of X and sequence_lens");
   for (const int state : {5, 6})
@@ -22,8 +25,15 @@ Status Recurrent(RuleContext& c) {
                                 : Dims{steps, directions, batch, hidden});
 }
 
+Status DynamicQuantizeLstm(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0}, {3, 5, 6, 7}));
+  for (const int i : {0, 1, 2}) c.output(i) = Fact::OfTensor(dtype);
+  return Recurrent(c);
+}
+
 constexpr Rule kRules[] = {
     {"GRU LSTM RNN", 1, Recurrent, Rule::kNothing},
+    {"com.microsoft.DynamicQuantizeLSTM", 1, DynamicQuantizeLstm, Rule::kNothing},
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "absl/algorithm/container.h"
 #include "graph/operators/ngrams.h"
 #include "inference/facts/rule.h"
 #include "inference/rules/support/common.h"
@@ -23,12 +24,26 @@ Status StringNormalizer(RuleContext& c) {
   return c.SetShape(shape);
 }
 
+Status Tokenizer(RuleContext& c) {
+  c.output(0) = Fact::OfTensor(DType::kString);
+  // An empty input gets no axis for the tokens.
+  if (!c.input(0).shape ||
+      !absl::c_all_of(c.shape(0), [&](const Dim& dim) { return c.WantNonzero(dim); }))
+    return OkStatus();
+  Dims shape = c.shape(0);
+  shape.push_back(Dim::Unknown());
+  return c.SetShape(shape);
+}
+
 Status TfIdfVectorizer(RuleContext& c) { return c.SetShape(NgramCountDims(c.op(), c.shape(0))); }
 
 constexpr Rule kRules[] = {
-    {"RegexFullMatch", 1, SameShape},          {"StringConcat", 1, BroadcastShape},
-    {"StringNormalizer", 1, StringNormalizer}, {"StringSplit", 1, StringSplit},
+    {"RegexFullMatch", 1, SameShape},
+    {"StringConcat", 1, BroadcastShape},
+    {"StringNormalizer", 1, StringNormalizer},
+    {"StringSplit", 1, StringSplit},
     {"TfIdfVectorizer", 1, TfIdfVectorizer},
+    {"com.microsoft.Tokenizer", 1, Tokenizer, Rule::kNothing},
 };
 
 }  // namespace

@@ -86,9 +86,10 @@ Status BitCast(RuleContext& c) {
 
 constexpr Rule kRules[] = {
     {"Abs", 1, WithContents<Abs>},
-    {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Gelu HardSigmoid "
-     "HardSwish IsInf IsNaN LeakyRelu Log Mish Selu Shrink Sigmoid Sin Sinh Softplus Softsign Sqrt "
-     "Swish Tan Tanh ThresholdedRelu",
+    {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Expm1 Gelu HardSigmoid "
+     "HardSwish IsInf IsNaN LeakyRelu Log Log1p Mish Selu Shrink Sigmoid Sin Sinh Softplus "
+     "Softsign "
+     "Sqrt Swish Tan Tanh",
      1, SameShape},
     {"BitCast", 1, BitCast, Rule::kNothing},
     {"Cast", 1, Cast, Rule::kNothing},

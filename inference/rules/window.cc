@@ -90,12 +90,6 @@ Status ConvTranspose(RuleContext& c) {
   return c.SetShape(shape);
 }
 
-Status CausalConvWithState(RuleContext& c) {
-  const Dims x = c.ShapeOfRank(0, 3);
-  c.output(1).shape = Dims{x[0], x[1], c.ShapeOfRank(1, 3)[2] - 1};
-  return c.SetShape(x);
-}
-
 Status MaxUnpool(RuleContext& c) {
   ASSIGN_OR_RETURN(const Window window, ResolveWindow(c.op(), c.op().IntList("kernel_shape")));
   Dims shape = c.ShapeOfRank(0, static_cast<int>(window.size()) + 2);
@@ -136,7 +130,6 @@ Status Pool(RuleContext& c) {
 
 constexpr Rule kRules[] = {
     {"AveragePool LpPool MaxPool", 1, Pool, Rule::kNothing},
-    {"CausalConvWithState", 1, CausalConvWithState, Rule::kNothing},
     {"Col2Im", 1, Col2Im, Rule::kNothing},
     {"Conv", 1, Conv<2>, Rule::kNothing},
     {"ConvTranspose", 1, ConvTranspose, Rule::kNothing},

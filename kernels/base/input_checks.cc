@@ -41,6 +41,13 @@ Status CheckArity(const KernelContext& c, int inputs, int outputs) {
   return OkStatus();
 }
 
+Status RefuseDoubles(KernelContext& c) {
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    if (c.input(i).dtype() == DType::kDouble) return Unsupported("its kernel does not take double");
+  }
+  return OkStatus();
+}
+
 StatusOr<int> Choice(const Op& op, std::string_view name, std::string_view fallback,
                      absl::Span<const std::string_view> choices) {
   const std::string_view given = op.String(name, fallback);

@@ -21,6 +21,27 @@ Status CheckOptionalInput(const KernelContext& c, int i, std::string_view name, 
 // For an operator with no schema: refuses inputs and outputs past those that the kernel knows.
 Status CheckArity(const KernelContext& c, int inputs, int outputs);
 
+Status RefuseDoubles(KernelContext& c);
+
+// A Kernel::check for one that takes only floats, and has no schema or a wider one.
+template <int kInputs, int kOutputs = 1>
+Status CheckFloatKernel(KernelContext& c) {
+  RETURN_IF_ERROR(RefuseDoubles(c));
+  return CheckArity(c, kInputs, kOutputs);
+}
+
+// A Kernel::check from the function that reads the attributes.
+template <auto kRead>
+Status CheckAttributes(KernelContext& c) {
+  return kRead(c.op()).status();
+}
+
+// The same for one that also looks at the inputs' types.
+template <auto kRead>
+Status CheckOperands(KernelContext& c) {
+  return kRead(c).status();
+}
+
 // The place in `choices` of a string attribute. If it is missing, that of `fallback`.
 StatusOr<int> Choice(const Op& op, std::string_view name, std::string_view fallback,
                      absl::Span<const std::string_view> choices);

@@ -25,10 +25,15 @@ DType DTypeOf(const Datum* datum) {
   return tensor ? tensor->dtype() : DType::kUnknown;
 }
 
-// The type of the input that an output takes its type from. Outside the standard, the first.
+// The type of the input that an output takes its type from. Outside the standard, the first that
+// holds floats.
 DType SourceType(const KernelCall& call, int output) {
   const Schema* schema = call.op.schema();
-  if (!schema) return DTypeOf(call.inputs[0]);
+  if (!schema) {
+    const auto* real =
+        absl::c_find_if(call.inputs, [](const Datum* x) { return IsFloat(DTypeOf(x)); });
+    return DTypeOf(real == call.inputs.end() ? call.inputs[0] : *real);
+  }
   const int variable = schema->output(output).variable;
   for (int i = 0; i < call.inputs.size(); ++i) {
     if (variable >= 0 && call.inputs[i] && schema->input(i).variable == variable) {
@@ -109,6 +114,21 @@ Status KernelContext::SetOutput(int i, Datum datum) {
   return OkStatus();
 }
 
+Status CheckKernel(const Kernel& kernel, const Op& op, absl::Span<const Tensor> inputs,
+                   int outputs) {
+  if (!kernel.check) return OkStatus();
+  std::vector<Datum> data(inputs.size() + outputs);
+  std::vector<const Datum*> given(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const DType dtype = Widened(inputs[i].dtype(), kernel.access);
+    if (inputs[i]) given[i] = &(data[i] = Tensor(dtype, inputs[i].shape(), nullptr, nullptr));
+  }
+  ThreadPool caller_only(1);
+  const KernelCall call{op, given, absl::MakeSpan(data).subspan(inputs.size()), caller_only};
+  KernelContext context(call);
+  return kernel.check(context);
+}
+
 Status RunKernel(const Kernel& kernel, const KernelCall& call) {
   // A kernel may count on the call to keep its first output alive.
   if (call.outputs.empty() && !call.op.definition()) return OkStatus();
@@ -129,11 +149,11 @@ Status RunKernel(const Kernel& kernel, const KernelCall& call) {
       // A view is made without ByteSize, which keeps the limits.
       if (tensor->rank() > kMaxRank || tensor->size() == 0)
         RETURN_IF_ERROR(ByteSize(tensor->dtype(), tensor->shape()).status());
-      RETURN_IF_ERROR(OwnStrings(*tensor));
-    } else if (auto* sequence = std::get_if<Sequence>(&output);
-               sequence && sequence->dtype == DType::kString) {
-      for (Tensor& item : sequence->items) RETURN_IF_ERROR(OwnStrings(item));
     }
+    if (const auto* sequence = std::get_if<Sequence>(&output);
+        sequence && sequence->dtype != DType::kString)
+      continue;
+    for (Tensor& tensor : TensorsOf(output)) RETURN_IF_ERROR(OwnStrings(tensor));
   }
   return OkStatus();
 }

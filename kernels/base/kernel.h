@@ -23,8 +23,8 @@ struct Reservation {
 
 // Work that a kernel can do once for all runs, such as packing its weights.
 struct Preparation {
-  // Gives what KernelContext::state will, or nothing if the inputs are invalid. It outlives the
-  // operator, and must not refer to it.
+  // Gives what KernelContext::state will, or nothing if the inputs are invalid. The state outlives
+  // the operator, and must not refer to it. A Status is the reason to refuse the node.
   std::function<std::any()> make;
   // The inputs that the state is made from. Once it exists, the kernel does not read the elements
   // of those in `unread`.
@@ -113,6 +113,10 @@ struct Kernel {
     kRaw,       // sees every type as it is
   };
 
+  constexpr Kernel Checking(Status (*function)(KernelContext&)) const {
+    return {ops, since, run, access, prepare, function};
+  }
+
   std::string_view ops;  // see OpTable
   int since;
   Status (*run)(KernelContext&);
@@ -120,6 +124,9 @@ struct Kernel {
   // Gives nothing if too few inputs are constants, or if `run` would refuse them. It sees every
   // type as it is. A node is not always prepared, so `run` must also work without a state.
   std::optional<Preparation> (*prepare)(const Op&, const ConstantInputs&) = nullptr;
+  // Gives the errors of `run` that depend only on the attributes, and on which inputs and outputs
+  // there are and their types, so that a session can refuse the node before any run.
+  Status (*check)(KernelContext&) = nullptr;
 };
 
 // Null if there is none.
@@ -127,6 +134,11 @@ const Kernel* FindKernel(std::string_view op_name, int opset);
 inline const Kernel* FindKernel(const Op& op) {
   return op.definition() ? op.definition()->kernel : FindKernel(op.name(), op.opset());
 }
+
+// Calls the kernel's `check` with empty tensors that have the inputs' types, and their ranks if
+// those are known.
+Status CheckKernel(const Kernel& kernel, const Op& op, absl::Span<const Tensor> inputs,
+                   int outputs);
 
 // Converts operands as the kernel's Access says. Outputs that hold strings own their characters.
 Status RunKernel(const Kernel& kernel, const KernelCall& call);

@@ -1,9 +1,9 @@
 #include "kernels/base/tiny_types.h"
 
-#include <array>
 #include <cmath>
 #include <limits>
 
+#include "graph/tensor/packed_bits.h"
 #include "kernels/base/convert.h"
 
 namespace tenon::core {
@@ -52,8 +52,10 @@ const FloatFormat* FormatOf(DType dtype) {
       {DType::kFloat8E4M3Fnuz, {3, 8, 0x80, 0x7F, 0x80, 0x80}},
       {DType::kFloat8E5M2, {2, 15, 0x80, 0x7B, 0x7C, 0x7E}},
       {DType::kFloat8E5M2Fnuz, {2, 16, 0x80, 0x7F, 0x80, 0x80}},
-      // It has neither NaN nor infinity.
+      // These have neither NaN nor infinity.
       {DType::kFloat4E2M1, {1, 1, 0x8, 0x7, 0x7, 0x0}},
+      {DType::kFloat6E2M3, {3, 1, 0x20, 0x1F, 0x1F, 0x0}},
+      {DType::kFloat6E3M2, {2, 3, 0x20, 0x1F, 0x1F, 0x0}},
   };
   for (const auto& [type, format] : kFormats) {
     if (type == dtype) return &format;
@@ -93,16 +95,18 @@ int Encode(DType dtype, double value, const TinyRounding& rounding) {
 
 }  // namespace
 
+CodeValues ValuesOfCodes(DType dtype) {
+  CodeValues values{};
+  for (int code = 0; code < 1 << BitWidth(dtype); ++code) values[code] = Decode(dtype, code);
+  return values;
+}
+
 StatusOr<Tensor> DecodeTiny(const Tensor& from) {
   const int bits = BitWidth(from.dtype());
-  const int mask = (1 << bits) - 1;
-  std::array<float, 256> values{};
-  for (int code = 0; code <= mask; ++code) values[code] = Decode(from.dtype(), code);
+  const CodeValues values = ValuesOfCodes(from.dtype());
   ASSIGN_OR_RETURN(Tensor to, Tensor::Allocate(DType::kFloat, from.shape()));
-  for (int64_t i = 0; i < from.size(); ++i) {
-    to.mutable_data<float>()[i] =
-        values[from.data<uint8_t>()[i * bits / 8] >> (i * bits % 8) & mask];
-  }
+  for (int64_t i = 0; i < from.size(); ++i)
+    to.mutable_data<float>()[i] = values[ReadCode(from.data<uint8_t>(), i, bits)];
   return to;
 }
 
@@ -116,7 +120,7 @@ Status EncodeTiny(const Tensor& from, const TinyRounding& rounding, Tensor& to) 
   for (int64_t i = 0; i < source.size(); ++i) {
     const int code =
         wraps ? source.data<uint8_t>()[i] : Encode(to.dtype(), source.data<double>()[i], rounding);
-    bytes[i * bits / 8] |= (code & ((1 << bits) - 1)) << (i * bits % 8);
+    WriteCode(code, i, bits, bytes);
   }
   return OkStatus();
 }

@@ -2,6 +2,8 @@
 // integers.
 #pragma once
 
+#include <array>
+
 #include "graph/base/status.h"
 #include "graph/tensor/tensor.h"
 
@@ -20,6 +22,9 @@ struct TinyRounding {
   // For float8e8m0. The other types round to the nearest even value.
   Direction direction = kUp;
 };
+
+using CodeValues = std::array<float, 256>;
+CodeValues ValuesOfCodes(DType dtype);
 
 // As floats, which hold every value of a tiny type.
 StatusOr<Tensor> DecodeTiny(const Tensor& from);

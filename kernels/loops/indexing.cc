@@ -48,7 +48,8 @@ StatusOr<Ints> ElementPositions(const Shape& shape, const Tensor& indices, int a
 StatusOr<Ints> TuplePositions(const Shape& shape, const Tensor& indices, int64_t batch) {
   Ints positions(Product(indices.shape(), 0, indices.rank() - 1));
   const int64_t per_batch = std::ssize(positions) / Product(shape, 0, batch);
-  const int64_t* next = indices.data<int64_t>();
+  const Ints tuples = indices.ToInts();
+  const int64_t* next = tuples.data();
   for (int64_t i = 0; i < positions.size(); ++i) {
     positions[i] = i / per_batch;
     for (int64_t axis = batch; axis < batch + indices.dim(-1); ++axis) {

@@ -185,7 +185,7 @@ StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadP
   const std::vector<Datum> data(inputs.begin(), inputs.end());
   std::vector<const Datum*> pointers;
   pointers.reserve(data.size());
-  for (const Datum& datum : data) pointers.push_back(&datum);
+  for (const Datum& datum : data) pointers.push_back(std::get<Tensor>(datum) ? &datum : nullptr);
   Datum output;
   RETURN_IF_ERROR(RunKernel(*kernel, {op, pointers, {&output, 1}, pool}));
   return std::get<Tensor>(std::move(output));

@@ -39,7 +39,7 @@ Status OutputQuantized(KernelContext& c, const Tensor& real, int i, DType dtype)
 // The params on which uint8 spans both 0 and the floats of `x`.
 StatusOr<QuantizationParams> ChooseUint8Params(const Tensor& x);
 
-// Runs the kernel of a standard operator that has one output.
+// Runs the kernel of a standard operator that has one output. No tensor is an omitted input.
 StatusOr<Tensor> RunPlain(const Op& op, absl::Span<const Tensor> inputs, ThreadPool& pool);
 
 }  // namespace tenon::core

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "kernels/base/convert.h"
+#include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/elementwise.h"
 #include "kernels/simd/math.h"
@@ -71,16 +72,14 @@ Status HardSwish(KernelContext& c) {
       c, []<class T>(T x) { return x * Clamp<T>(x * static_cast<T>(1.0 / 6) + 0.5F, 0, 1); });
 }
 
+StatusOr<int> UsesTanh(const Op& op) { return Choice(op, "approximate", "none", {"none", "tanh"}); }
+
 Status Gelu(KernelContext& c) {
   using std::numbers::inv_sqrtpi;
   using std::numbers::sqrt2;
-  const std::string_view approximate = c.op().String("approximate", "none");
-  if (approximate == "none") {
+  ASSIGN_OR_RETURN(const int uses_tanh, UsesTanh(c.op()));
+  if (!uses_tanh)
     return MapVectorized(c, simd::Gelu, [](double x) { return x * std::erfc(-x / sqrt2) / 2; });
-  }
-  if (approximate != "tanh") {
-    return Invalid("its approximate is '", approximate, "', and must be none or tanh");
-  }
   return MapVectorized(c, simd::TanhGelu, [](double x) {
     return x * Logistic(2 * sqrt2 * inv_sqrtpi * (x + 0.044715 * x * x * x));
   });
@@ -115,9 +114,10 @@ Status Shrink(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"Celu Elu Selu Softplus Softsign ThresholdedRelu", 1, ScalarActivation},
+    {"Affine Celu Elu ParametricSoftplus ScaledTanh Selu Softplus Softsign ThresholdedRelu", 1,
+     ScalarActivation},
     {"Clip", 1, Clip},
-    {"Gelu", 1, Gelu},
+    Kernel{"Gelu", 1, Gelu}.Checking(CheckAttributes<UsesTanh>),
     {"HardSigmoid", 1, HardSigmoid},
     {"HardSwish", 1, HardSwish},
     {"LeakyRelu", 1, LeakyRelu},

@@ -64,13 +64,20 @@ T Remainder(T a, T b) {
   }
 }
 
+Status CheckModulo(KernelContext& c) {
+  if (c.op().Flag("fmod") || !IsFloat(c.input(0).dtype()) || c.op().opset() >= 28)
+    return OkStatus();
+  return Invalid("fmod must be 1 for floats before opset 28");
+}
+
 Status Modulo(KernelContext& c) {
+  RETURN_IF_ERROR(CheckModulo(c));
   RETURN_IF_ERROR(CheckDivisor(c));
   const bool follows_divisor = !c.op().Flag("fmod");
-  if (follows_divisor && IsFloat(c.input(0).dtype())) return Invalid("fmod must be 1 for floats");
   return Combine<Numbers>(c, [=]<class T>(T a, T b) -> T {
     const T rest = Remainder(a, b);
-    return follows_divisor && rest != 0 && (rest > 0) != (b > 0) ? rest + b : rest;
+    if (follows_divisor && rest == 0) return b < 0 ? -T{0} : T{0};
+    return follows_divisor && (rest > 0) != (b > 0) ? rest + b : rest;
   });
 }
 
@@ -109,7 +116,7 @@ Status Pow(KernelContext& c) {
 
 constexpr Kernel kKernels[] = {
     {"Add Sum", 1, Add}, {"Div", 1, Div},   {"Max", 1, Greatest},
-    {"Mean", 1, Mean},   {"Min", 1, Least}, {"Mod", 1, Modulo},
+    {"Mean", 1, Mean},   {"Min", 1, Least}, Kernel{"Mod", 1, Modulo}.Checking(CheckModulo),
     {"Mul", 1, Mul},     {"Pow", 1, Pow},   {"Sub", 1, Sub},
 };
 

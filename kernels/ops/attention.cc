@@ -45,9 +45,9 @@ class Mask {
     return OkStatus();
   }
 
-  // Masks the scores of the keys before `end`, and gives whether any of them is left.
-  bool Apply(const BasicScores<T>& scores, int64_t end) const {
-    if (!mask_) return end > 0;
+  // Masks the scores of the keys [first, end), and gives whether any of them is left.
+  bool Apply(const BasicScores<T>& scores, int64_t first, int64_t end) const {
+    if (!mask_) return end > first;
     const int64_t row =
         scores.b * strides_[0] + scores.head * strides_[1] + scores.token * strides_[2];
     const int64_t step = strides_[3];
@@ -57,13 +57,13 @@ class Mask {
     int64_t left = 0;
     if (mask_.dtype() == DType::kBool) {
       const bool* allowed = mask_.data<bool>() + row;
-      for (int64_t j = 0; j < covered; ++j) {
+      for (int64_t j = first; j < covered; ++j) {
         values[j] = allowed[j * step] ? values[j] : kHidden;
         left += allowed[j * step];
       }
     } else {
       const T* bias = mask_.data<T>() + row;
-      for (int64_t j = 0; j < covered; ++j) {
+      for (int64_t j = first; j < covered; ++j) {
         values[j] += bias[j * step];
         left += !(bias[j * step] <= hides_);
       }
@@ -86,7 +86,9 @@ class Attention {
       : c_(c),
         op_(c.op()),
         stage_(op_.Int("qk_matmul_output_mode", kProduct)),
-        cap_(op_.Float("softcap", 0)) {}
+        cap_(op_.Float("softcap", 0)),
+        left_(op_.Int("left_window_size", -1)),
+        right_(op_.Int("right_window_size", -1)) {}
 
   Status Run() {
     RETURN_IF_ERROR(CheckOptions());
@@ -133,8 +135,7 @@ class Attention {
       return Invalid("qk_matmul_output_mode is ", stage_, ", and must be from 0 to 3");
     if (!c_.input(kPastKey) != !c_.input(kPastValue))
       return Invalid("past_key and past_value must be given together");
-    if (op_.Int("left_window_size", -1) != -1 || op_.Int("right_window_size", -1) != -1)
-      return Unsupported("left_window_size and right_window_size are not supported");
+    if (std::min(left_, right_) < -1) return Invalid("a window's size must be -1 or more");
     return OkStatus();
   }
 
@@ -196,17 +197,27 @@ class Attention {
     // The queries follow the past. In a cache that is filled outside, they are its last tokens.
     const int64_t position =
         scores.token + (key_counts_.empty() || c_.input(kPastKey) ? past_ : keys - queries_);
-    const int64_t end = causal_ ? std::clamp<int64_t>(position + 1, 0, keys) : keys;
+    const int64_t ahead = causal_ ? 0 : std::min(right_, keys + queries_);
+    const int64_t end = ahead < 0 ? keys : std::clamp<int64_t>(position + ahead + 1, 0, keys);
+    const int64_t first = left_ < 0 || position <= left_ ? 0 : std::min(position - left_, end);
+    const auto fill_unseen = [&](T value) {
+      std::ranges::fill(row.first(first), value);
+      std::ranges::fill(row.subspan(end), value);
+    };
     if (stage_ == kProduct) scores.CopyTo(qk_);
     SoftCap(row, cap_);
     if (stage_ == kCapped) scores.CopyTo(qk_);
-    const bool sees_any = mask_.Apply(scores, end);
+    const bool sees_any = mask_.Apply(scores, first, end);
     if (stage_ == kMasked) {
-      std::fill(row.begin() + end, row.end(), Mask<T>::kHidden);
+      fill_unseen(Mask<T>::kHidden);
       scores.CopyTo(qk_);
     }
-    if (sees_any) Softmax(row.first(end));
-    std::fill(row.begin() + (sees_any ? end : 0), row.end(), 0);
+    if (sees_any) {
+      Softmax(row.subspan(first, end - first));
+      fill_unseen(0);
+    } else {
+      std::ranges::fill(row, 0);
+    }
     if (stage_ == kWeights) scores.CopyTo(qk_);
   }
 
@@ -214,6 +225,9 @@ class Attention {
   const Op& op_;
   int64_t stage_;
   T cap_;
+  // How far from its own position a query sees, or -1.
+  int64_t left_;
+  int64_t right_;
   bool causal_ = false;
   int64_t queries_ = 0;
   int64_t past_ = 0;

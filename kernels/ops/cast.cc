@@ -1,4 +1,5 @@
 #include "kernels/base/convert.h"
+#include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/base/tiny_types.h"
 
@@ -44,8 +45,8 @@ Status BitCast(KernelContext& c) {
 
 constexpr Kernel kKernels[] = {
     {"BitCast", 1, BitCast, Kernel::kRaw},
-    {"Cast", 1, Cast, Kernel::kRaw},
-    {"CastLike", 1, CastLike, Kernel::kRaw},
+    Kernel{"Cast", 1, Cast, Kernel::kRaw}.Checking(CheckAttributes<RoundingOf>),
+    Kernel{"CastLike", 1, CastLike, Kernel::kRaw}.Checking(CheckAttributes<RoundingOf>),
 };
 
 }  // namespace

@@ -94,14 +94,16 @@ StatusOr<Tensor> ConvolveInputs(KernelContext& c) {
 Status Conv(KernelContext& c) { return ConvolveInputs(c).status(); }
 
 // activation(Conv(X, W, B) + Z)
-Status FusedConv(KernelContext& c) {
+StatusOr<Activation> FusedActivation(const KernelContext& c) {
   RETURN_IF_ERROR(CheckArity(c, 4, 1));
   RETURN_IF_ERROR(CheckType(c, 0, "X", DType::kFloat));
   RETURN_IF_ERROR(CheckType(c, 1, "W", DType::kFloat));
-  absl::Span<const float> parameters;
-  if (const auto* given = c.op().Find<std::vector<float>>("activation_params")) parameters = *given;
-  ASSIGN_OR_RETURN(const Activation activation,
-                   Activation::Named(c.op().String("activation", ""), parameters, parameters));
+  absl::Span<const float> parameters = c.op().List<float>("activation_params");
+  return Activation::Named(c.op().String("activation", ""), parameters, parameters);
+}
+
+Status FusedConv(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Activation activation, FusedActivation(c));
   ASSIGN_OR_RETURN(Tensor y, ConvolveInputs(c));
   RETURN_IF_ERROR(CheckOptionalInput(c, 3, "Z", DType::kFloat, y.shape()));
   const float* z = c.input(3).data<float>();
@@ -222,7 +224,8 @@ Status ConvTranspose(KernelContext& c) {
 constexpr Kernel kKernels[] = {
     {"Conv", 1, Conv, Kernel::kComputes, PrepareFilters<1>},
     {"ConvTranspose", 1, ConvTranspose, Kernel::kComputes, PrepareConvTranspose},
-    {"com.microsoft.FusedConv", 1, FusedConv, Kernel::kComputes, PrepareFilters<1>},
+    Kernel{"com.microsoft.FusedConv", 1, FusedConv, Kernel::kComputes, PrepareFilters<1>}.Checking(
+        CheckOperands<FusedActivation>),
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "graph/operators/axes.h"
 #include "graph/operators/range.h"
+#include "graph/tensor/packed_bits.h"
 #include "kernels/base/convert.h"
 #include "kernels/base/dispatch.h"
 #include "kernels/base/kernel.h"
@@ -14,8 +15,9 @@ Status ConstantOfShape(KernelContext& c) {
   if (value.size() != 1) return Invalid("its value is ", ToString(value), ", not one element");
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, value.dtype(), c.input(0).ToInts()));
   if (const int bits = BitWidth(y.dtype()); bits < 8) {
-    const int element = *value.data<uint8_t>() & ((1 << bits) - 1);
-    std::fill_n(y.mutable_data<uint8_t>(), y.byte_size(), element * (bits == 4 ? 0x11 : 0x55));
+    std::fill_n(y.mutable_data<uint8_t>(), y.byte_size(), 0);
+    for (int64_t i = 0; i < y.size(); ++i)
+      WriteCode(*value.data<uint8_t>(), i, bits, y.mutable_data<uint8_t>());
   } else {
     CopyBroadcast(value.Reshaped({}), y, c.pool());
   }

@@ -1,6 +1,7 @@
 // Normalizations of rows, and the operators that fuse a sum into one. Their outputs take their
 // types from different inputs, so they convert for themselves.
 #include "graph/operators/axes.h"
+#include "graph/operators/traits.h"
 #include "kernels/base/convert.h"
 #include "kernels/base/input_checks.h"
 #include "kernels/base/scratch.h"
@@ -125,11 +126,9 @@ Status LayerNormalization(KernelContext& c) {
   RETURN_IF_ERROR(CheckFloat(c, 1, "scale"));
   ASSIGN_OR_RETURN(const Tensor x, Convert(c.input(0), WorkingType(c.input(0).dtype())));
   ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", -1), x.rank()));
-  const DType stash = DTypeFromCode(c.op().Int("stash_type", 1));
-  if (!IsFloat(stash)) return Invalid("stash_type must be a float type");
   return Normalize(c, x, c.input(kCentred ? 0 : 1).dtype(),
                    {c.input(1), c.input(2), axis, c.op().Float("epsilon", 1e-5F), kCentred,
-                    kCentred ? 1 : -1, kCentred ? 2 : 1, stash});
+                    kCentred ? 1 : -1, kCentred ? 2 : 1, StashType(c.op())});
 }
 
 // sum = a + b, where `a` has the type of the sum.
@@ -166,72 +165,9 @@ Status SkipLayerNormalization(KernelContext& c) {
                     c.op().Float("epsilon", 1e-12F), kCentred, 1, 2});
 }
 
-// Adds row ids[i] of `table` to row i of `sum`. The ids repeat if there are too few.
-Status AddEmbeddings(const Tensor& table, const Ints& ids, std::string_view name, Tensor& sum) {
-  const int64_t length = sum.dim(-1);
-  for (int64_t i = 0; i < sum.dim(0) * sum.dim(1); ++i) {
-    const int64_t id = ids[i % ids.size()];
-    if (id < 0 || id >= table.dim(0))
-      return Invalid("the ", name, " ", id, " is outside a table of ", table.dim(0), " rows");
-    const Tensor row(table.dtype(), {length},
-                     table.data() + id * (table.byte_size() / table.dim(0)), nullptr);
-    ASSIGN_OR_RETURN(const Tensor floats, Convert(row, DType::kFloat));
-    float* out = sum.mutable_data<float>() + i * length;
-    std::transform(out, out + length, floats.data<float>(), out, std::plus<>());
-  }
-  return OkStatus();
-}
-
-Status CheckEmbeddingInputs(const KernelContext& c) {
-  RETURN_IF_ERROR(CheckArity(c, 9, 3));
-  RETURN_IF_ERROR(CheckInput(c, 0, "input_ids", DType::kInt32, {kAnySize, kAnySize}));
-  RETURN_IF_ERROR(CheckFloat(c, 2, "word_embedding"));
-  const Shape& ids = c.input(0).shape();
-  const DType dtype = c.input(2).dtype();
-  if (dtype == DType::kDouble) return Unsupported("its kernel does not take double");
-  RETURN_IF_ERROR(CheckInput(c, 2, "word_embedding", dtype, {kAnySize, kAnySize}));
-  const int64_t hidden = c.input(2).dim(1);
-  RETURN_IF_ERROR(CheckInput(c, 3, "position_embedding", dtype, {kAnySize, hidden}));
-  if (c.input(1) || c.input(4)) {
-    RETURN_IF_ERROR(CheckInput(c, 1, "segment_ids", DType::kInt32, ids));
-    RETURN_IF_ERROR(CheckInput(c, 4, "segment_embedding", dtype, {kAnySize, hidden}));
-  }
-  RETURN_IF_ERROR(CheckInput(c, 5, "gamma", dtype, {hidden}));
-  RETURN_IF_ERROR(CheckInput(c, 6, "beta", dtype, {hidden}));
-  RETURN_IF_ERROR(CheckOptionalInput(c, 7, "mask", DType::kInt32, ids));
-  if (c.input(8).shape() == Shape{1, ids[1]}) return CheckType(c, 8, "position_ids", DType::kInt32);
-  return CheckOptionalInput(c, 8, "position_ids", DType::kInt32, ids);
-}
-
-Status EmbedLayerNormalization(KernelContext& c) {
-  RETURN_IF_ERROR(CheckEmbeddingInputs(c));
-  const int64_t batch = c.input(0).dim(0);
-  const int64_t length = c.input(0).dim(1);
-  const Tensor& words = c.input(2);
-  const auto embed = [&](Tensor& sum) -> Status {
-    Ints positions = c.input(8).ToInts();
-    for (int64_t i = 0; !c.input(8) && batch > 0 && i < length; ++i) positions.push_back(i);
-    std::fill_n(sum.mutable_data<float>(), sum.size(), 0);
-    RETURN_IF_ERROR(AddEmbeddings(words, c.input(0).ToInts(), "word", sum));
-    RETURN_IF_ERROR(AddEmbeddings(c.input(3), positions, "position", sum));
-    return c.input(1) ? AddEmbeddings(c.input(4), c.input(1).ToInts(), "segment", sum) : OkStatus();
-  };
-  ASSIGN_OR_RETURN(const Tensor sum, Produce(c, 2, words.dtype(), DType::kFloat,
-                                             {batch, length, words.dim(1)}, embed));
-  ASSIGN_OR_RETURN(Tensor counts, c.Output(1, DType::kInt32, {batch}));
-  const auto* mask = c.input(7).data<int32_t>();
-  for (int64_t b = 0; b < batch; ++b) {
-    counts.mutable_data<int32_t>()[b] =
-        mask ? static_cast<int32_t>(std::count(mask + b * length, mask + (b + 1) * length, 1)) : 0;
-  }
-  return Normalize(c, sum, words.dtype(),
-                   {c.input(5), c.input(6), 2, c.op().Float("epsilon", 1e-12F)});
-}
-
 constexpr Kernel kKernels[] = {
     {"LayerNormalization", 1, LayerNormalization<true>, Kernel::kRaw},
     {"RMSNormalization SimplifiedLayerNormalization", 1, LayerNormalization<false>, Kernel::kRaw},
-    {"com.microsoft.EmbedLayerNormalization", 1, EmbedLayerNormalization, Kernel::kRaw},
     {"com.microsoft.SkipLayerNormalization", 1, SkipLayerNormalization<true>, Kernel::kRaw},
     {"com.microsoft.SkipSimplifiedLayerNormalization", 1, SkipLayerNormalization<false>,
      Kernel::kRaw},

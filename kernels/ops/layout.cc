@@ -2,6 +2,7 @@
 
 #include "graph/operators/axes.h"
 #include "graph/operators/slice.h"
+#include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/concat_split.h"
 #include "kernels/loops/strided.h"
@@ -102,6 +103,8 @@ Status Regroup(KernelContext& c, const Shape& parts, const Ints& perm, const Sha
   return OkStatus();
 }
 
+StatusOr<int> PutsChannelsFirst(const Op& op) { return Choice(op, "mode", "DCR", {"DCR", "CRD"}); }
+
 Status DepthToSpace(KernelContext& c) {
   const Shape& x = c.input(0).shape();
   ASSIGN_OR_RETURN(const int64_t block, BlockSize(c.op()));
@@ -109,12 +112,9 @@ Status DepthToSpace(KernelContext& c) {
     return Invalid("its input must have rank 4, and channels in multiples of ", block * block);
   }
   const Shape y = DepthToSpaceDims(x, block);
-  const std::string_view mode = c.op().String("mode", "DCR");
-  if (mode == "DCR")
-    return Regroup(c, {x[0], block, block, y[1], x[2], x[3]}, {0, 3, 4, 1, 5, 2}, y);
-  if (mode == "CRD")
-    return Regroup(c, {x[0], y[1], block, block, x[2], x[3]}, {0, 1, 4, 2, 5, 3}, y);
-  return Invalid("the mode '", mode, "' is unknown");
+  ASSIGN_OR_RETURN(const int channels_first, PutsChannelsFirst(c.op()));
+  return channels_first ? Regroup(c, {x[0], y[1], block, block, x[2], x[3]}, {0, 1, 4, 2, 5, 3}, y)
+                        : Regroup(c, {x[0], block, block, y[1], x[2], x[3]}, {0, 3, 4, 1, 5, 2}, y);
 }
 
 Status SpaceToDepth(KernelContext& c) {
@@ -124,7 +124,9 @@ Status SpaceToDepth(KernelContext& c) {
     return Invalid("its input must have rank 4, and a height and width in multiples of ", block);
   }
   const Shape y = SpaceToDepthDims(x, block);
-  return Regroup(c, {x[0], x[1], y[2], block, y[3], block}, {0, 3, 5, 1, 2, 4}, y);
+  ASSIGN_OR_RETURN(const int channels_first, PutsChannelsFirst(c.op()));
+  return Regroup(c, {x[0], x[1], y[2], block, y[3], block},
+                 channels_first ? Ints{0, 1, 3, 5, 2, 4} : Ints{0, 3, 5, 1, 2, 4}, y);
 }
 
 Status Trilu(KernelContext& c) {
@@ -151,10 +153,12 @@ Status Trilu(KernelContext& c) {
 
 constexpr Kernel kKernels[] = {
     {"Concat", 1, Concat, Kernel::kMoves},
-    {"DepthToSpace", 1, DepthToSpace, Kernel::kMoves},
+    Kernel{"DepthToSpace", 1, DepthToSpace, Kernel::kMoves}.Checking(
+        CheckAttributes<PutsChannelsFirst>),
     {"Expand", 1, Expand, Kernel::kMoves},
-    {"Slice", 1, Slice, Kernel::kMoves},
-    {"SpaceToDepth", 1, SpaceToDepth, Kernel::kMoves},
+    {"DynamicSlice Slice", 1, Slice, Kernel::kMoves},
+    Kernel{"SpaceToDepth", 1, SpaceToDepth, Kernel::kMoves}.Checking(
+        CheckAttributes<PutsChannelsFirst>),
     {"Split", 1, Split, Kernel::kMoves},
     {"Tile", 1, Tile, Kernel::kMoves},
     {"Transpose", 1, Transpose, Kernel::kMoves},

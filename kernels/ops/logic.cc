@@ -1,6 +1,7 @@
 #include <cstring>
 #include <functional>
 
+#include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/elementwise.h"
 
@@ -59,13 +60,18 @@ Status BitwiseNot(KernelContext& c) {
   return OkStatus();
 }
 
+StatusOr<int> ShiftsRight(const Op& op) { return Choice(op, "direction", "", {"LEFT", "RIGHT"}); }
+
+// A negative count reads as a large one, which shifts every bit out.
 Status BitShift(KernelContext& c) {
-  const std::string_view direction = c.op().String("direction", "");
-  if (direction != "LEFT" && direction != "RIGHT") {
-    return Invalid("its direction is '", direction, "', and must be LEFT or RIGHT");
-  }
-  return CombineBits(c, [left = direction == "LEFT"](uint64_t x, uint64_t by) -> uint64_t {
-    return by >= 64 ? 0 : left ? x << by : x >> by;
+  ASSIGN_OR_RETURN(const int right, ShiftsRight(c.op()));
+  const int bits = BitWidth(c.input(0).dtype());
+  const uint64_t sign =
+      right && IsSignedInteger(c.input(0).dtype()) ? uint64_t{1} << (bits - 1) : 0;
+  const uint64_t ones = UINT64_MAX >> (64 - bits);
+  return CombineBits(c, [=](uint64_t x, uint64_t by) -> uint64_t {
+    const uint64_t fill = (x & sign) != 0 ? ones : 0;
+    return by >= 64 ? fill : right ? ((x ^ fill) >> by) ^ fill : x << by;
   });
 }
 
@@ -98,7 +104,7 @@ Status Where(KernelContext& c) {
 
 constexpr Kernel kKernels[] = {
     {"And", 1, And},
-    {"BitShift", 1, BitShift},
+    Kernel{"BitShift", 1, BitShift}.Checking(CheckAttributes<ShiftsRight>),
     {"BitwiseAnd", 1, BitwiseAnd},
     {"BitwiseNot", 1, BitwiseNot},
     {"BitwiseOr", 1, BitwiseOr},

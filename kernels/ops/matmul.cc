@@ -76,10 +76,12 @@ Status ScaleAndAdd(KernelContext& c, const Tensor& bias, Tensor& y) {
 }
 
 StatusOr<Tensor> GeneralProduct(KernelContext& c) {
-  // onnxruntime takes a vector for a row.
-  const Tensor a =
-      c.input(0).rank() == 1 ? c.input(0).Reshaped({1, c.input(0).size()}) : c.input(0);
-  if (a.rank() != 2 || c.input(1).rank() != 2) return Invalid("A and B must be matrices");
+  // Before opset 29, which allows A any rank, onnxruntime takes a vector for a row.
+  const bool takes_any_rank = c.op().domain().empty() && c.op().opset() >= 29;
+  Tensor a = c.input(0);
+  if (a.rank() == 1 && !takes_any_rank) a = a.Reshaped({1, a.size()});
+  if ((a.rank() != 2 && !takes_any_rank) || c.input(1).rank() != 2)
+    return Invalid("A and B must be matrices");
   ASSIGN_OR_RETURN(Tensor y, MultiplyTensors(c, a, c.input(1)));
   if (BroadcastShapes(c.input(2).shape(), y.shape()).value_or(Shape()) != y.shape()) {
     return Invalid("C does not broadcast to ", ToString(y.shape()));
@@ -90,7 +92,7 @@ StatusOr<Tensor> GeneralProduct(KernelContext& c) {
 
 Status Gemm(KernelContext& c) { return GeneralProduct(c).status(); }
 
-Status FusedGemm(KernelContext& c) {
+StatusOr<Activation> FusedActivation(const KernelContext& c) {
   RETURN_IF_ERROR(CheckType(c, 0, "A", DType::kFloat));
   RETURN_IF_ERROR(CheckType(c, 1, "B", DType::kFloat));
   if (c.input(2)) RETURN_IF_ERROR(CheckType(c, 2, "C", DType::kFloat));
@@ -101,8 +103,11 @@ Status FusedGemm(KernelContext& c) {
   absl::Span<const float> alpha = parameter("activation_alpha");
   const bool is_selu = c.op().String("activation", "") == "Selu";
   absl::Span<const float> beta = parameter(is_selu ? "activation_gamma" : "activation_beta");
-  ASSIGN_OR_RETURN(const Activation activation,
-                   Activation::Named(c.op().String("activation", ""), alpha, beta));
+  return Activation::Named(c.op().String("activation", ""), alpha, beta);
+}
+
+Status FusedGemm(KernelContext& c) {
+  ASSIGN_OR_RETURN(const Activation activation, FusedActivation(c));
   ASSIGN_OR_RETURN(Tensor y, GeneralProduct(c));
   Activate(activation, y.mutable_data<float>(), y.size());
   return OkStatus();
@@ -151,7 +156,8 @@ constexpr Kernel kKernels[] = {
     {"Det", 1, Det},
     {"Gemm", 1, Gemm, Kernel::kComputes, PrepareMatrix<1>},
     {"MatMul", 1, MatMul, Kernel::kComputes, PrepareMatrix<1>},
-    {"com.microsoft.FusedGemm", 1, FusedGemm, Kernel::kComputes, PrepareMatrix<1>},
+    Kernel{"com.microsoft.FusedGemm", 1, FusedGemm, Kernel::kComputes, PrepareMatrix<1>}.Checking(
+        CheckOperands<FusedActivation>),
     {"com.microsoft.FusedMatMul", 1, FusedMatMul, Kernel::kComputes, PrepareFusedMatMul},
 };
 

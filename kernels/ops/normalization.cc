@@ -46,10 +46,22 @@ Status UpdateRunning(KernelContext& c, int i, const Tensor& given,
   return ConvertInto(Tensor::Of<double>(given.shape(), running), result);
 }
 
+// Output `i` is like the scale.
+Status OutputStatistic(KernelContext& c, int i, const std::vector<double>& values) {
+  ASSIGN_OR_RETURN(Tensor result, c.Output(i, c.input(1).dtype(), c.input(1).shape()));
+  return ConvertInto(Tensor::Of<double>(result.shape(), values), result);
+}
+
+Status CheckBatchNormalization(KernelContext& c) {
+  if (c.num_outputs() == 1 || c.op().opset() < 14 || c.op().Flag("training_mode"))
+    return OkStatus();
+  return Invalid("the outputs for statistics need training_mode");
+}
+
 Status BatchNormalization(KernelContext& c) {
-  const bool training = c.op().Flag("training_mode");
-  if (c.num_outputs() > 1 && !training)
-    return Unsupported("the outputs for statistics need training_mode, from opset 14 on");
+  RETURN_IF_ERROR(CheckBatchNormalization(c));
+  // Before opset 14, only the outputs say so.
+  const bool training = c.op().Flag("training_mode", c.num_outputs() > 1);
   const Tensor& x = c.input(0);
   // With spatial = 0, each position of an image is a channel.
   const int first_shared = c.op().Flag("spatial", true) ? 2 : x.rank();
@@ -84,7 +96,11 @@ Status BatchNormalization(KernelContext& c) {
   }));
   if (!training) return OkStatus();
   RETURN_IF_ERROR(UpdateRunning(c, 1, c.input(3), mean));
-  return UpdateRunning(c, 2, c.input(4), variance);
+  RETURN_IF_ERROR(UpdateRunning(c, 2, c.input(4), variance));
+  RETURN_IF_ERROR(OutputStatistic(c, 3, mean));
+  // As in onnxruntime, saved_var is the inverse of the deviation.
+  for (double& value : variance) value = 1 / std::sqrt(value + epsilon);
+  return OutputStatistic(c, 4, variance);
 }
 
 Status InstanceNormalization(KernelContext& c) {
@@ -169,11 +185,13 @@ Status MeanVarianceNormalization(KernelContext& c) {
   ASSIGN_OR_RETURN(const Lanes lanes, Lanes::Of(x, mask, c.pool()));
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
   const bool scales = c.op().Flag("normalize_variance", true);
+  const double epsilon = c.op().opset() < 29 ? 0 : c.op().Float("epsilon", 1e-9F);
   return Dispatch(Floats(), x.dtype(), [&]<class T>() {
     return lanes.Transform(y, 4, [&](int64_t i, void* out) {
       const T* in = lanes.lane<T>(i).data();
       const Moments moments = MomentsOf(in, lanes.length(), static_cast<T*>(out));
-      Standardize(in, lanes.length(), moments.mean, scales ? moments.InverseDeviation(0) : 1, 0,
+      Standardize(in, lanes.length(), moments.mean,
+                  scales ? 1 / (std::sqrt(moments.variance) + epsilon) : 1, 0,
                   static_cast<T*>(out));
     });
   });
@@ -227,7 +245,7 @@ Status LpNormalization(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"BatchNormalization", 1, BatchNormalization},
+    Kernel{"BatchNormalization", 1, BatchNormalization}.Checking(CheckBatchNormalization),
     {"GroupNormalization", 1, GroupNormalization},
     {"InstanceNormalization", 1, InstanceNormalization},
     {"LRN", 1, Lrn},

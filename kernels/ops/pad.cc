@@ -4,6 +4,7 @@
 
 #include "graph/operators/axes.h"
 #include "kernels/base/convert.h"
+#include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/strided.h"
 
@@ -47,6 +48,12 @@ Status FillWithValue(KernelContext& c, Tensor& y) {
   return OkStatus();
 }
 
+StatusOr<std::string_view> ModeOf(const Op& op) {
+  constexpr std::string_view kModes[] = {"constant", "edge", "reflect", "wrap"};
+  ASSIGN_OR_RETURN(const int mode, Choice(op, "mode", "constant", kModes));
+  return kModes[mode];
+}
+
 Status Pad(KernelContext& c) {
   const Tensor& x = c.input(0);
   const Ints axes = c.input(3).ToInts();
@@ -67,11 +74,9 @@ Status Pad(KernelContext& c) {
     source.offset += cropped * source.strides[axis];
     target.offset += before[axis] * target.strides[axis];
   }
-  const std::string_view mode = c.op().String("mode", "constant");
+  ASSIGN_OR_RETURN(const std::string_view mode, ModeOf(c.op()));
   if (mode == "constant") {
     RETURN_IF_ERROR(FillWithValue(c, y));
-  } else if (mode != "edge" && mode != "reflect" && mode != "wrap") {
-    return Invalid("the mode '", mode, "' is unknown");
   } else if (Product(kept) == 0) {
     return Invalid("an empty tensor cannot be padded in mode '", mode, "'");
   }
@@ -81,7 +86,7 @@ Status Pad(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"Pad", 1, Pad, Kernel::kMoves},
+    Kernel{"Pad", 1, Pad, Kernel::kMoves}.Checking(CheckAttributes<ModeOf>),
 };
 
 }  // namespace

@@ -176,6 +176,13 @@ Status MaxUnpool(KernelContext& c) {
   return OkStatus();
 }
 
+using Summable = With<Floats, int32_t, int64_t>;
+
+Status CheckCol2Im(KernelContext& c) {
+  if (c.input(0).dtype() == DType::kUnknown) return OkStatus();
+  return Dispatch(Summable(), c.input(0).dtype(), []<class T>() { return OkStatus(); });
+}
+
 Status Col2Im(KernelContext& c) {
   const Tensor& x = c.input(0);
   RETURN_IF_ERROR(CheckInput(c, 0, "input", x.dtype(), Shape(3, kAnySize)));
@@ -193,7 +200,7 @@ Status Col2Im(KernelContext& c) {
   if (y.size() == 0) return OkStatus();
   std::fill_n(y.mutable_data(), y.byte_size(), std::byte{0});
   const Taps taps(plan, 0, x.dim(2));
-  return Dispatch(With<Floats, int32_t, int64_t>(), x.dtype(), [&]<class T>() {
+  return Dispatch(Summable(), x.dtype(), [&]<class T>() {
     for (int64_t i = 0; i < shape[0] * shape[1]; ++i) {
       ScatterAdd(taps, x.data<T>() + i * taps.size() * x.dim(2), x.dim(2),
                  y.mutable_data<T>() + i * Product(plan.input));
@@ -203,8 +210,9 @@ Status Col2Im(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"AveragePool", 1, AveragePool}, {"Col2Im", 1, Col2Im},       {"LpPool", 1, LpPool},
-    {"MaxPool", 1, MaxPool},         {"MaxUnpool", 1, MaxUnpool},
+    {"AveragePool", 1, AveragePool}, Kernel{"Col2Im", 1, Col2Im}.Checking(CheckCol2Im),
+    {"LpPool", 1, LpPool},           {"MaxPool", 1, MaxPool},
+    {"MaxUnpool", 1, MaxUnpool},
 };
 
 }  // namespace

@@ -118,20 +118,27 @@ bool IsPerColumn(const Tensor& scale, const Tensor& b) {
 // factor it comes with.
 Status OutputRealProduct(KernelContext& c, MatMulOperand a, const MatMulOperand& b, Scaling scales,
                          const Tensor& bias, DType dtype) {
+  if (IsPerTensor(scales.b)) std::swap(scales.a, scales.b);
   if (scales.a.rank() == 1 && scales.a.size() > 1)
     scales.a = scales.a.Reshaped({1, scales.a.size()});
-  // With other scales, onnxruntime scales the bias too.
-  const auto is_regular = [&](const Tensor& whole, const Tensor& other) {
-    return IsPerTensor(whole) && (IsPerTensor(other) || IsPerColumn(other, b.values));
-  };
-  if (bias && !is_regular(scales.a, scales.b) && !is_regular(scales.b, scales.a))
-    return Unsupported("a bias needs one scale per tensor, and the other per tensor or per column");
   // The scales of a batch of matrices have an axis for the rows.
   const bool adds_row = a.values.rank() == 1 && b.values.rank() > 1;
   if (adds_row) a.values = a.values.Reshaped({1, a.values.size()});
   ASSIGN_OR_RETURN(const Tensor sums, IntegerMatMul(c, a, b));
   ASSIGN_OR_RETURN(Tensor y, Scale(sums, scales, c.pool()));
-  RETURN_IF_ERROR(AddBias<float>(bias, -1, y, c.pool()));
+  // onnxruntime applies the other kinds of scale after the bias.
+  const auto after_bias = [](const Tensor& scale, bool is_regular) {
+    return is_regular ? Tensor() : scale;
+  };
+  Tensor addend = bias;
+  for (const Tensor& late :
+       {after_bias(scales.a, IsPerTensor(scales.a)),
+        after_bias(scales.b, IsPerTensor(scales.b) || IsPerColumn(scales.b, b.values))}) {
+    if (!addend || !late) continue;
+    ASSIGN_OR_RETURN(addend, Convert(addend, DType::kFloat));
+    ASSIGN_OR_RETURN(addend, RunPlain(Op("", "Mul", kLastOpset), {addend, late}, c.pool()));
+  }
+  RETURN_IF_ERROR(AddBias<float>(addend, -1, y, c.pool()));
   Shape shape = y.shape();
   if (adds_row) shape.erase(shape.end() - 2);
   return Output(c, y.Reshaped(shape), dtype);

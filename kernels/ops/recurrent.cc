@@ -6,22 +6,37 @@
 #include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/math/activation.h"
-#include "kernels/product/packed_weights.h"
+#include "kernels/product/recurrent_weights.h"
 
 namespace tenon::core {
 namespace {
 
-enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kInitialHidden, kInitialCell, kPeepholes };
+// The last four are DynamicQuantizeLSTM's.
+enum Input : uint8_t {
+  kX,
+  kW,
+  kR,
+  kBias,
+  kLengths,
+  kInitialHidden,
+  kInitialCell,
+  kPeepholes,
+  kWScale,
+  kWZero,
+  kRScale,
+  kRZero
+};
+
+bool IsQuantized(const Op& op) { return !op.domain().empty(); }
 
 // One direction, at one time.
 struct Pass {
   // Fills `products` with `state` times a part of R, plus that part's bias.
   void Recur(int part, const float* state) {
-    const int64_t columns = recurrence[part].columns();
     const float* bias =
-        recurrence_bias ? recurrence_bias + part * recurrence[0].columns() : nullptr;
-    Multiply(Matrix::Of(state, batch, size), recurrence[part],
-             {.y = products.data(), .stride = columns, .bias = bias}, pool);
+        recurrence_bias ? recurrence_bias + part * recurrence[0].packed.columns() : nullptr;
+    status.Update(recurrence[part].Apply({DType::kFloat, {batch, size}, state, nullptr}, bias,
+                                         products.data(), pool));
   }
 
   void Activate(int which, float* x, int64_t count) const {
@@ -38,7 +53,7 @@ struct Pass {
   int64_t size;
   float clip;
   const Activation* activations;
-  const PackedRight* recurrence;
+  const GateWeights* recurrence;
   const float* peepholes;        // or null
   const float* recurrence_bias;  // or null
   Scratch<float> hidden;
@@ -48,6 +63,7 @@ struct Pass {
   absl::Span<const int64_t> rows;  // those whose sequence reaches this time
   float* first_gates = nullptr;    // X times W, plus its bias
   int64_t gates_stride = 0;
+  Status status;
 };
 
 void Add(const float* from, float* to, int64_t count) {
@@ -123,27 +139,36 @@ struct Cell {
   absl::InlinedVector<std::string_view, 3> activations;
 };
 
-// Transposed: W of each direction, and each part of R of each direction.
+// W of each direction, and each part of R of each direction.
 struct Weights {
-  std::vector<PackedRight> w;
-  std::vector<PackedRight> r;
+  std::vector<GateWeights> w;
+  std::vector<GateWeights> r;
 };
 
-Weights PackWeights(const Tensor& w, const Tensor& r, const Ints& parts) {
-  const auto pack = [](const Tensor& weights, const Ints& rows_of_parts) {
-    const float* data = weights.data<float>();
-    std::vector<PackedRight> packed;
-    for (int64_t d = 0; d < weights.dim(0); ++d) {
-      for (const int64_t rows : rows_of_parts) {
-        packed.emplace_back(Matrix::Of(data, rows, weights.dim(2)).Transposed());
-        data += rows * weights.dim(2);
-      }
-    }
-    return packed;
+Weights PackWeights(const Tensor& w, const Tensor& r, Ints parts) {
+  for (int64_t& gates : parts) gates *= r.dim(2);
+  return {PackGates(w, {w.dim(1)}), PackGates(r, parts)};
+}
+
+StatusOr<Weights> PackQuantizedWeights(absl::FunctionRef<Tensor(int)> input) {
+  Weights weights;
+  ASSIGN_OR_RETURN(weights.w, PackQuantizedGates(input(kW), input(kWScale), input(kWZero)));
+  ASSIGN_OR_RETURN(weights.r, PackQuantizedGates(input(kR), input(kRScale), input(kRZero)));
+  return weights;
+}
+
+std::optional<Preparation> PrepareQuantized(const Op& op, const ConstantInputs& inputs) {
+  const Ints sources = {kW, kR, kWScale, kWZero, kRScale, kRZero};
+  std::array<Tensor, kRZero + 1> tensors;
+  for (const int64_t i : sources) {
+    tensors[i] = inputs[static_cast<int>(i)];
+    if (!tensors[i]) return std::nullopt;
+  }
+  const auto make = [=] {
+    StatusOr<Weights> weights = PackQuantizedWeights([&](int i) { return tensors[i]; });
+    return weights.ok() ? std::any(*std::move(weights)) : std::any();
   };
-  Ints rows = parts;
-  for (int64_t& gates : rows) gates *= r.dim(2);
-  return {pack(w, {w.dim(1)}), pack(r, rows)};
+  return Preparation{make, sources, {kW, kR}, op.name()};
 }
 
 template <int64_t... kParts>
@@ -167,10 +192,8 @@ StatusOr<ActivationList> Activations(const Op& op, const Cell& cell, int64_t dir
   const size_t count = directions * cell.activations.size();
   const auto* names = op.Find<std::vector<std::string>>("activations");
   if (names && names->size() < count) return Invalid("it must list ", count, " activations");
-  absl::Span<const float> alphas;
-  absl::Span<const float> betas;
-  if (const auto* given = op.Find<std::vector<float>>("activation_alpha")) alphas = *given;
-  if (const auto* given = op.Find<std::vector<float>>("activation_beta")) betas = *given;
+  absl::Span<const float> alphas = op.List<float>("activation_alpha");
+  absl::Span<const float> betas = op.List<float>("activation_beta");
   ActivationList activations(count);
   for (size_t i = 0; i < count; ++i) {
     const std::string_view name =
@@ -193,9 +216,20 @@ class Driver {
   Driver(KernelContext& c, Cell cell)
       : c_(c), cell_(std::move(cell)), batch_first_(c.op().Flag("layout")) {}
 
-  Status Run() {
-    RETURN_IF_ERROR(ReadSizes());
+  Status ReadAttributes() {
+    RETURN_IF_ERROR((CheckFloatKernel<kRZero + 1, 3>(c_)));
+    ASSIGN_OR_RETURN(const int direction, Choice(c_.op(), "direction", "forward",
+                                                 {"forward", "reverse", "bidirectional"}));
+    reverse_ = direction == 1;
+    directions_ = direction == 2 ? 2 : 1;
+    if (!(c_.op().Float("clip", 1) > 0)) return Invalid("clip must be positive");
     ASSIGN_OR_RETURN(activations_, Activations(c_.op(), cell_, directions_));
+    return OkStatus();
+  }
+
+  Status Run() {
+    RETURN_IF_ERROR(ReadAttributes());
+    RETURN_IF_ERROR(ReadSizes());
     ASSIGN_OR_RETURN(y_, c_.Output(0, DType::kFloat,
                                    batch_first_ ? Shape{batch_, steps_, directions_, size_}
                                                 : Shape{steps_, directions_, batch_, size_}));
@@ -206,10 +240,17 @@ class Driver {
     std::fill_n(y_.mutable_data<float>(), y_.size(), 0);
     const auto* weights = c_.state<Weights>();
     Weights unprepared;
-    if (!weights) weights = &(unprepared = PackWeights(c_.input(kW), c_.input(kR), cell_.parts));
+    if (!weights) {
+      ASSIGN_OR_RETURN(unprepared, IsQuantized(c_.op())
+                                       ? PackQuantizedWeights([&](int i) { return c_.input(i); })
+                                       : PackWeights(c_.input(kW), c_.input(kR), cell_.parts));
+      weights = &unprepared;
+    }
     for (int64_t d = 0; d < directions_; ++d) {
-      Project(d, weights->w[d]);
-      RunDirection(d, &weights->r[d * cell_.parts.size()]);
+      // The inputs' share of the gates, for all times at once.
+      RETURN_IF_ERROR(
+          weights->w[d].Apply(c_.input(kX), Bias(d, 0), gates_.mutable_data<float>(), c_.pool()));
+      RETURN_IF_ERROR(RunDirection(d, &weights->r[d * cell_.parts.size()]));
     }
     return OkStatus();
   }
@@ -229,21 +270,21 @@ class Driver {
 
   Status ReadSizes() {
     constexpr DType kFloat = DType::kFloat;
-    ASSIGN_OR_RETURN(const int direction, Choice(c_.op(), "direction", "forward",
-                                                 {"forward", "reverse", "bidirectional"}));
-    reverse_ = direction == 1;
-    directions_ = direction == 2 ? 2 : 1;
-    if (!(c_.op().Float("clip", 1) > 0)) return Invalid("clip must be positive");
     RETURN_IF_ERROR(CheckInput(c_, kX, "X", kFloat, Shape(3, kAnySize)));
-    RETURN_IF_ERROR(CheckInput(c_, kR, "R", kFloat, Shape(3, kAnySize)));
+    const bool is_quantized = IsQuantized(c_.op());
+    const DType weights = is_quantized ? c_.input(kR).dtype() : kFloat;
+    RETURN_IF_ERROR(CheckInput(c_, kR, "R", weights, Shape(3, kAnySize)));
     const Tensor& x = c_.input(kX);
     steps_ = x.dim(batch_first_ ? 1 : 0);
     batch_ = x.dim(batch_first_ ? 0 : 1);
-    size_ = c_.input(kR).dim(2);
+    size_ = c_.input(kR).dim(is_quantized ? 1 : 2);
     if (c_.op().Int("hidden_size", size_) != size_) return Invalid("hidden_size is not that of R");
     width_ = absl::c_accumulate(cell_.parts, int64_t{0}) * size_;
-    RETURN_IF_ERROR(CheckInput(c_, kW, "W", kFloat, {directions_, width_, x.dim(2)}));
-    RETURN_IF_ERROR(CheckInput(c_, kR, "R", kFloat, {directions_, width_, size_}));
+    const auto matrices = [&](int64_t depth) {
+      return is_quantized ? Shape{directions_, depth, width_} : Shape{directions_, width_, depth};
+    };
+    RETURN_IF_ERROR(CheckInput(c_, kW, "W", weights, matrices(x.dim(2))));
+    RETURN_IF_ERROR(CheckInput(c_, kR, "R", weights, matrices(size_)));
     RETURN_IF_ERROR(CheckOptionalInput(c_, kBias, "B", kFloat, {directions_, 2 * width_}));
     RETURN_IF_ERROR(CheckOptionalInput(c_, kLengths, "sequence_lens", DType::kInt32, {batch_}));
     RETURN_IF_ERROR(CheckOptionalInput(c_, kInitialHidden, "initial_h", kFloat, StateShape()));
@@ -262,13 +303,6 @@ class Driver {
     return c_.input(kBias) ? c_.input(kBias).data<float>() + (2 * d + half) * width_ : nullptr;
   }
 
-  // The inputs' share of the gates, for all times at once.
-  void Project(int64_t d, const PackedRight& weights) {
-    const Tensor& x = c_.input(kX);
-    Multiply(Matrix::Of(x.data<float>(), steps_ * batch_, x.dim(2)), weights,
-             {.y = gates_.mutable_data(), .stride = width_, .bias = Bias(d, 0)}, c_.pool());
-  }
-
   // An empty sequence leaves zeros, not the initial state, as in onnxruntime.
   Scratch<float> LoadState(Input i, int64_t d) const {
     Scratch<float> state(batch_ * size_, 0);
@@ -284,7 +318,7 @@ class Driver {
       std::copy_n(&state[row * size_], size_, to.mutable_data<float>() + StateOffset(d, row));
   }
 
-  void RunDirection(int64_t d, const PackedRight* recurrence) {
+  Status RunDirection(int64_t d, const GateWeights* recurrence) {
     const Tensor& peepholes = c_.input(kPeepholes);
     Pass pass{.op = c_.op(),
               .pool = c_.pool(),
@@ -317,6 +351,7 @@ class Driver {
     }
     StoreState(pass.hidden, d, last_hidden_);
     StoreState(pass.cell, d, last_cell_);
+    return pass.status;
   }
 
   KernelContext& c_;
@@ -336,16 +371,20 @@ class Driver {
   Tensor last_cell_;
 };
 
-Status Rnn(KernelContext& c) { return Driver(c, {StepRnn, {1}, {"Tanh"}}).Run(); }
-Status Gru(KernelContext& c) { return Driver(c, {StepGru, {2, 1}, {"Sigmoid", "Tanh"}}).Run(); }
-Status Lstm(KernelContext& c) {
-  return Driver(c, {StepLstm, {4}, {"Sigmoid", "Tanh", "Tanh"}}).Run();
+Cell CellOf(const Op& op) {
+  if (op.type() == "RNN") return {StepRnn, {1}, {"Tanh"}};
+  if (op.type() == "GRU") return {StepGru, {2, 1}, {"Sigmoid", "Tanh"}};
+  return {StepLstm, {4}, {"Sigmoid", "Tanh", "Tanh"}};
 }
 
+Status Run(KernelContext& c) { return Driver(c, CellOf(c.op())).Run(); }
+Status Check(KernelContext& c) { return Driver(c, CellOf(c.op())).ReadAttributes(); }
+
 constexpr Kernel kKernels[] = {
-    {"GRU", 1, Gru, Kernel::kComputes, Prepare<2, 1>},
-    {"LSTM", 1, Lstm, Kernel::kComputes, Prepare<4>},
-    {"RNN", 1, Rnn, Kernel::kComputes, Prepare<1>},
+    {"GRU", 1, Run, Kernel::kComputes, Prepare<2, 1>, Check},
+    {"LSTM", 1, Run, Kernel::kComputes, Prepare<4>, Check},
+    {"RNN", 1, Run, Kernel::kComputes, Prepare<1>, Check},
+    {"com.microsoft.DynamicQuantizeLSTM", 1, Run, Kernel::kComputes, PrepareQuantized, Check},
 };
 
 }  // namespace

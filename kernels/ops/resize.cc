@@ -293,7 +293,6 @@ Status Resample(const Method& method, Axes axes, Tensor x, Tensor& y, ThreadPool
   // onnxruntime antialiases only the axes whose size changes.
   if (method.antialias) axes.erase(std::remove_if(axes.begin(), axes.end(), KeepsSize), axes.end());
   if (method.mode != Method::kNearest && !IsFloat(x.dtype())) {
-    if (!IsInteger(x.dtype())) return Unsupported(x.dtype(), " cannot be interpolated");
     ASSIGN_OR_RETURN(x, Convert(x, DType::kDouble));
   }
   for (const Axis& axis : axes) {
@@ -309,9 +308,16 @@ Status Resample(const Method& method, Axes axes, Tensor x, Tensor& y, ThreadPool
   return OkStatus();
 }
 
+StatusOr<Method> MethodFor(const KernelContext& c) {
+  ASSIGN_OR_RETURN(const Method method, Method::Of(c.op()));
+  const DType dtype = c.input(0).dtype();
+  if (method.mode == Method::kNearest || IsFloat(dtype) || IsInteger(dtype)) return method;
+  return Unsupported(dtype, " cannot be interpolated");
+}
+
 Status Resize(KernelContext& c) {
   const Tensor& x = c.input(0);
-  ASSIGN_OR_RETURN(const Method method, Method::Of(c.op()));
+  ASSIGN_OR_RETURN(const Method method, MethodFor(c));
   ASSIGN_OR_RETURN(const Axes axes, PlanAxes(c, method));
   Shape shape = x.shape();
   for (const Axis& axis : axes) shape[axis.index] = axis.output;
@@ -326,7 +332,7 @@ Status Resize(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"Resize Upsample", 1, Resize},
+    Kernel{"Resize Upsample", 1, Resize}.Checking(CheckOperands<MethodFor>),
 };
 
 }  // namespace

@@ -106,15 +106,19 @@ Status AlignRegion(KernelContext& c, int64_t region, bool is_max, Tensor& y) {
   return OkStatus();
 }
 
+StatusOr<int> AlignMode(const Op& op) {
+  RETURN_IF_ERROR(Choice(op, "coordinate_transformation_mode", "half_pixel",
+                         {"half_pixel", "output_half_pixel"})
+                      .status());
+  return Choice(op, "mode", "avg", {"avg", "max"});
+}
+
 Status RoiAlign(KernelContext& c) {
   const Tensor& x = c.input(0);
   RETURN_IF_ERROR(CheckInput(c, 0, "X", x.dtype(), Shape(4, kAnySize)));
   RETURN_IF_ERROR(CheckInput(c, 1, "rois", x.dtype(), {kAnySize, 4}));
   RETURN_IF_ERROR(CheckInput(c, 2, "batch_indices", DType::kInt64, {c.input(1).dim(0)}));
-  ASSIGN_OR_RETURN(const int mode, Choice(c.op(), "mode", "avg", {"avg", "max"}));
-  RETURN_IF_ERROR(Choice(c.op(), "coordinate_transformation_mode", "half_pixel",
-                         {"half_pixel", "output_half_pixel"})
-                      .status());
+  ASSIGN_OR_RETURN(const int mode, AlignMode(c.op()));
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(),
                                       {c.input(1).dim(0), x.dim(1), c.op().Int("output_height", 1),
                                        c.op().Int("output_width", 1)}));
@@ -175,8 +179,8 @@ Status MaxRoiPool(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"MaxRoiPool", 1, MaxRoiPool},
-    {"RoiAlign", 1, RoiAlign},
+    Kernel{"MaxRoiPool", 1, MaxRoiPool}.Checking(RefuseDoubles),
+    Kernel{"RoiAlign", 1, RoiAlign}.Checking(CheckAttributes<AlignMode>),
 };
 
 }  // namespace

@@ -245,10 +245,17 @@ Status DeformConv(KernelContext& c) {
   return ConvertInto(exact, y);
 }
 
+Status CheckDeformConv(KernelContext& c) { return CheckSpatialAxes(c.input(0)); }
+
+Status CheckGridSample(KernelContext& c) {
+  RETURN_IF_ERROR(CheckSpatialAxes(c.input(0)));
+  return GridStencil(c.op()).status();
+}
+
 constexpr Kernel kKernels[] = {
     {"AffineGrid", 1, AffineGrid},
-    {"DeformConv", 1, DeformConv},
-    {"GridSample", 1, GridSample},
+    Kernel{"DeformConv", 1, DeformConv}.Checking(CheckDeformConv),
+    Kernel{"GridSample", 1, GridSample}.Checking(CheckGridSample),
 };
 
 }  // namespace

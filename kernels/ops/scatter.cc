@@ -1,23 +1,49 @@
 #include <cstring>
+#include <numeric>
 
 #include "graph/operators/gather.h"
 #include "kernels/base/dispatch.h"
+#include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/indexing.h"
 
 namespace tenon::core {
 namespace {
 
-enum class Reduction : uint8_t { kNone, kAdd, kMul, kMax, kMin };
+enum class Reduction : uint8_t { kNone, kAdd, kMul, kMax, kMin, kMean };
 
-StatusOr<Reduction> ReductionOf(const Op& op) {
-  const std::string_view name = op.String("reduction", "none");
-  if (name == "none") return Reduction::kNone;
-  if (name == "add") return Reduction::kAdd;
-  if (name == "mul") return Reduction::kMul;
-  if (name == "max") return Reduction::kMax;
-  if (name == "min") return Reduction::kMin;
-  return Invalid("the reduction '", name, "' is unknown");
+StatusOr<Reduction> ReductionOf(const KernelContext& c) {
+  constexpr std::string_view kNames[] = {"none", "add", "mul", "max", "min", "mean"};
+  ASSIGN_OR_RETURN(const int index,
+                   Choice(c.op(), "reduction", "none",
+                          absl::MakeSpan(kNames).first(c.op().opset() < 29 ? 5 : 6)));
+  const auto reduction = static_cast<Reduction>(index);
+  const DType dtype = c.input(0).dtype();
+  if (reduction == Reduction::kNone || IsFloat(dtype) || IsInteger(dtype) ||
+      (dtype == DType::kBool && reduction != Reduction::kMean))
+    return reduction;
+  return Unsupported("the reduction '", kNames[index], "' does not take ", dtype);
+}
+
+// Of each element and its updates. The sums are wide enough for any integers, whose means round
+// down.
+template <class T>
+void Average(const Ints& positions, const Tensor& updates, Tensor& y) {
+  const int64_t block = updates.size() / std::ssize(positions);
+  Ints order(positions.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int64_t i) { return positions[i]; });
+  for (size_t first = 0, end = 0; first < order.size(); first = end) {
+    while (end < order.size() && positions[order[end]] == positions[order[first]]) ++end;
+    T* out = y.mutable_data<T>() + positions[order[first]] * block;
+    const auto count = static_cast<int64_t>(end - first + 1);
+    for (int64_t k = 0; k < block; ++k) {
+      std::conditional_t<std::is_integral_v<T>, __int128_t, long double> sum = out[k];
+      for (size_t i = first; i < end; ++i) sum += updates.data<T>()[order[i] * block + k];
+      if (std::is_integral_v<T> && sum < 0) sum -= count - 1;
+      out[k] = static_cast<T>(sum / count);
+    }
+  }
 }
 
 template <class T>
@@ -39,7 +65,7 @@ T Reduced(Reduction reduction, T old, T update) {
 // The output is the first input, with the equal blocks of `updates` put at `positions`, in order.
 Status Update(KernelContext& c, const Ints& positions, const Tensor& updates) {
   const Tensor& x = c.input(0);
-  ASSIGN_OR_RETURN(const Reduction reduction, ReductionOf(c.op()));
+  ASSIGN_OR_RETURN(const Reduction reduction, ReductionOf(c));
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
   std::copy_n(x.data(), x.byte_size(), y.mutable_data());
   if (updates.size() == 0) return OkStatus();
@@ -52,6 +78,7 @@ Status Update(KernelContext& c, const Ints& positions, const Tensor& updates) {
   }
   const int64_t block = updates.size() / std::ssize(positions);
   return Dispatch(With<Numbers, bool>(), x.dtype(), [&]<class T>() {
+    if (reduction == Reduction::kMean) return Average<T>(positions, updates, y), OkStatus();
     const T* next = updates.data<T>();
     for (const int64_t position : positions) {
       T* out = y.mutable_data<T>() + position * block;
@@ -84,14 +111,14 @@ Status ScatterNd(KernelContext& c) {
   return Update(c, positions, c.input(2));
 }
 
+StatusOr<int> Wraps(const Op& op) { return Choice(op, "mode", "linear", {"linear", "circular"}); }
+
 Status TensorScatter(KernelContext& c) {
   const Tensor& cache = c.input(0);
   const Tensor& update = c.input(1);
   ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", -2), cache.rank()));
   if (axis == 0) return Invalid("its axis is the batch axis");
-  const std::string_view mode = c.op().String("mode", "linear");
-  const bool wraps = mode == "circular";
-  if (!wraps && mode != "linear") return Invalid("the mode '", mode, "' is unknown");
+  ASSIGN_OR_RETURN(const int wraps, Wraps(c.op()));
   const int64_t room = cache.dim(axis);
   Shape shape = cache.shape();
   if (update.rank() == cache.rank()) shape[axis] = std::min(update.dim(axis), room);
@@ -118,9 +145,9 @@ Status TensorScatter(KernelContext& c) {
 
 constexpr Kernel kKernels[] = {
     {"Scatter", 1, ScatterElements, Kernel::kMoves},
-    {"ScatterElements", 1, ScatterElements},
-    {"ScatterND", 1, ScatterNd},
-    {"TensorScatter", 1, TensorScatter, Kernel::kMoves},
+    Kernel{"ScatterElements", 1, ScatterElements}.Checking(CheckOperands<ReductionOf>),
+    Kernel{"ScatterND", 1, ScatterNd}.Checking(CheckOperands<ReductionOf>),
+    Kernel{"TensorScatter", 1, TensorScatter, Kernel::kMoves}.Checking(CheckAttributes<Wraps>),
 };
 
 }  // namespace

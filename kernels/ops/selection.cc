@@ -169,11 +169,17 @@ Status Unique(KernelContext& c) {
   return OutputSlices(c, x, axis, firsts);
 }
 
+Status RefuseComplex(KernelContext& c) {
+  const DType dtype = c.input(0).dtype();
+  const bool is_complex = dtype == DType::kComplex64 || dtype == DType::kComplex128;
+  return is_complex ? Unsupported("its kernel does not take ", dtype) : OkStatus();
+}
+
 constexpr Kernel kKernels[] = {
     {"Compress", 1, Compress, Kernel::kMoves},
-    {"NonZero", 1, NonZero},
+    Kernel{"NonZero", 1, NonZero}.Checking(RefuseComplex),
     {"TopK", 1, TopK},
-    {"Unique", 1, Unique},
+    Kernel{"Unique", 1, Unique}.Checking(RefuseComplex),
 };
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "graph/operators/signal.h"
 
+#include <bit>
 #include <cmath>
 #include <complex>
+#include <limits>
 #include <numbers>
 
 #include "kernels/base/convert.h"
@@ -53,6 +55,14 @@ StatusOr<int64_t> PositiveInput(const KernelContext& c, int i, std::string_view 
   return given[0];
 }
 
+// PyTorch exports atan2 so that a negative real number has the phase -pi, where it has pi itself.
+// Models such as Kokoro get pi all the same from onnxruntime, whose transform leaves a rounding
+// error in the imaginary part unless the length is a power of two.
+Complex AboveBranchCut(Complex bin) {
+  if (bin.imag() != 0 || bin.real() >= 0 || std::isinf(bin.real())) return bin;
+  return {bin.real(), -bin.real() * std::numeric_limits<double>::epsilon()};
+}
+
 // Fills the output along `axis` with transforms. `read` gives a sample of the signal for each.
 Status TransformSignals(KernelContext& c, const Shape& shape, int axis, int64_t length,
                         absl::FunctionRef<Complex(int64_t signal, int64_t sample)> read) {
@@ -65,6 +75,7 @@ Status TransformSignals(KernelContext& c, const Shape& shape, int axis, int64_t 
     return ConvertInto(wide, y);
   }
   const bool inverse = c.op().Flag("inverse");
+  const bool avoids_cut = c.op().type() == "STFT" && !std::has_single_bit<uint64_t>(length);
   const auto transform = [&](int64_t begin, int64_t end) {
     Eigen::FFT<double> fft;  // it has scratch memory, so threads cannot share one
     std::vector<Complex> samples(length);
@@ -79,7 +90,8 @@ Status TransformSignals(KernelContext& c, const Shape& shape, int axis, int64_t 
         fft.fwd(bins.data(), samples.data(), length);
       }
       const Samples out = SignalAt(shape, axis, i);
-      for (int64_t k = 0; k < shape[axis]; ++k) out.Write(wide, k, bins[k]);
+      for (int64_t k = 0; k < shape[axis]; ++k)
+        out.Write(wide, k, avoids_cut ? AboveBranchCut(bins[k]) : bins[k]);
     }
   };
   c.pool().ParallelFor(y.size() / shape[axis] / shape.back(), length * 100, transform);
@@ -151,7 +163,10 @@ Status CosineWindow(KernelContext& c, double a0, double a1, double a2) {
 }
 
 Status BlackmanWindow(KernelContext& c) { return CosineWindow(c, 0.42, 0.5, 0.08); }
-Status HammingWindow(KernelContext& c) { return CosineWindow(c, 25.0 / 46, 21.0 / 46, 0); }
+Status HammingWindow(KernelContext& c) {
+  if (c.op().opset() < 29) return CosineWindow(c, 25.0 / 46, 21.0 / 46, 0);
+  return CosineWindow(c, c.op().Float("alpha", 0.54F), c.op().Float("beta", 0.46F), 0);
+}
 Status HannWindow(KernelContext& c) { return CosineWindow(c, 0.5, 0.5, 0); }
 
 double Mel(double hertz) { return 2595 * std::log10(1 + hertz / 700); }

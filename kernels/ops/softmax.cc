@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "absl/algorithm/container.h"
 #include "kernels/base/dispatch.h"
@@ -55,7 +56,29 @@ Status Hardmax(KernelContext& c) {
   });
 }
 
+// log(exp(a) + exp(b))
+double AddLogarithms(double a, double b) {
+  if (a == b) return a + std::numbers::ln2;
+  return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+
+Status LogCumSumExp(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  ASSIGN_OR_RETURN(const AxisMask mask, ResolveAxes({c.op().Int("axis", 0)}, x.rank()));
+  ASSIGN_OR_RETURN(const Lanes lanes, Lanes::Of(x, mask, c.pool()));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
+  return Dispatch(Floats(), x.dtype(), [&]<class T>() {
+    return lanes.Transform(y, 50, [&](int64_t i, void* out) {
+      double sum = -INFINITY;
+      std::ranges::transform(lanes.lane<T>(i), static_cast<T*>(out), [&](T value) {
+        return static_cast<T>(sum = AddLogarithms(sum, value));
+      });
+    });
+  });
+}
+
 constexpr Kernel kKernels[] = {
+    {"LogCumSumExp", 1, LogCumSumExp},
     {"Hardmax", 1, Hardmax},
     {"LogSoftmax", 1, LogSoftmax},
     {"Softmax", 1, Softmax},

@@ -1,13 +1,12 @@
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "graph/operators/ngrams.h"
+#include "absl/strings/ascii.h"
 #include "graph/tensor/tensor_limit.h"
-#include "kernels/base/convert.h"
-#include "kernels/base/kernel.h"
+#include "kernels/base/input_checks.h"
+#include "kernels/base/prepared_kernel.h"
 #include "kernels/loops/elementwise.h"
-#include "re2/re2.h"
+#include "kernels/math/regex.h"
 #include "utf8proc.h"
 
 namespace tenon::core {
@@ -67,12 +66,13 @@ Status StringSplit(KernelContext& c) {
   return OkStatus();
 }
 
-// `action` is NONE, LOWER or UPPER.
-StatusOr<std::string> ChangeCase(Text text, Text action) {
-  if (action == "NONE") return std::string(text);
-  if (action != "LOWER" && action != "UPPER") {
-    return Invalid("its case_change_action is '", action, "', and must be LOWER, UPPER or NONE");
-  }
+enum class CaseChange : uint8_t { kNone, kLower, kUpper };
+
+StatusOr<std::string> ChangeCase(Text text, CaseChange change) {
+  if (change == CaseChange::kNone) return std::string(text);
+  const bool lowers = change == CaseChange::kLower;
+  if (std::ranges::all_of(text, absl::ascii_isascii))
+    return lowers ? absl::AsciiStrToLower(text) : absl::AsciiStrToUpper(text);
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
   std::string changed;
   for (int64_t at = 0; at < std::ssize(text);) {
@@ -82,129 +82,72 @@ StatusOr<std::string> ChangeCase(Text text, Text action) {
     at += length;
     // utf8proc alone gives the sharp s a capital.
     constexpr int32_t kSharpS = 0xDF;
-    if (point != kSharpS) point = (action == "LOWER" ? utf8proc_tolower : utf8proc_toupper)(point);
+    if (point != kSharpS) point = (lowers ? utf8proc_tolower : utf8proc_toupper)(point);
     uint8_t encoded[4];
     changed.append(encoded, encoded + utf8proc_encode_char(point, encoded));
   }
   return changed;
 }
 
-Strings StringList(const Op& op, Text name) {
-  const auto* list = op.Find<Strings>(name);
-  return list ? *list : Strings();
-}
-
-Status StringNormalizer(KernelContext& c) {
-  const Tensor& x = c.input(0);
-  if (x.rank() != 1 && (x.rank() != 2 || x.dim(0) != 1)) {
-    return Invalid("its input must be [C] or [1, C], not ", ToString(x.shape()));
-  }
-  const Text folding = c.op().Flag("is_case_sensitive") ? "NONE" : "LOWER";
-  absl::flat_hash_set<std::string> stopwords;
-  for (const std::string& word : StringList(c.op(), "stopwords")) {
-    ASSIGN_OR_RETURN(std::string key, ChangeCase(word, folding));
-    stopwords.insert(std::move(key));
-  }
-  Strings kept;
-  for (const Text word : x.values<Text>()) {
-    ASSIGN_OR_RETURN(const std::string key, ChangeCase(word, folding));
-    if (stopwords.contains(key)) continue;
-    ASSIGN_OR_RETURN(kept.emplace_back(),
-                     ChangeCase(word, c.op().String("case_change_action", "NONE")));
-  }
-  if (kept.empty()) kept.emplace_back();
-  Shape shape = x.shape();
-  shape.back() = std::ssize(kept);
-  return c.SetOutput(0, Tensor::OfStrings(shape, kept));
-}
-
-Status RegexFullMatch(KernelContext& c) {
-  const RE2 regex(std::string(c.op().String("pattern", "")), RE2::Quiet);
-  if (!regex.ok()) return Invalid("the pattern '", regex.pattern(), "': ", regex.error());
-  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kBool, c.input(0).shape()));
-  std::ranges::transform(c.input(0).values<Text>(), y.mutable_data<bool>(),
-                         [&](Text text) { return RE2::FullMatch(text, regex); });
-  return OkStatus();
-}
-
-// The place of each n-gram in the pool. Integer tokens are spelled out, so that one table serves.
-using Vocabulary = absl::flat_hash_map<std::vector<Text>, int64_t>;
-
-StatusOr<Vocabulary> ReadVocabulary(const Op& op, const Strings& pool) {
-  const Ints indexes = op.IntList("ngram_indexes");
-  Ints starts = op.IntList("ngram_counts");
-  starts.push_back(std::ssize(pool));
-  if (starts[0] < 0 || !std::ranges::is_sorted(starts)) {
-    return Invalid("its ngram_counts must be rising positions in the pool");
-  }
-  Vocabulary vocabulary;
-  int64_t index = 0;
-  for (int64_t n = 1; n < std::ssize(starts); ++n) {
-    for (int64_t at = starts[n - 1]; at < starts[n]; at += n) {
-      if (at + n > starts[n]) return Invalid("its pool of n-grams ends within a ", n, "-gram");
-      if (index == std::ssize(indexes)) return Invalid("it has more n-grams than ngram_indexes");
-      vocabulary.emplace(std::vector<Text>(pool.begin() + at, pool.begin() + at + n), index++);
+class StringNormalizer {
+ public:
+  Status Read(const Op& op) {
+    ASSIGN_OR_RETURN(const int action,
+                     Choice(op, "case_change_action", "NONE", {"NONE", "LOWER", "UPPER"}));
+    action_ = static_cast<CaseChange>(action);
+    folding_ = op.Flag("is_case_sensitive") ? CaseChange::kNone : CaseChange::kLower;
+    for (const std::string& word : op.List<std::string>("stopwords")) {
+      ASSIGN_OR_RETURN(std::string key, ChangeCase(word, folding_));
+      stopwords_.insert(std::move(key));
     }
+    return OkStatus();
   }
-  return vocabulary;
-}
 
-// Calls `found` with the place in the pool of each n-gram that it finds.
-void FindNgrams(const Op& op, const Vocabulary& vocabulary, absl::Span<const Text> tokens,
-                absl::FunctionRef<void(int64_t)> found) {
-  const int64_t shortest = op.Int("min_gram_length", 1);
-  const int64_t longest =
-      std::min<int64_t>(op.Int("max_gram_length", 1), std::ssize(op.IntList("ngram_counts")));
-  const int64_t skips = std::min<int64_t>(op.Int("max_skip_count", 0), std::ssize(tokens));
-  std::vector<Text> gram;
-  for (int64_t skip = 0; skip <= skips; ++skip) {
-    for (size_t start = 0; start < tokens.size(); ++start) {
-      gram.clear();
-      for (size_t at = start; at < tokens.size() && std::ssize(gram) < longest; at += skip + 1) {
-        gram.push_back(tokens[at]);
-        // One token is the same at every skip, and counts once.
-        if (std::ssize(gram) < shortest || (gram.size() == 1 && skip > 0)) continue;
-        if (const auto entry = vocabulary.find(gram); entry != vocabulary.end())
-          found(entry->second);
+  Status Run(KernelContext& c) const {
+    const Tensor& x = c.input(0);
+    if (x.rank() != 1 && (x.rank() != 2 || x.dim(0) != 1))
+      return Invalid("its input must be [C] or [1, C], not ", ToString(x.shape()));
+    Strings kept;
+    for (const Text word : x.values<Text>()) {
+      if (!stopwords_.empty()) {
+        ASSIGN_OR_RETURN(const std::string key, ChangeCase(word, folding_));
+        if (stopwords_.contains(key)) continue;
       }
+      ASSIGN_OR_RETURN(kept.emplace_back(), ChangeCase(word, action_));
     }
+    if (kept.empty()) kept.emplace_back();
+    Shape shape = x.shape();
+    shape.back() = std::ssize(kept);
+    return c.SetOutput(0, Tensor::OfStrings(shape, kept));
   }
-}
 
-Status TfIdfVectorizer(KernelContext& c) {
-  const Op& op = c.op();
-  const Text mode = op.String("mode", "");
-  if (mode != "TF" && mode != "IDF" && mode != "TFIDF")
-    return Invalid("its mode must be TF, IDF or TFIDF");
-  const bool has_words = c.input(0).dtype() == DType::kString;
-  if (has_words != op.Has("pool_strings")) return Invalid("its pool is not of its input's type");
-  Strings pool = StringList(op, "pool_strings");
-  for (const int64_t token : op.IntList("pool_int64s")) pool.push_back(absl::StrCat(token));
-  ASSIGN_OR_RETURN(const Vocabulary vocabulary, ReadVocabulary(op, pool));
-  ASSIGN_OR_RETURN(const Tensor x, Convert(c.input(0), DType::kString));
-  ASSIGN_OR_RETURN(const Shape shape, NgramCountDims(op, x.shape()));
-  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kFloat, shape));
-  const int64_t width = y.dim(-1);
-  const auto* weights = mode == "TF" ? nullptr : op.Find<std::vector<float>>("weights");
-  const Ints indexes = op.IntList("ngram_indexes");
-  if (weights && weights->size() != indexes.size())
-    return Invalid("it must have ", indexes.size(), " weights, one for each n-gram");
-  const int64_t length = x.rank() == 0 ? 1 : x.dim(-1);
-  for (int64_t row = 0; row < y.size() / width; ++row) {
-    float* counts = y.mutable_data<float>() + row * width;
-    std::fill_n(counts, width, 0.0F);
-    FindNgrams(op, vocabulary, x.values<Text>().subspan(row * length, length), [&](int64_t gram) {
-      float& count = counts[indexes[gram]];
-      count = (mode == "IDF" ? 0 : count) + (weights ? (*weights)[gram] : 1);
-    });
+ private:
+  CaseChange action_ = CaseChange::kNone;
+  CaseChange folding_ = CaseChange::kNone;
+  absl::flat_hash_set<std::string> stopwords_;
+};
+
+struct RegexFullMatch {
+  Status Read(const Op& op) {
+    ASSIGN_OR_RETURN(regex, CompileRegex(op.String("pattern", ""), /*longest=*/false));
+    return OkStatus();
   }
-  return OkStatus();
-}
+
+  Status Run(KernelContext& c) const {
+    ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kBool, c.input(0).shape()));
+    std::ranges::transform(c.input(0).values<Text>(), y.mutable_data<bool>(),
+                           [&](Text text) { return RE2::FullMatch(text, *regex); });
+    return OkStatus();
+  }
+
+  std::unique_ptr<const RE2> regex;
+};
 
 constexpr Kernel kKernels[] = {
-    {"RegexFullMatch", 1, RegexFullMatch},     {"StringConcat", 1, StringConcat},
-    {"StringNormalizer", 1, StringNormalizer}, {"StringSplit", 1, StringSplit},
-    {"TfIdfVectorizer", 1, TfIdfVectorizer},
+    PreparedKernel<RegexFullMatch>("RegexFullMatch"),
+    {"StringConcat", 1, StringConcat},
+    PreparedKernel<StringNormalizer>("StringNormalizer"),
+    {"StringSplit", 1, StringSplit},
 };
 
 }  // namespace

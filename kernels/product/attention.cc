@@ -122,6 +122,19 @@ Status Attend(const BasicHeads<double>& q, const BasicHeads<double>& k, const Ba
   return OkStatus();
 }
 
+StatusOr<Rotation> Rotation::Of(const KernelContext& c, int first, std::string_view interleaved) {
+  RETURN_IF_ERROR(CheckInput(c, first, "cos_cache", DType::kFloat, {kAnySize, kAnySize}));
+  RETURN_IF_ERROR(CheckInput(c, first + 1, "sin_cache", DType::kFloat, c.input(first).shape()));
+  return Rotation{c.input(first), c.input(first + 1), c.op().Int(interleaved, 0) == 1};
+}
+
+Ints CountingFrom(int64_t first, const Heads& x) {
+  Ints positions(x.batch * x.length);
+  for (int64_t i = 0; i < positions.size(); ++i)
+    positions[i] = std::min(first, INT64_MAX - x.length) + i % x.length;
+  return positions;
+}
+
 Status Rotation::Apply(const Heads& x, const Ints& positions) const {
   const int64_t pairs = cos.dim(1);
   if (2 * pairs > x.size)

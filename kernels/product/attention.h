@@ -132,6 +132,9 @@ Status Attend(const BasicHeads<double>& q, const BasicHeads<double>& k, const Ba
 
 // Rotary position embedding: turns pairs of the leading elements of each vector.
 struct Rotation {
+  // The tables are the inputs `first` and `first` + 1, and `interleaved` names an attribute.
+  static StatusOr<Rotation> Of(const KernelContext& c, int first, std::string_view interleaved);
+
   // In place. `positions` has a row of the tables for each token of each batch entry.
   Status Apply(const Heads& x, const Ints& positions) const;
 
@@ -139,5 +142,8 @@ struct Rotation {
   Tensor sin;
   bool interleaved;  // whether a pair is two neighbours, or one element of each half
 };
+
+// The positions of the tokens of `x`, where each batch entry counts up from `first`.
+Ints CountingFrom(int64_t first, const Heads& x);
 
 }  // namespace tenon::core

@@ -4,6 +4,7 @@
 
 #include "graph/files/file.h"
 #include "graph/files/npy.h"
+#include "graph/files/npz.h"
 #include "graph/onnx/data_set.h"
 
 namespace tenon {
@@ -64,6 +65,21 @@ core::StatusOr<std::vector<Input>> ReadNamed(const fs::path& folder,
   return inputs;
 }
 
+core::StatusOr<std::vector<Input>> ReadArchive(const fs::path& path,
+                                               const std::vector<Port>& ports) {
+  const core::StatusOr<core::SharedBytes> file = core::MapFile(path);
+  if (absl::IsNotFound(file.status())) return core::Invalid("no such folder or file");
+  RETURN_IF_ERROR(file.status());
+  const auto is_input = [&](std::string_view name) {
+    return std::ranges::count(ports, name, &Port::name) > 0;
+  };
+  ASSIGN_OR_RETURN(std::vector<core::NamedDatum> arrays, core::ParseNpz(file->bytes, is_input));
+  std::vector<Input> inputs;
+  inputs.reserve(arrays.size());
+  for (auto& [name, datum] : arrays) inputs.push_back({name, FromCore(std::move(datum))});
+  return inputs;
+}
+
 }  // namespace
 
 std::vector<Port> InputPortsOf(const core::Graph& graph) {
@@ -86,7 +102,8 @@ core::StatusOr<std::vector<core::NamedDatum>> ToCore(const std::vector<Input>& i
 Result<std::vector<Input>> ReadInputs(const fs::path& path, const std::vector<Port>& ports) {
   return Guard([&]() -> core::StatusOr<std::vector<Input>> {
     std::error_code ignored;
-    if (!fs::is_directory(path, ignored)) return core::Invalid(path.string(), ": no such folder");
+    if (!fs::is_directory(path, ignored))
+      return core::Within(path.string(), ReadArchive(path, ports));
     ASSIGN_OR_RETURN(std::vector<Input> named, ReadNamed(path, ports));
     std::vector<Input> inputs;
     for (size_t i = 0;; ++i) {

@@ -1,5 +1,6 @@
 #include "runtime/api/loading.h"
 
+#include "graph/ir/signature.h"
 #include "inference/engine/annotation.h"
 #include "inference/explain/reports.h"
 #include "runtime/checking/compare_models.h"
@@ -86,13 +87,24 @@ core::StatusOr<core::Analysis> CutAndConvert(const Source& source, const Setting
   return AnalyzeLike(std::move(model), *whole.model, settings);
 }
 
+// One that is too old to be read as it is may still be raised.
+core::StatusOr<std::unique_ptr<core::Model>> ReadWhole(const Source& source,
+                                                       const Settings& settings,
+                                                       core::ReadOptions options,
+                                                       std::vector<std::string>& gained_domains) {
+  auto model = settings.Read(source, options, &gained_domains);
+  if (!core::IsTooOld(model.status()) || settings.opset == 0) return model;
+  options.opset = core::kFirstOpset;
+  return settings.Read(source, options, &gained_domains);
+}
+
 }  // namespace
 
 core::StatusOr<Loaded> Load(const Source& source, const Settings& settings, bool require_weights) {
   Loaded loaded;
   const core::ReadOptions options = settings.ForReading(require_weights);
-  ASSIGN_OR_RETURN(auto model, settings.Read(source, options, &loaded.gained_domains));
-  for (const std::string& warning : core::UnknownAttributeWarnings(*model))
+  ASSIGN_OR_RETURN(auto model, ReadWhole(source, settings, options, loaded.gained_domains));
+  for (const std::string& warning : core::NewerModelWarnings(*model))
     settings.Log(Severity::kWarning, warning);
   settings.Progress("inferring shapes");
   core::StatusOr<core::Analysis> whole = core::Analyze(std::move(model), settings.inner);

@@ -63,7 +63,7 @@ core::StatusOr<std::vector<core::Fact>> ExpectedOutputs(const core::KernelContex
   std::vector<core::Fact> facts(c.num_inputs());
   core::Operands::Inputs inputs(c.num_inputs());
   for (int i = 0; i < c.num_inputs(); ++i) {
-    if (std::holds_alternative<core::Sequence>(c.datum(i)))
+    if (!c.input(i) && !std::holds_alternative<std::monostate>(c.datum(i)))
       return core::Unsupported("an application's kernel takes only tensors");
     if (!c.input(i)) continue;
     facts[i] = core::Fact::OfConstant(std::make_shared<const core::Tensor>(c.input(i)));

@@ -140,8 +140,10 @@ SessionOptions& SessionOptions::CheckOn(const std::vector<Input>& inputs) {
     for (auto& [name, datum] : s.real_inputs.emplace_back(inputs)) {
       std::vector<Tensor> items = datum.sequence();
       for (Tensor& item : items) item = item.Clone();
-      if (!datum.is_absent())
-        datum = datum.is_sequence() ? Datum::Sequence(items) : datum.tensor().Clone();
+      if (datum.is_absent()) continue;
+      datum = datum.is_sequence() ? Datum::Sequence(items)
+              : datum.is_map()    ? Datum::Map(datum.keys().Clone(), datum.tensor().Clone())
+                                  : datum.tensor().Clone();
     }
   });
 }

@@ -9,6 +9,8 @@ struct Datum::Impl {
   std::vector<Tensor> items;
   bool is_sequence = false;
   DType item_type = DType::kUnknown;  // of a sequence from a model or a file
+  bool is_map = false;
+  Tensor keys;
 };
 
 namespace {
@@ -142,6 +144,18 @@ Datum Datum::Sequence(const std::vector<Tensor>& items) {
   }
 }
 
+Datum Datum::Map(const Tensor& keys, const Tensor& values) {
+  try {
+    Datum datum;
+    datum.impl_ = std::make_shared<Impl>(Impl{.tensor = values, .is_map = true, .keys = keys});
+    return datum;
+  } catch (...) {
+    return Exhausted();
+  }
+}
+
+bool Datum::is_map() const { return impl_ && impl_->is_map; }
+const Tensor& Datum::keys() const { return (impl_ ? *impl_ : Empty<Impl>()).keys; }
 bool Datum::is_sequence() const { return impl_ && impl_->is_sequence; }
 const Tensor& Datum::tensor() const { return (impl_ ? *impl_ : Empty<Impl>()).tensor; }
 const std::vector<Tensor>& Datum::sequence() const {
@@ -157,6 +171,8 @@ Datum FromCore(core::Datum datum) {
     Impl impl{.is_sequence = true, .item_type = sequence->dtype};
     for (core::Tensor& item : sequence->items) impl.items.push_back(FromCore(std::move(item)));
     Access::ImplOf(outer) = std::make_shared<Impl>(std::move(impl));
+  } else if (auto* map = std::get_if<core::KeyedValues>(&datum)) {
+    return Datum::Map(FromCore(map->keys()), FromCore(std::move(map->tensors[1])));
   }
   return outer;
 }
@@ -165,7 +181,9 @@ core::StatusOr<core::Datum> ToCore(const Datum& datum, DType dtype) {
   if (datum.is_absent()) return core::Datum();
   if (!datum.is_sequence()) {
     ASSIGN_OR_RETURN(core::Tensor tensor, ToCore(datum.tensor()));
-    return core::Datum(std::move(tensor));
+    if (!datum.is_map()) return core::Datum(std::move(tensor));
+    ASSIGN_OR_RETURN(core::Tensor keys, ToCore(datum.keys()));
+    return core::KeyedValues::Of(std::move(keys), std::move(tensor));
   }
   core::Sequence sequence{dtype == DType::kUnknown ? Access::ImplOf(datum)->item_type : dtype};
   for (const Tensor& item : datum.sequence()) {

@@ -2,7 +2,8 @@
 
 namespace tenon {
 
-static_assert(static_cast<int>(Type::Kind::kOther) == static_cast<int>(core::Kind::kOther));
+static_assert(static_cast<int>(Type::Kind::kMapSequence) ==
+              static_cast<int>(core::Kind::kMapSequence));
 
 std::string ToString(const Type& type) {
   return *Guard([&]() -> core::StatusOr<std::string> { return core::ToString(ToCore(type)); });
@@ -10,7 +11,7 @@ std::string ToString(const Type& type) {
 
 Type FromCore(const core::Type& type) {
   if (type.kind == core::Kind::kNever) return {};
-  Type outer{static_cast<Type::Kind>(type.kind), type.optional, type.dtype};
+  Type outer{static_cast<Type::Kind>(type.kind), type.optional, type.dtype, {}, type.key};
   if (!type.shape) return outer;
   outer.shape.emplace();
   for (const auto& [size, name] : *type.shape)
@@ -19,8 +20,9 @@ Type FromCore(const core::Type& type) {
 }
 
 core::Type ToCore(const Type& type) {
-  const auto kind = std::clamp(type.kind, Type::Kind::kUnknown, Type::Kind::kOther);
-  core::Type inner{static_cast<core::Kind>(kind), type.optional, ToCore(type.dtype)};
+  const auto kind = std::clamp(type.kind, Type::Kind::kUnknown, Type::Kind::kMapSequence);
+  core::Type inner{
+      static_cast<core::Kind>(kind), type.optional, ToCore(type.dtype), {}, ToCore(type.key)};
   if (!type.shape) return inner;
   inner.shape.emplace();
   for (const Extent& extent : *type.shape) inner.shape->push_back({extent.size, extent.name});

@@ -81,12 +81,6 @@ bool AnyFloat(const Tensor& tensor, bool (*test)(double)) {
   return false;
 }
 
-absl::Span<const Tensor> TensorsOf(const Datum& datum) {
-  if (const auto* sequence = std::get_if<Sequence>(&datum)) return sequence->items;
-  const auto* tensor = std::get_if<Tensor>(&datum);
-  return {tensor, tensor ? 1U : 0U};
-}
-
 // Empty if the two have one type and shape.
 std::string CompareShapes(const Datum& actual, const Datum& expected) {
   const auto is = [](const auto& a, const auto& b) {

@@ -7,17 +7,11 @@
 namespace tenon::core {
 namespace {
 
-Status Own(Tensor& tensor) {
-  if (tensor.owns_data()) return OkStatus();
-  ASSIGN_OR_RETURN(tensor, tensor.Clone());
-  return OkStatus();
-}
-
 // Copies whatever lies in the arena or in the caller's memory, and so may not outlive its slot.
 Status Own(Datum& datum) {
-  if (auto* tensor = std::get_if<Tensor>(&datum)) return Own(*tensor);
-  if (auto* sequence = std::get_if<Sequence>(&datum)) {
-    for (Tensor& item : sequence->items) RETURN_IF_ERROR(Own(item));
+  for (Tensor& tensor : TensorsOf(datum)) {
+    if (tensor.owns_data()) continue;
+    ASSIGN_OR_RETURN(tensor, tensor.Clone());
   }
   return OkStatus();
 }
@@ -106,7 +100,7 @@ Status Executor::RunStep(const Step& step) {
       options_->on_node ? RunOptions::Time::clock::now() : RunOptions::Time();
   const auto outputs = absl::MakeSpan(slots_).subspan(step.first_output, step.node->num_outputs());
   if (step.kernel) {
-    RETURN_IF_ERROR(Blame(step, CallKernel(step, outputs)));
+    RETURN_IF_ERROR(Blame(step, CallKernel(step, outputs.first(step.num_wanted))));
   } else if (!step.contents.empty()) {
     RETURN_IF_ERROR(Blame(step, EvaluateContents(step)));
   } else {

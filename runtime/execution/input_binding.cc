@@ -15,14 +15,27 @@ bool Fits(const Tensor& tensor, const Type& type) {
          (!type.shape || absl::c_equal(*type.shape, tensor.shape(), fits));
 }
 
+// onnxruntime lets it pass, and the outputs then have the shapes that follow from the tensor's.
+bool StandsForScalar(const Datum& datum, const Type& type) {
+  const auto* tensor = std::get_if<Tensor>(&datum);
+  return tensor && tensor->rank() > 0 && tensor->size() == 1 && tensor->dtype() == type.dtype &&
+         IsScalar(type);
+}
+
 Status CheckType(const Datum& datum, const Value& input) {
   const Type& type = input.declaration()->type;
   const auto mismatch = [&](std::string_view given) {
     return Invalid("the input '", input.name(), "' is ", given, ", and must be ", ToString(type));
   };
   if (const auto* tensor = std::get_if<Tensor>(&datum)) {
-    return type.kind == Kind::kTensor && Fits(*tensor, type) ? OkStatus()
-                                                             : mismatch(ToString(*tensor));
+    const bool fits = type.kind == Kind::kTensor && Fits(*tensor, type);
+    return fits || StandsForScalar(datum, type) ? OkStatus() : mismatch(ToString(*tensor));
+  }
+  if (const auto* map = std::get_if<KeyedValues>(&datum)) {
+    const Type given{.kind = map->is_sequence() ? Kind::kMapSequence : Kind::kMap,
+                     .dtype = map->values().dtype(),
+                     .key = map->keys().dtype()};
+    return given == type ? OkStatus() : mismatch(ToString(given));
   }
   const auto* sequence = std::get_if<Sequence>(&datum);
   if (!sequence)
@@ -121,7 +134,7 @@ absl::InlinedVector<InputSize, 64> OpenSizes(const DatumList& data, const Graph&
   for (const Value* input : graph.inputs()) {
     const auto* tensor = std::get_if<Tensor>(&data[input->index()]);
     if (!tensor || !input->declaration()->type.shape) continue;
-    for (int axis = 0; axis < tensor->rank(); ++axis) {
+    for (int axis = 0; axis < input->declaration()->type.shape->size(); ++axis) {
       if (const int symbol = constraints.SymbolAt(*input, axis); symbol >= 0)
         sizes.push_back({symbol, tensor->dim(axis), input});
     }
@@ -150,6 +163,8 @@ StatusOr<BoundInputs> BindInputs(absl::Span<const NamedDatum> inputs, const Grap
   bound.sizes = binding.sizes;
   if (conflicting.empty()) {
     ASSIGN_OR_RETURN(bound.facts_hold, CheckConstraints(constraints, binding));
+    for (const Value* input : graph.inputs())
+      bound.facts_hold &= !StandsForScalar(bound.data[input->index()], input->declaration()->type);
     return bound;
   }
   const InputSize& first = conflicting[0];

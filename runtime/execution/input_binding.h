@@ -11,7 +11,7 @@ namespace tenon::core {
 struct BoundInputs {
   DatumList data;  // in the graph's order, with defaults filled in
   SymbolSizes sizes;
-  // False if they break a guess, or give one dim name two sizes.
+  // False if they break a guess, give one dim name two sizes, or have a [1] for a scalar.
   bool facts_hold = true;
   // "the dim 'n' is 2 in the input 'a' and 3 in 'b'", or empty.
   std::string conflict;

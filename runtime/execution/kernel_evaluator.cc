@@ -85,6 +85,8 @@ bool MayDifferInOnnxruntime(const Op& op, const std::vector<Tensor>& outputs) {
   if (op.name() == "Resize") return op.String("mode", "") == "cubic" && outputs[0].rank() == 4;
   if (op.name() == "com.microsoft.FusedMatMul") return op.Flag("transA");
   if (op.name() == "com.microsoft.MatMulNBits") return true;
+  // It normalizes by the batch's own statistics if one of the other outputs has a name.
+  if (op.name() == "BatchNormalization") return op.opset() < 14 && outputs.size() > 1;
   if (op.name() == "Attention") return outputs.size() > 3;
   return op.name() == "ai.onnx.ml.TreeEnsemble" && op.Int("post_transform", 0) != 0;
 }

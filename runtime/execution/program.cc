@@ -35,6 +35,35 @@ Fact FactWithNoTrip(const Value& output, const Inference& inference) {
   return stack;
 }
 
+// Outputs that are spelled "" at the end are as good as unlisted, unless their count says what the
+// node does, as in a Split.
+int WantedOutputs(const Node& node) {
+  const Op& op = node.op();
+  int count = node.num_outputs();
+  if (op.definition() || (op.schema() && op.schema()->max_outputs == INT32_MAX)) return count;
+  while (count > 1 && node.output(count - 1)->is_omitted()) --count;
+  return count;
+}
+
+// Elements that share bytes cannot be cut into items, or stacked.
+Status CheckStacks(const Node& node, const Inference& inference) {
+  if (!node.Is("Loop") && !node.Is("Scan")) return OkStatus();
+  const int64_t carried =
+      node.num_inputs() - (node.Is("Loop") ? 2 : node.op().Int("num_scan_inputs", 0));
+  std::vector<const Value*> stacks;
+  for (int64_t i = carried; node.Is("Scan") && i < node.num_inputs(); ++i)
+    stacks.push_back(node.input(static_cast<int>(i)));
+  for (const Value* output : node.outputs()) {
+    if (output->index() >= carried) stacks.push_back(output);
+  }
+  for (const Value* stack : stacks) {
+    if (const DType dtype = stack ? inference.fact(stack).dtype : DType::kUnknown;
+        BitWidth(dtype) % 8 != 0)
+      return Unsupported("a tensor of ", dtype, " cannot be stacked or split");
+  }
+  return OkStatus();
+}
+
 void MarkReads(const Step& step, std::vector<bool>& slots) {
   for (const int slot : step.inputs) {
     if (slot >= 0) slots[slot] = true;
@@ -59,6 +88,7 @@ class Compiler {
     program_.main = CompileBlock(inference_.model().graph());
     if (!unsupported_.empty())
       return Unsupported("tenon has no kernel for ", absl::StrJoin(unsupported_, ", "));
+    RETURN_IF_ERROR(refusal_);
     std::erase_if(lifetimes_, [](const Lifetime& lifetime) { return lifetime.last == kEscapes; });
     program_.plan = MemoryPlan(lifetimes_);
     return std::move(program_);
@@ -118,13 +148,15 @@ class Compiler {
 
   Step CompileStep(const Node& node) {
     Step step{&node, RunsBlocks(node) ? nullptr : FindKernel(node.op())};
-    if (!step.kernel && !RunsBlocks(node)) {
+    if ((!step.kernel && !RunsBlocks(node)) || (node.op().may_have_changed() && !node.callee())) {
       const std::optional<std::string> unknown = DescribeUnknownAttribute(node.op());
       unsupported_.insert(absl::StrCat(node.op().name(), " (opset ", node.op().opset(), ")",
                                        unknown ? " with " + *unknown : ""));
     }
     for (const Value* input : node.inputs()) step.inputs.push_back(SlotOf(input));
+    step.num_wanted = WantedOutputs(node);
     if (step.kernel && step.kernel->prepare) Prepare(step);
+    if (refusal_.ok()) refusal_ = CheckSupport(step);
     // A session's two programs start far apart, so that neither repeats the other's draws.
     const uint64_t first_draw = options_.use_facts ? 0 : uint64_t{1} << 63;
     if (HasTrait(node.op(), Trait::kRandom))
@@ -146,6 +178,29 @@ class Compiler {
       inputs.push_back(slot < 0 ? nullptr : &program_.initial_slots[slot]);
     if (auto preparation = step.kernel->prepare(step.node->op(), ConstantInputs(inputs)))
       step.state = std::make_unique<KernelState>(*std::move(preparation));
+  }
+
+  Status CheckSupport(const Step& step) const {
+    const Node& node = *step.node;
+    Status status = step.kernel ? CheckTypes(step) : CheckStacks(node, inference_);
+    // A fallback builds its tables only if it is ever run.
+    if (status.ok() && options_.use_facts && step.state &&
+        step.state->preparation().sources.empty()) {
+      if (const auto* refusal = std::any_cast<Status>(&step.state->Get())) status = *refusal;
+    }
+    return status.ok() ? status : Within(Path(node), status);
+  }
+
+  Status CheckTypes(const Step& step) const {
+    if (!step.kernel->check) return OkStatus();
+    std::vector<Tensor> inputs(step.inputs.size());
+    for (int i = 0; i < step.node->num_inputs(); ++i) {
+      if (!step.node->input(i)) continue;
+      const Fact& fact = inference_.fact(step.node->input(i));
+      if (fact.dtype == DType::kUnknown) return OkStatus();
+      inputs[i] = Tensor(fact.dtype, Shape(std::max(fact.rank(), 1), 0), nullptr, nullptr);
+    }
+    return CheckKernel(*step.kernel, step.node->op(), inputs, step.num_wanted);
   }
 
   // An output of an If or a call is one of the results, and lies where that does.
@@ -212,6 +267,7 @@ class Compiler {
   std::vector<Memory> memory_of_;      // by slot
   std::vector<Lifetime> lifetimes_;
   std::set<std::string> unsupported_;
+  Status refusal_;
   int time_ = 0;
 };
 

@@ -29,6 +29,7 @@ struct Step {
   Shape shape;
   std::vector<Dim> contents;
   std::unique_ptr<std::atomic<uint64_t>> draws;  // of a random operator; see KernelCall
+  int num_wanted = 0;                            // the outputs that the kernel sees
 };
 
 struct Block {
@@ -52,7 +53,7 @@ struct Program {
     bool check_shapes = false;
   };
 
-  // Fails if operators have no kernel, and lists them all.
+  // Fails if operators have no kernel, and lists them all, or if a kernel refuses its node.
   static StatusOr<Program> Compile(const Inference& inference, const Options& options);
 
   // For each step of the main block, whether one of these results needs it.

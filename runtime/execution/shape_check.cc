@@ -47,7 +47,8 @@ bool Allows(const Fact& fact, const Sequence& sequence, const SymbolSizes& sizes
 
 Status CheckAgainstFact(const Datum& datum, const Value& value, const Fact& fact,
                         SymbolSizes& sizes) {
-  if (fact.kind == Kind::kUnknown || fact.kind == Kind::kOther || value.is_omitted())
+  if (fact.kind == Kind::kUnknown || fact.kind == Kind::kOther || HoldsMaps(fact.kind) ||
+      value.is_omitted())
     return OkStatus();
   const bool may_be_present = fact.presence != Presence::kAbsent;
   std::string actual = "absent";

@@ -1,6 +1,5 @@
 // The C++ API as the Python package needs it. What can be said in Python is said there.
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -16,8 +15,11 @@ namespace {
 namespace nb = nanobind;
 
 using Path = std::filesystem::path;
-using ConstBytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using PlainDatum = std::variant<std::monostate, Tensor, std::vector<Tensor>>;
+struct Map {
+  Tensor keys;
+  Tensor values;
+};
+using PlainDatum = std::variant<std::monostate, Tensor, Map, std::vector<Tensor>>;
 using Feeds = std::vector<std::pair<std::string, PlainDatum>>;
 using PlainExtent = std::variant<std::monostate, int64_t, std::string>;
 
@@ -54,40 +56,62 @@ auto Load(const nb::handle& source, const SessionOptions& options) {
   return Call([&, where = SourceOf(source)] { return load(where, options); });
 }
 
-// Empties the tensor, so that the array is the only owner of its elements.
-nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>> TakeBytes(Tensor& tensor) {
-  auto owner = std::make_unique<Tensor>(std::move(tensor));
-  const Result<std::span<std::byte>> bytes = owner->MutableBytes();
-  Raise(bytes.status());
-  const nb::capsule capsule(owner.release(),
-                            [](void* held) noexcept { delete static_cast<Tensor*>(held); });
-  return {bytes->data(), {bytes->size()}, capsule};
+// The caller keeps `array` alive.
+Tensor ViewOf(int dtype, const nb::handle& array) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_ND) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> held(&buffer, PyBuffer_Release);
+  return Tensor::View(static_cast<DType>(dtype), Shape(buffer.shape, buffer.shape + buffer.ndim),
+                      buffer.buf, buffer.len);
+}
+
+Tensor OfStrings(const Shape& shape, const nb::list& items) {
+  std::vector<std::string_view> views(items.size());
+  for (size_t i = 0; const nb::handle item : items) {
+    Py_ssize_t size = 0;
+    char* bytes = nullptr;
+    const char* text = nullptr;
+    if (PyUnicode_Check(item.ptr())) {
+      text = PyUnicode_AsUTF8AndSize(item.ptr(), &size);
+    } else if (!PyBytes_Check(item.ptr())) {
+      PyErr_Format(PyExc_ValueError, "it holds a %S, where only strings are allowed",
+                   item.type().attr("__name__").ptr());
+    } else if (PyBytes_AsStringAndSize(item.ptr(), &bytes, &size) == 0) {
+      text = bytes;
+    }
+    if (!text) throw nb::python_error();
+    views[i++] = {text, static_cast<size_t>(size)};
+  }
+  return Tensor::View(shape, views).Clone();
+}
+
+// The buffer protocol. The tensor first becomes the only owner of its elements.
+int GetBuffer(PyObject* self, Py_buffer* buffer, int flags) {
+  const Result<std::span<std::byte>> bytes = nb::inst_ptr<Tensor>(self)->MutableBytes();
+  if (bytes.ok())
+    return PyBuffer_FillInfo(buffer, self, bytes->data(), std::ssize(*bytes), 0, flags);
+  buffer->obj = nullptr;
+  PyErr_NoMemory();
+  return -1;
 }
 
 void BindTensor(nb::module_& module) {
-  nb::class_<Tensor>(module, "Tensor")
-      .def_static(
-          "view",
-          [](int dtype, const Shape& shape, const ConstBytes& bytes) {
-            return Tensor::View(static_cast<DType>(dtype), shape, bytes.data(), bytes.size());
-          },
-          nb::arg(), nb::arg(), nb::arg().noconvert(), nb::keep_alive<0, 3>())
-      .def_static("of_strings",
-                  [](const Shape& shape, const std::vector<nb::bytes>& items) {
-                    std::vector<std::string> values;
-                    for (const nb::bytes& item : items)
-                      values.emplace_back(item.c_str(), item.size());
-                    return Tensor::Copy(shape, values);
-                  })
+  static const PyType_Slot kSlots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(GetBuffer)}, {}};
+  nb::class_<Tensor>(module, "Tensor", nb::type_slots(kSlots))
+      .def_static("view", ViewOf, nb::keep_alive<0, 2>())
+      .def_static("of_strings", OfStrings)
       .def_prop_ro("dtype", [](const Tensor& t) { return static_cast<int>(t.dtype()); })
       .def_prop_ro("shape", &Tensor::shape)
-      .def("take_bytes", TakeBytes)
       .def("strings", [](const Tensor& tensor) {
         nb::list items;
         for (const std::string_view item : tensor.values<std::string_view>())
           items.append(Text(item));
         return items;
       });
+  nb::class_<Map>(module, "Map")
+      .def(nb::init<Tensor, Tensor>(), nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
+      .def_rw("keys", &Map::keys)
+      .def_rw("values", &Map::values);
   module.def("dtype_name", [](int dtype) { return Name(static_cast<DType>(dtype)); });
 }
 
@@ -106,6 +130,9 @@ void BindDescriptions(nb::module_& module) {
   nb::class_<Type>(module, "Type")
       .def_prop_ro("is_tensor", [](const Type& t) { return t.kind == Type::Kind::kTensor; })
       .def_prop_ro("is_sequence", [](const Type& t) { return t.kind == Type::Kind::kSequence; })
+      .def_prop_ro("is_map_sequence",
+                   [](const Type& t) { return t.kind == Type::Kind::kMapSequence; })
+      .def_prop_ro("key", [](const Type& t) { return static_cast<int>(t.key); })
       .def_ro("is_optional", &Type::optional)
       .def_prop_ro("dtype", [](const Type& t) { return static_cast<int>(t.dtype); })
       .def_prop_ro("shape", PlainShape);
@@ -130,7 +157,11 @@ std::vector<Input> InputsOf(const Feeds& feeds) {
   for (const auto& [name, plain] : feeds) {
     const auto* tensor = std::get_if<Tensor>(&plain);
     const auto* items = std::get_if<std::vector<Tensor>>(&plain);
-    inputs.push_back({name, tensor ? *tensor : items ? Datum::Sequence(*items) : Datum()});
+    const auto* map = std::get_if<Map>(&plain);
+    inputs.push_back({name, tensor  ? *tensor
+                            : items ? Datum::Sequence(*items)
+                            : map   ? Datum::Map(map->keys, map->values)
+                                    : Datum()});
   }
   return inputs;
 }
@@ -178,6 +209,7 @@ std::vector<PlainDatum> Run(const Session& session, const Feeds& feeds,
   for (const Datum& datum : Call([&] { return session.Run(inputs, outputs, token, profile); })) {
     results.push_back(datum.is_absent()     ? PlainDatum()
                       : datum.is_sequence() ? PlainDatum(datum.sequence())
+                      : datum.is_map()      ? PlainDatum(Map{datum.keys(), datum.tensor()})
                                             : PlainDatum(datum.tensor()));
   }
   return results;

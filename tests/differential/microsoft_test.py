@@ -559,11 +559,7 @@ def test_matmul_integer_to_float_broadcasts_its_scales(a_scale, b_scale):
     inputs = [integers(u8, 2, 3, 20), integers(u8, 20, 3), scales(*a_scale), scales(*b_scale)]
     check("com.microsoft.MatMulIntegerToFloat", inputs)
     inputs += [None, None, reals(3)]
-    if (a_scale, b_scale) == ((3,), ()):
-        check("com.microsoft.MatMulIntegerToFloat", inputs)
-    else:
-        with pytest.raises(tenon.Unsupported, match="a bias needs one scale per tensor"):
-            check("com.microsoft.MatMulIntegerToFloat", inputs)
+    check("com.microsoft.MatMulIntegerToFloat", inputs)
 
 
 @BYTES

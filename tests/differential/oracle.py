@@ -55,6 +55,9 @@ def reference_results(model, feed_sets):
 
 def assert_same(actual, expected, tolerance, what):
     """Floats may differ by `tolerance` of the largest finite element; all else is equal."""
+    if isinstance(expected, dict):
+        assert list(actual) == list(expected), what
+        actual, expected = (np.array(list(values.values())) for values in (actual, expected))
     if expected is None or isinstance(expected, list):
         assert type(actual) is type(expected) and len(actual or ()) == len(expected or ()), what
         for index, item in enumerate(expected or ()):

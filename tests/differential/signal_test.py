@@ -1,6 +1,8 @@
 import numpy as np
+import onnx.parser
 import pytest
 from onnx import TensorProto
+from oracle import tenon_session
 from single_node import Case, assert_agrees, assert_draws_agree
 
 
@@ -74,3 +76,16 @@ def test_edges(make_case):
 )
 def test_rare_cases(case):
     assert_agrees(case)
+
+
+def test_a_negative_mean_has_the_phase_pi_in_pytorchs_atan2():
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["" : 18]>
+        g (float[1, 20, 1] x) => (bool[1, 1, 1, 1] is_above)
+        <int64 size = {20}, float zero = {0}, int64[2] starts = {0, 1}, int64[2] ends = {1, 2},
+         int64[2] axes = {2, 3}> {
+          bins = STFT (x, size, , size)
+          imaginary = Slice (bins, starts, ends, axes)
+          is_above = Greater (imaginary, zero)
+        }""")
+    (is_above,) = tenon_session(model).run(None, {"x": np.full([1, 20, 1], -1, "float32")})
+    assert is_above.item()

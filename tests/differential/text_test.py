@@ -78,9 +78,27 @@ def tf_idf_vectorizer(d):
     )
 
 
+def tokenizer(d):
+    texts = d.among(["", "a", "ab  c,dé", "éé abb, a", "1 b22"], d.shape(1, 2), object)
+    patterns = [" ", ",", "b*", r"\w+", "a|abb", r"\b\w\w+\b", "^a", "[0-9]+|é"]
+    how = d.one_of(
+        {"tokenexp": d.choice([".", *patterns])},
+        {"separators": d.one_of([""], d.sample(patterns, 2))},
+    )
+    options = {"mark": d.randint(0, 1), "mincharnum": d.one_of(1, 1, 2), "pad_value": "#"}
+    return Case("com.microsoft.Tokenizer", [texts], opset=1, **how, **options)
+
+
 @pytest.mark.parametrize(
     "make_case",
-    [string_concat, string_split, string_normalizer, regex_full_match, tf_idf_vectorizer],
+    [
+        string_concat,
+        string_split,
+        string_normalizer,
+        regex_full_match,
+        tf_idf_vectorizer,
+        tokenizer,
+    ],
 )
 def test_edges(make_case):
     assert_draws_agree(make_case)
@@ -93,3 +111,9 @@ def test_edges(make_case):
 )
 def test_rare_cases(case):
     assert_agrees(case)
+
+
+@pytest.mark.parametrize("pattern", ["(?<n>a)b", r"[(?<n>]+(?<m>b)", r"\(?<n>|(?<m>ab)"])
+def test_a_named_group(pattern):
+    texts = np.array(["ab", "Pb", "<b", "<n>", "(P<n>"], object)
+    assert_agrees(Case("RegexFullMatch", [texts], pattern=pattern))

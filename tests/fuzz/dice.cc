@@ -54,7 +54,7 @@ std::string Dice::Word() {
 DType Dice::ElementType() {
   constexpr DType kCommon[] = {DType::kFloat, DType::kInt64, DType::kInt32, DType::kFloat16,
                                DType::kDouble};
-  return OneIn(2) ? Pick(kCommon) : DTypeFromCode(1 + Below(static_cast<int>(DType::kInt2)));
+  return OneIn(2) ? Pick(kCommon) : DTypeFromCode(1 + Below(static_cast<int>(DType::kFloat6E3M2)));
 }
 
 Tensor Dice::Constant() {

@@ -68,12 +68,11 @@ TEST(FindingsTest, AQuantizedOperatorIsSpelledOutBesideAnOldOpset) {
 }
 
 TEST(FindingsTest, LabelEncoderRefusesValuesOfTwoTypes) {
-  const auto session = Must(Session::Create(Must(ParseModelText(R"(
+  EXPECT_THAT(Session::Create(Must(ParseModelText(R"(
     <ir_version: 9, opset_import: ["ai.onnx.ml" : 4]>
     g (float[1] x) => (y) {
       y = ai.onnx.ml.LabelEncoder <keys_floats = [1.0], values_floats = [2.0], values_int64s = [3]> (x)
-    })"))));
-  EXPECT_THAT(session->Run({{"x", ParseTensor("float[1] {1}")}}),
+    })"))),
               FailsWith("it has several lists of values"));
 }
 

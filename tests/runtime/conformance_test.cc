@@ -1,7 +1,9 @@
 #include <fnmatch.h>
 
 #include <cstdlib>
+#include <fstream>
 
+#include "absl/strings/match.h"
 #include "graph/ir/editor.h"
 #include "graph/onnx/data_set.h"
 #include "kernels/base/convert.h"
@@ -18,15 +20,15 @@ namespace fs = std::filesystem;
 
 // The node tests that tenon does not pass, but for the random ones. docs/operators.md says why.
 constexpr const char* kLeftOut[] = {
+    "test_averagepool_1d_dilations_same_*",
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+    "test_cast*_FLOAT*_to_*INT[24]*",
     "test_flexattention_causal_mask",
     "test_flexattention_prob_mod",
     "test_flexattention_relative_positional",
     "test_flexattention_score_mod",
     "test_flexattention_soft_cap",
     "test_image_decoder_*",
-    "test_maxunpool_export_with_output_shape",
-    "test_resize_downsample_scales_cubic_align_corners",
-    "test_resize_downsample_scales_linear_align_corners",
 };
 
 struct NodeTest {
@@ -35,10 +37,12 @@ struct NodeTest {
   fs::path folder;
   std::vector<NamedDatum> inputs;
   std::vector<Datum> outputs;
+  double tolerance = 0;
 };
 
 NodeTest ReadNodeTest(const fs::path& folder) {
   NodeTest test{folder};
+  std::ifstream(folder / "tolerance.txt") >> test.tolerance;
   const auto model = test.Load();
   const auto read = [&](std::string_view kind, size_t i, const Type& type) {
     return Must(ReadDatum(folder / "test_data_set_0" / absl::StrCat(kind, "_", i, ".pb"), type))
@@ -59,10 +63,10 @@ void ForEachNodeTest(const std::function<Status(const NodeTest&)>& check,
                      absl::Span<const char* const> left_out = {}) {
   const char* root = std::getenv("ONNX_NODE_TESTS");
   ASSERT_NE(root, nullptr)
-      << "ONNX_NODE_TESTS must name backend/test/data/node in the onnx package";
+      << "ONNX_NODE_TESTS must name a folder that write_node_tests.py has filled";
   std::vector<fs::path> folders(fs::directory_iterator(root), {});
   std::ranges::sort(folders);
-  ASSERT_EQ(folders.size(), 1765);
+  ASSERT_EQ(folders.size(), 2228);
   for (const fs::path& folder : folders) {
     const std::string name = folder.filename().string();
     Status status;
@@ -80,12 +84,12 @@ void ForEachNodeTest(const std::function<Status(const NodeTest&)>& check,
 }
 
 // With the tolerances of ONNX's own test runner, which are for each element.
-Status Compare(const Tensor& actual, const Tensor& expected) {
+Status Compare(const Tensor& actual, const Tensor& expected, double tolerance) {
   if (actual == expected) return OkStatus();
   if (ToString(actual) != ToString(expected))
     return Invalid("got ", ToString(actual), " for ", ToString(expected));
   if (expected.dtype() == DType::kString) return Invalid("got other strings");
-  const double relative = expected.dtype() == DType::kBfloat16 ? 0x1p-6 : 1e-3;
+  const double relative = expected.dtype() == DType::kBfloat16 ? 0x1p-6 : tolerance;
   const std::vector<double> got = Must(Convert(actual, DType::kDouble)).ToDoubles();
   const std::vector<double> want = Must(Convert(expected, DType::kDouble)).ToDoubles();
   for (size_t i = 0; i < want.size(); ++i) {
@@ -95,12 +99,6 @@ Status Compare(const Tensor& actual, const Tensor& expected) {
     if (!same && !near) return Invalid("got ", got[i], " for ", want[i], " at element ", i);
   }
   return OkStatus();
-}
-
-std::vector<Tensor> Flatten(const Datum& datum) {
-  if (const auto* tensor = std::get_if<Tensor>(&datum)) return {*tensor};
-  return std::holds_alternative<Sequence>(datum) ? std::get<Sequence>(datum).items
-                                                 : std::vector<Tensor>();
 }
 
 Status CheckOutputs(const NodeTest& test, bool check_shapes) {
@@ -113,10 +111,11 @@ Status CheckOutputs(const NodeTest& test, bool check_shapes) {
     return OkStatus();
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const std::vector<Tensor> got = Flatten(outputs[i].datum);
-    const std::vector<Tensor> want = Flatten(test.outputs[i]);
+    const absl::Span<const Tensor> got = TensorsOf(outputs[i].datum);
+    const absl::Span<const Tensor> want = TensorsOf(test.outputs[i]);
     if (got.size() != want.size()) return Invalid("got ", got.size(), " tensors for ", want.size());
-    for (size_t k = 0; k < got.size(); ++k) RETURN_IF_ERROR(Compare(got[k], want[k]));
+    for (size_t k = 0; k < got.size(); ++k)
+      RETURN_IF_ERROR(Compare(got[k], want[k], test.tolerance));
   }
   return OkStatus();
 }
@@ -128,6 +127,49 @@ TEST(ConformanceTest, GivesTheExpectedOutputs) {
         return CheckOutputs(test, /*check_shapes=*/false);
       },
       kLeftOut);
+}
+
+// The inputs that are of the type `from` become of the type `to`.
+Status CheckRefusal(const NodeTest& test, DType from, DType to) {
+  auto model = test.Load();
+  Editor editor(*model, Editor::Journal::kOff);
+  std::vector<NamedDatum> inputs = test.inputs;
+  for (const Value* input : model->graph().inputs()) {
+    auto* tensor = std::get_if<Tensor>(&inputs[input->index()].datum);
+    if (!tensor || tensor->dtype() != from) continue;
+    const StatusOr<Tensor> converted = Convert(*tensor, to);
+    *tensor = converted.value_or(Must(Tensor::Allocate(to, tensor->shape())));
+    if (!converted.ok() && to != DType::kString)
+      std::fill_n(tensor->mutable_data(), tensor->byte_size(), std::byte{0});
+    Declaration declaration = *input->declaration();
+    declaration.type.dtype = to;
+    editor.Declare(*input, declaration);
+  }
+  const auto session =
+      Session::Create(std::move(model), {.pipeline = {.level = Level::kDisabled}, .threads = 1});
+  if (!session.ok()) return OkStatus();
+  const Status ran = (*session)->Run(inputs).status();
+  return absl::IsUnimplemented(ran) ? Within(Name(to), ran) : OkStatus();
+}
+
+TEST(ConformanceTest, ATypeThatAKernelLacksIsRefusedBeforeAnyRun) {
+  absl::flat_hash_set<std::string> seen;
+  ForEachNodeTest([&](const NodeTest& test) {
+    Status status;
+    if (test.inputs.empty() || absl::StrContains(test.folder.string(), "expanded")) return status;
+    const auto model = test.Load();
+    const Op& op =
+        model->graph().result(0)->producer() ? model->graph().result(0)->producer()->op() : Op();
+    if (!op.schema() || !seen.insert(absl::StrCat(op.name(), op.schema()->since)).second)
+      return status;
+    const DType from = model->graph().inputs()[0]->declaration()->type.dtype;
+    for (int code = 1; DTypeFromCode(code) != DType::kUnknown; ++code) {
+      if (op.schema()->input(0).Allows(Kind::kTensor, false, DTypeFromCode(code)))
+        status.Update(CheckRefusal(test, from, DTypeFromCode(code)));
+    }
+    return status;
+  });
+  EXPECT_GT(seen.size(), 190);
 }
 
 // Holds the facts of the outputs, which never rest on their declared shapes, against the expected

@@ -112,7 +112,7 @@ void AddRealInputs(CLI::App& app, Arguments& arguments) {
   AddRepeated(
       app, "--inputs", "PATH",
       [&](auto& path) { arguments.options.CheckOn(std::filesystem::path(path)); },
-      "Also compare on real inputs: a test data set, or a folder of NAME.npy");
+      "Also compare on real inputs: a test data set, a folder of NAME.npy, or an .npz");
 }
 
 void AddRequireStatic(CLI::App& app, Arguments& arguments) {
@@ -167,7 +167,7 @@ void AddExplainOptions(CLI::App& app, Arguments& arguments) {
 void AddRunOptions(CLI::App& app, Arguments& arguments) {
   AddModelOptions(app, arguments);
   app.add_option("--inputs", arguments.inputs_folder,
-                 "Read a test data set, or a folder of NAME.npy")
+                 "Read a test data set, a folder of NAME.npy, or an .npz")
       ->type_name("PATH");
   const auto add_input = [&](auto& text) { arguments.input_files.push_back(ParseInputFile(text)); };
   AddRepeated(app, "--input", "NAME=FILE", add_input, "Read one input from a .pb or .npy file");

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # The conda packages whose licences go with tenon's binaries.
 CARRIED = [
     *("cli11", "eigen", "libabseil", "libhwy", "libprotobuf", "libre2-11", "libutf8proc"),
-    "nlohmann_json",
+    *("miniz", "nlohmann_json"),
 ]
 
 

@@ -29,6 +29,14 @@ Violation Misconduct(std::string problem) {
   return {Violation::Invariant::kConduct, std::move(problem)};
 }
 
+bool AddsOrRemovesChangedOperator(const Transaction& transaction) {
+  using Action = Editor::Edit::Action;
+  return absl::c_any_of(transaction.edits(), [](const Editor::Edit& edit) {
+    return (edit.action == Action::kLink || edit.action == Action::kUnlink) &&
+           edit.node->op().may_have_changed();
+  });
+}
+
 class Pipeline {
  public:
   Pipeline(Model& model, Inference& inference, const PipelineOptions& options, Selection selection,
@@ -161,6 +169,10 @@ class Pipeline {
   bool Attempt(size_t pass, const Node& node) {
     std::optional<Violation> violation = Apply(pass, node);
     if (!violation && transaction_.is_empty()) return true;
+    if (!violation && AddsOrRemovesChangedOperator(transaction_)) {
+      Withdraw(pass, node, "it needs an operator that may have changed in the model's opset");
+      return true;
+    }
     if (!violation) violation = checker_.Settle(transaction_);
     if (!violation && LosesReferencedValue(transaction_, referenced_)) {
       Withdraw(pass, node, "a quantization annotation or a training graph needs what it removes");
@@ -300,6 +312,7 @@ class Pipeline {
 bool IsCandidate(const Node& node, const Transformer& transformer, const Inference& inference) {
   if (!transformer.roots.empty() && !absl::c_linear_search(transformer.roots, node.op().name()))
     return false;
+  if (node.op().may_have_changed()) return false;
   return node.is_used() ? !inference.fact(node.output(0)).is_never() : transformer.takes_unused;
 }
 

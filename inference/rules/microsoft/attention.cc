@@ -6,7 +6,10 @@ namespace {
 
 // Projects its input to queries, keys and values itself.
 Status ProjectingAttention(RuleContext& c) {
-  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0, 1}, {2, 4, 5}));
+  const bool is_quantized = c.op().type() == "QAttention";
+  ASSIGN_OR_RETURN(const DType dtype, is_quantized ? FloatInputs(c, {2, 3, 4}, {8})
+                                                   : FloatInputs(c, {0, 1}, {2, 4, 5}));
+  const int past = is_quantized ? 8 : 4;
   ASSIGN_OR_RETURN(const int64_t heads, HeadCount(c.op(), "num_heads"));
   const Dims x = c.ShapeOfRank(0, 3);
   const Dims w = c.ShapeOfRank(1, 2);
@@ -14,8 +17,8 @@ Status ProjectingAttention(RuleContext& c) {
   const Ints sizes = c.op().IntList("qkv_hidden_sizes");
   if (!sizes.empty() && sizes.size() != 3) return Invalid("qkv_hidden_sizes must have 3 elements");
   const Dim hidden = sizes.empty() ? FloorDiv(w[1], 3) : Dim(sizes[2]);
-  Dim total = c.Has(4) ? c.ShapeOfRank(4, 5)[3] : 0;
-  if (!c.Has(4) || !c.op().Flag("past_present_share_buffer")) total = total + x[1];
+  Dim total = c.Has(past) ? c.ShapeOfRank(past, 5)[3] : 0;
+  if (!c.Has(past) || !c.op().Flag("past_present_share_buffer")) total = total + x[1];
   c.output(0) = Fact::OfTensor(dtype, Dims{x[0], x[1], hidden});
   c.output(1) = Fact::OfTensor(dtype, Dims{2, x[0], heads, total, FloorDiv(hidden, heads)});
   return OkStatus();
@@ -27,13 +30,16 @@ Status MultiHeadAttention(RuleContext& c) {
   // Packed forms have rank 5: [batch, length, heads, 2 or 3, head size].
   if (!c.Has(1) || !c.Has(2)) {
     const Dims q = c.ShapeOfRank(0, c.Has(1) ? 3 : std::max(c.input(0).rank(), 3));
-    return c.SetShape(Dims{q[0], q[1], q.size() == 5 ? q[2] * q[4] : Dim::Unknown()});
+    return c.SetShape(Dims{q[0], q[1], q.size() == 5 ? q[2] * q[4] : q[2]});
   }
   ASSIGN_OR_RETURN(const Dims k, HeadsOf(c, 1, "num_heads"));
   ASSIGN_OR_RETURN(const Dims v, HeadsOf(c, 2, "num_heads"));
   const Dims q = c.ShapeOfRank(0, 3);
   // With past_sequence_length, the cache is a buffer that is filled in place.
-  if (!c.Has(8)) {
+  if (c.Has(8) && c.Has(6)) {
+    c.output(1).shape = c.input(6).shape;
+    c.output(2).shape = c.input(7).shape;
+  } else {
     const Dims keys = Present(c, 6, k);
     c.output(1).shape = keys;
     c.output(2).shape = Present(c, 7, v);
@@ -61,17 +67,19 @@ Status GroupQueryAttention(RuleContext& c) {
   return OkStatus();
 }
 
-Status LikeInput(RuleContext& c) {
-  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0}));
-  c.output(0) = Fact::OfTensor(dtype, c.input(0).shape);
+Status LinearAttentionGate(RuleContext& c) {
+  RETURN_IF_ERROR(LikeFloatInput(c));
+  c.output(1) = c.output(0);
   return OkStatus();
 }
 
 constexpr Rule kRules[] = {
-    {"com.microsoft.Attention", 1, ProjectingAttention, Rule::kNothing},
-    {"com.microsoft.BiasGelu com.microsoft.FastGelu com.microsoft.Gelu com.microsoft.QuickGelu "
-     "com.microsoft.RotaryEmbedding",
-     1, LikeInput, Rule::kNothing},
+    {"com.microsoft.Attention com.microsoft.QAttention", 1, ProjectingAttention, Rule::kNothing},
+    {"com.microsoft.BiasGelu com.microsoft.FastGelu com.microsoft.GatedAdd "
+     "com.microsoft.GatedRMSNorm com.microsoft.Gelu com.microsoft.MRotaryEmbedding "
+     "com.microsoft.MoE com.microsoft.QMoE com.microsoft.QuickGelu com.microsoft.RotaryEmbedding",
+     1, LikeFloatInput, Rule::kNothing},
+    {"com.microsoft.LinearAttentionGate", 1, LinearAttentionGate, Rule::kNothing},
     {"com.microsoft.GroupQueryAttention", 1, GroupQueryAttention, Rule::kNothing},
     {"com.microsoft.MultiHeadAttention", 1, MultiHeadAttention, Rule::kNothing},
 };

@@ -5,7 +5,9 @@
 namespace tenon::core {
 
 Status ShapeAs(RuleContext& c, std::string_view type, Operands::Inputs inputs) {
-  const Op op("", type, kLastOpset, c.op().attributes());
+  // In the next one, Gemm no longer takes a vector for a row, as QGemm does.
+  constexpr int kOpset = 28;
+  const Op op("", type, kOpset, c.op().attributes());
   const Rule* rule = FindRule(op);
   RuleContext plain({op, std::move(inputs)}, 1);
   if (!rule || (rule->needs == Rule::kFirstRank && !plain.input(0).shape)) return OkStatus();

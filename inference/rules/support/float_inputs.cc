@@ -22,4 +22,10 @@ StatusOr<DType> FloatInputs(const Operands& c, absl::Span<const int> required,
   return dtype;
 }
 
+Status LikeFloatInput(RuleContext& c) {
+  ASSIGN_OR_RETURN(const DType dtype, FloatInputs(c, {0}));
+  c.output(0) = Fact::OfTensor(dtype, c.input(0).shape);
+  return OkStatus();
+}
+
 }  // namespace tenon::core

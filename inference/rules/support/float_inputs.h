@@ -10,4 +10,7 @@ namespace tenon::core {
 StatusOr<DType> FloatInputs(const Operands& c, absl::Span<const int> required,
                             absl::Span<const int> optional = {});
 
+// The rule of an operator whose output has the type and the shape of its first input.
+Status LikeFloatInput(RuleContext& c);
+
 }  // namespace tenon::core

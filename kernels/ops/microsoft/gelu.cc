@@ -75,10 +75,10 @@ Status QuickGelu(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"com.microsoft.BiasGelu", 1, BiasGelu},
-    {"com.microsoft.FastGelu", 1, FastGelu},
-    {"com.microsoft.Gelu", 1, Gelu},
-    {"com.microsoft.QuickGelu", 1, QuickGelu},
+    Kernel{"com.microsoft.BiasGelu", 1, BiasGelu}.Checking(CheckFloatKernel<2>),
+    Kernel{"com.microsoft.FastGelu", 1, FastGelu}.Checking(CheckFloatKernel<2>),
+    Kernel{"com.microsoft.Gelu", 1, Gelu}.Checking(CheckFloatKernel<1>),
+    Kernel{"com.microsoft.QuickGelu", 1, QuickGelu}.Checking(CheckFloatKernel<1>),
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "graph/operators/axes.h"
 #include "graph/operators/quantization.h"
+#include "graph/tensor/packed_bits.h"
 #include "kernels/base/convert.h"
 #include "kernels/math/quantization.h"
 #include "kernels/product/bias.h"
@@ -15,7 +16,7 @@ StatusOr<Tensor> AsFloats(const Tensor& input, int i) {
 }
 
 float Unpack(const uint8_t* bytes, int64_t index, int64_t bits) {
-  return static_cast<float>(bytes[index * bits / 8] >> (index * bits % 8) & ((1 << bits) - 1));
+  return static_cast<float>(ReadCode(bytes, index, bits));
 }
 
 // One for each block of each column. They may be packed, or floats, or omitted.
@@ -53,7 +54,35 @@ struct BlockedWeights {
   Tensor block_of_rows;
 };
 
-StatusOr<PackedRight> DequantizeBlocks(const BlockedWeights& w, const BlockedMatrix& m) {
+// MatMulBnb4's weights are bitsandbytes' 4-bit floats, high bits first. Its blocks run on from one
+// column into the next.
+StatusOr<PackedRight> DequantizeFloats(const BlockedWeights& w, const BlockedMatrix& m,
+                                       const Op& op) {
+  constexpr float kFp4[] = {0, 1.0F / 192, 2.0F / 3, 1, 1.0F / 3, 0.5F, 1.0F / 6, 0.25F};
+  // The quantiles of a normal distribution that QLoRA (Dettmers et al., 2023) calls NF4.
+  constexpr float kNf4[] = {-1,           -0.6961928F,  -0.52507305F,  -0.39491749F,
+                            -0.28444138F, -0.18477343F, -0.091050036F, 0,
+                            0.0795803F,   0.1609302F,   0.2461123F,    0.33791524F,
+                            0.44070983F,  0.562617F,    0.72295684F,   1};
+  const int64_t size = m.rows * m.columns;
+  ASSIGN_OR_RETURN(const Tensor scales, AsFloats(w.scales, 2));
+  if (w.values.dtype() != DType::kUint8 || w.values.size() < CeilDiv(size, 2) ||
+      scales.size() < CeilDiv(size, m.block_size))
+    return Invalid("B and absmax are too short for ", size, " weights");
+  ASSIGN_OR_RETURN(Tensor real, Tensor::Allocate(DType::kFloat, {m.columns, m.rows}));
+  const bool is_normal = op.Flag("quant_type");
+  for (int64_t i = 0; i < size; ++i) {
+    const int code = ReadCode(w.values.data<uint8_t>(), i ^ 1, 4);
+    const float value = is_normal ? kNf4[code] : code < 8 ? kFp4[code] : -kFp4[code - 8];
+    real.mutable_data<float>()[i] = value * scales.data<float>()[i / m.block_size];
+  }
+  const Matrix matrix = Matrix::Of(real.data<float>(), m.columns, m.rows);
+  return PackedRight(op.Flag("transB", true) ? matrix.Transposed() : matrix);
+}
+
+StatusOr<PackedRight> DequantizeBlocks(const BlockedWeights& w, const BlockedMatrix& m,
+                                       const Op& op) {
+  if (op.type() == "MatMulBnb4") return DequantizeFloats(w, m, op);
   const Tensor& b = w.values;
   if (b.dtype() != DType::kUint8 || b.size() != m.columns * m.weight_bytes()) {
     return Invalid("B must be ", m.columns * m.weight_bytes(), " uint8, not ", ToString(b));
@@ -79,19 +108,22 @@ Status MatMulNBits(KernelContext& c) {
   ASSIGN_OR_RETURN(const BlockedMatrix m, BlockedMatrix::Of(c.op()));
   ASSIGN_OR_RETURN(const Tensor a, RealInput(c, 0));
   if (!c.input(1)) return Invalid("its input 1 is missing");
-  if (a.rank() == 0 || a.dim(-1) != m.rows) {
-    return Invalid("the last dim of ", ToString(a), " is not K, which is ", m.rows);
+  const auto [depth, columns] =
+      c.op().Flag("transB", true) ? std::pair(m.rows, m.columns) : std::pair(m.columns, m.rows);
+  if (a.rank() == 0 || a.dim(-1) != depth) {
+    return Invalid("the last dim of ", ToString(a), " is not K, which is ", depth);
   }
   Shape shape = a.shape();
-  shape.back() = m.columns;
+  shape.back() = columns;
   if (std::ranges::count(shape, 0) > 0) return c.Output(0, c.input(0).dtype(), shape).status();
   const auto* prepared = c.state<PackedRight>();
   ASSIGN_OR_RETURN(
       const PackedRight b,
-      prepared ? *prepared : DequantizeBlocks({c.input(1), c.input(2), c.input(3), c.input(4)}, m));
+      prepared ? *prepared
+               : DequantizeBlocks({c.input(1), c.input(2), c.input(3), c.input(4)}, m, c.op()));
   ASSIGN_OR_RETURN(Tensor y, Temporary(DType::kFloat, shape));
-  Multiply(Matrix::Of(a.data<float>(), Product(shape, 0, shape.size() - 1), m.rows), b,
-           {y.mutable_data(), m.columns}, c.pool());
+  Multiply(Matrix::Of(a.data<float>(), Product(shape, 0, shape.size() - 1), depth), b,
+           {y.mutable_data(), columns}, c.pool());
   RETURN_IF_ERROR(AddBias<float>(c.input(5), -1, y, c.pool()));
   ASSIGN_OR_RETURN(Tensor output, c.Output(0, c.input(0).dtype(), shape));
   return ConvertInto(y, output);
@@ -101,19 +133,21 @@ std::optional<Preparation> PrepareMatMulNBits(const Op& op, const ConstantInputs
   const StatusOr<BlockedMatrix> m = BlockedMatrix::Of(op);
   if (!m.ok() || !inputs[1] || !inputs[2] || inputs.IsVariable(3) || inputs.IsVariable(4))
     return std::nullopt;
-  const auto make = [w = BlockedWeights{inputs[1], inputs[2], inputs[3], inputs[4]}, m = *m] {
-    const StatusOr<PackedRight> packed = DequantizeBlocks(w, m);
+  const auto make = [w = BlockedWeights{inputs[1], inputs[2], inputs[3], inputs[4]}, m = *m, &op] {
+    const StatusOr<PackedRight> packed = DequantizeBlocks(w, m, op);
     return packed.ok() ? std::any(*packed) : std::any();
   };
-  return Preparation{
-      make,
-      {1, 2, 3, 4},
-      {1, 2, 3, 4},
-      absl::StrCat(m->rows, " x ", m->columns, " x ", m->bits, " bits by ", m->block_size)};
+  return Preparation{make,
+                     {1, 2, 3, 4},
+                     {1, 2, 3, 4},
+                     absl::StrCat(op.type(), " ", m->rows, " x ", m->columns, " x ", m->bits,
+                                  " bits by ", m->block_size, " ", op.Int("quant_type", 0),
+                                  op.Flag("transB", true) ? "" : " flipped")};
 }
 
 constexpr Kernel kKernels[] = {
-    {"com.microsoft.MatMulNBits", 1, MatMulNBits, Kernel::kRaw, PrepareMatMulNBits},
+    {"com.microsoft.MatMulBnb4 com.microsoft.MatMulNBits", 1, MatMulNBits, Kernel::kRaw,
+     PrepareMatMulNBits},
 };
 
 }  // namespace

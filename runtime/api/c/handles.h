@@ -20,6 +20,7 @@ struct TenonOptions {
 
 struct TenonTensor {
   tenon::Tensor tensor;
+  std::shared_ptr<const TenonTensor> keys;  // of a map
 };
 
 struct TenonPort {

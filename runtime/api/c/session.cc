@@ -51,6 +51,11 @@ Result<TenonModel> Optimized(const Source& source, const TenonOptions* options) 
   return TenonModel{*model};
 }
 
+tenon::Datum DatumOf(const TenonTensor* handle) {
+  if (!handle) return {};
+  return handle->keys ? tenon::Datum::Map(handle->keys->tensor, handle->tensor) : handle->tensor;
+}
+
 // Leaves `outputs` alone unless it can fill them all.
 Status HandOver(const std::vector<tenon::Datum>& results, TenonTensor** outputs) {
   std::vector<std::unique_ptr<TenonTensor>> handles;
@@ -59,6 +64,8 @@ Status HandOver(const std::vector<tenon::Datum>& results, TenonTensor** outputs)
       return {StatusCode::kUnsupported, "an output is a sequence, which the C API does not carry"};
     handles.push_back(
         result.is_absent() ? nullptr : std::make_unique<TenonTensor>(TenonTensor{result.tensor()}));
+    if (result.is_map())
+      handles.back()->keys = std::make_shared<TenonTensor>(TenonTensor{result.keys()});
   }
   for (size_t i = 0; i < handles.size(); ++i) outputs[i] = handles[i].release();
   return Status::Ok();
@@ -179,7 +186,7 @@ TenonError* tenon_session_run(const TenonSession* session, const char* const* in
     }
     std::vector<tenon::Input> named;
     for (size_t i = 0; i < num_inputs; ++i)
-      named.push_back({OrEmpty(input_names[i]), inputs[i] ? inputs[i]->tensor : tenon::Datum()});
+      named.push_back({OrEmpty(input_names[i]), DatumOf(inputs[i])});
     std::vector<std::string> wanted;
     for (size_t i = 0; output_names && i < num_outputs; ++i)
       wanted.emplace_back(OrEmpty(output_names[i]));
@@ -194,6 +201,10 @@ const char* tenon_port_name(const TenonPort* port) {
 
 TenonDType tenon_port_dtype(const TenonPort* port) {
   return port ? static_cast<TenonDType>(port->port.type.dtype) : 0;
+}
+
+TenonDType tenon_port_key_dtype(const TenonPort* port) {
+  return port ? static_cast<TenonDType>(port->port.type.key) : 0;
 }
 
 int tenon_port_has_default(const TenonPort* port) { return port && port->port.has_default ? 1 : 0; }

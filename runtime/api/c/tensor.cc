@@ -65,6 +65,18 @@ TenonError* tenon_tensor_of_strings(const int64_t* shape, size_t rank, const cha
   });
 }
 
+TenonError* tenon_tensor_with_keys(const TenonTensor* values, const TenonTensor* keys,
+                                   TenonTensor** out) {
+  return tenon::CreateForC(out, [&]() -> Result<TenonTensor> {
+    if (!values || !keys) return Status::Invalid("the values or the keys are null");
+    return TenonTensor{values->tensor, std::make_shared<TenonTensor>(TenonTensor{keys->tensor})};
+  });
+}
+
+const TenonTensor* tenon_tensor_keys(const TenonTensor* tensor) {
+  return tensor ? tensor->keys.get() : nullptr;
+}
+
 void tenon_tensor_free(TenonTensor* tensor) { delete tensor; }
 
 TenonDType tenon_tensor_dtype(const TenonTensor* tensor) {

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from . import _native
 from ._errors import InvalidArgument, Unsupported
 
 Array = npt.NDArray[Any]
-Datum = _native.Tensor | list[_native.Tensor] | None
+Datum = _native.Tensor | _native.Map | list[_native.Tensor] | None
 
 # By the numbers of ONNX's TensorProto.DataType.
 _STRING = 8
@@ -82,12 +83,6 @@ def _from_python(value: object, code: int) -> Array:
     return whole
 
 
-def _encode(item: object) -> bytes:
-    if isinstance(item, str | bytes):
-        return item.encode() if isinstance(item, str) else bytes(item)
-    raise InvalidArgument(f"it holds a {type(item).__name__}, where only strings are allowed")
-
-
 def _to_tensor(value: object, declared: int) -> _native.Tensor:
     has_dtype = hasattr(value, "__array__")
     array = np.asarray(value) if has_dtype else _from_python(value, declared)
@@ -95,20 +90,35 @@ def _to_tensor(value: object, declared: int) -> _native.Tensor:
     if code is None:
         raise InvalidArgument(f"{array.dtype} is not an element type that tenon takes")
     if code == _STRING:
-        return _native.Tensor.of_strings(array.shape, [_encode(item) for item in array.flat])
-    if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
+        return _native.Tensor.of_strings(array.shape, array.ravel().tolist())
+    flags = array.flags
+    if not (flags.c_contiguous and flags.aligned and array.dtype.isnative):
         array = np.array(array, dtype=_dtype_of(code), order="C")
-    return _native.Tensor.view(code, array.shape, array.reshape(-1).view(np.uint8))
+    return _native.Tensor.view(code, array)
+
+
+def _to_map(value: object, declared: _native.Type) -> _native.Map:
+    """As in onnxruntime, a list of one dict may stand for the dict."""
+    maps = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    if not all(isinstance(item, Mapping) for item in maps):
+        raise InvalidArgument("it must be a dict, or a list of dicts")
+    if any(item.keys() != maps[0].keys() for item in maps):
+        raise InvalidArgument("its dicts must all have the same keys")
+    keys = list(maps[0]) if maps else []
+    rows = [[item[key] for key in keys] for item in maps]
+    values = rows[0] if len(rows) == 1 and not declared.is_map_sequence else rows
+    return _native.Map(_to_tensor(keys, declared.key), _to_tensor(values, declared.dtype))
 
 
 def to_datum(name: str, value: object, declared: _native.Type | None) -> Datum:
-    code = declared.dtype if declared else 0
     try:
         if value is None:
             return None
-        if declared and declared.is_sequence and isinstance(value, list | tuple):
-            return [_to_tensor(item, code) for item in value]
-        return _to_tensor(value, code)
+        if declared is None:
+            return _to_tensor(value, 0)
+        if declared.is_sequence and isinstance(value, list | tuple):
+            return [_to_tensor(item, declared.dtype) for item in value]
+        return _to_map(value, declared) if declared.key else _to_tensor(value, declared.dtype)
     except ValueError as error:
         raise InvalidArgument(f"the input '{name}': {error}") from None
 
@@ -117,10 +127,19 @@ def _to_array(tensor: _native.Tensor) -> Array:
     code, shape = tensor.dtype, tensor.shape
     if code == _STRING:
         return np.array(tensor.strings(), dtype=object).reshape(shape)
-    return tensor.take_bytes().view(_dtype_of(code)).reshape(shape)
+    return np.ndarray(shape, _dtype_of(code), tensor)
 
 
-def from_datum(datum: Datum) -> Array | list[Array] | None:
+def _from_map(native: _native.Map) -> dict[Any, Any] | list[dict[Any, Any]]:
+    keys, values = _to_array(native.keys).tolist(), _to_array(native.values)
+    if values.ndim == 1:
+        return dict(zip(keys, values.tolist(), strict=True))
+    return [dict(zip(keys, row, strict=True)) for row in values.tolist()]
+
+
+def from_datum(datum: Datum) -> object:
+    if isinstance(datum, _native.Map):
+        return _from_map(datum)
     if isinstance(datum, list):
         return [_to_array(item) for item in datum]
     return None if datum is None else _to_array(datum)

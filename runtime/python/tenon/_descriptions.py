@@ -32,7 +32,12 @@ class ModelMetadata:
 
 def describe(name: str, native: _native.Type) -> NodeArg:
     text = f"tensor({_native.dtype_name(native.dtype)})"
-    text = text if native.is_tensor else f"seq({text})" if native.is_sequence else "unknown"
+    if native.key:
+        text = f"map({_native.dtype_name(native.key)},{text})"
+    if native.is_sequence or native.is_map_sequence:
+        text = f"seq({text})"
+    elif not native.is_tensor and not native.key:
+        text = "unknown"
     shape = native.shape if native.is_tensor else None
     text = f"optional({text})" if native.is_optional else text
     return NodeArg(name, text, shape or [], shape is not None)

@@ -1,6 +1,5 @@
 """Runs a model."""
 
-import contextlib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -48,7 +47,7 @@ class InferenceSession:
     ) -> list[Any]:
         """Gives the named outputs, or all of them, without holding the GIL meanwhile.
 
-        A tensor is an array, a sequence is a list of arrays, and an absent optional is None. An
+        A tensor is an array, a sequence a list, a map a dict, and an absent optional is None. An
         array must have the model's element type, and is not copied if it is contiguous. The
         outputs share memory with nothing.
         """
@@ -59,11 +58,12 @@ class InferenceSession:
             for name, value in input_feed.items()
         ]
         stop = run_options._stop if run_options else None
-        profile = run_options.profile if run_options else None
-        with profile._lock if profile else contextlib.nullcontext():
-            data = self._session.run(
-                feeds, list(output_names or ()), stop, profile._profile if profile else None
-            )
+        names = list(output_names or ())
+        if run_options and run_options.profile:
+            with run_options.profile._lock:
+                data = self._session.run(feeds, names, stop, run_options.profile._profile)
+        else:
+            data = self._session.run(feeds, names, stop, None)
         return [from_datum(datum) for datum in data]
 
     def get_inputs(self) -> list[NodeArg]:

@@ -13,8 +13,9 @@ std::string Apply(std::string_view nodes, std::string_view input) {
   const std::string text =
       absl::StrCat(R"(<ir_version: 10, opset_import: ["" : 18, "ai.onnx.ml" : 5]> g ()",
                    ToString(x), " x) => (y) {", nodes, "}");
-  const auto session = Must(Session::Create(Parse(text), CheckedOptions(Level::kDisabled)));
-  const auto outputs = session->Run(std::vector<NamedDatum>{{"x", x}});
+  const auto session = Session::Create(Parse(text), CheckedOptions(Level::kDisabled));
+  if (!session.ok()) return absl::StrCat("refused: ", session.status().message());
+  const auto outputs = (*session)->Run(std::vector<NamedDatum>{{"x", x}});
   return outputs.ok() ? Spell(std::get<Tensor>(outputs->front().datum))
                       : std::string(outputs.status().message());
 }
@@ -35,13 +36,17 @@ TEST(ClassicalMlKernelTest, EncodesNumbersAsStrings) {
 }
 
 TEST(ClassicalMlKernelTest, WalksTreesAndRefusesCycles) {
-  const std::string_view tree =
-      R"(y = ai.onnx.ml.TreeEnsemble <n_targets = 2, post_transform = 3, tree_roots = [0],
+  const auto tree = [](int false_is_leaf) {
+    return absl::StrCat(
+        R"(y = ai.onnx.ml.TreeEnsemble <n_targets = 2, post_transform = 3, tree_roots = [0],
       nodes_featureids = [0], nodes_modes = uint8[1] {1}, nodes_splits = float[1] {5},
-      nodes_truenodeids = [0], nodes_trueleafs = [1], nodes_falsenodeids = [0], nodes_falseleafs = [0],
-      leaf_targetids = [1], leaf_weights = float[1] {3}> (x))";
-  EXPECT_EQ(Apply(tree, "float[1, 1] {4}"), "float[1, 2] {0, 1}");
-  EXPECT_THAT(Apply(tree, "float[1, 1] {5}"), HasSubstr("a tree has a cycle"));
+      nodes_truenodeids = [0], nodes_trueleafs = [1], nodes_falsenodeids = [0],
+      leaf_targetids = [1], leaf_weights = float[1] {3}, nodes_falseleafs = [)",
+        false_is_leaf, "]> (x)");
+  };
+  EXPECT_EQ(Apply(tree(1), "float[1, 1] {4}"), "float[1, 2] {0, 1}");
+  EXPECT_EQ(Apply(tree(0), "float[1, 1] {4}"),
+            "refused: main/TreeEnsemble 'y': a tree has a cycle");
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ TEST(ElementwiseKernelTest, ShiftsPastTheWidthGiveZero) {
       RunNode(R"(y = BitShift <direction = "LEFT"> (a, b))", {"uint8 {3}", "uint8[3] {7, 8, 200}"}),
       "uint8[3] {128, 0, 0}");
   EXPECT_THAT(RunNode(R"(y = BitShift <direction = "UP"> (a, b))", {"uint8 {3}", "uint8 {1}"}),
-              HasSubstr("must be LEFT or RIGHT"));
+              HasSubstr("must be one of LEFT, RIGHT"));
 }
 
 TEST(ElementwiseKernelTest, RealFunctionsTakeIntegers) {

@@ -70,7 +70,7 @@ TEST(TextKernelTest, WeighsNgrams) {
         {R"(string[3] {"a", "a", "b"})"});
   };
   EXPECT_EQ(run("[0, 1]"), "float[2] {2, 1}");
-  EXPECT_THAT(run("[0]"), HasSubstr("more n-grams than ngram_indexes"));
+  EXPECT_THAT(run("[0]"), HasSubstr("it must have 1 weights, one for each n-gram"));
 }
 
 TEST(TextRuleTest, CountsOfPiecesDependOnData) {

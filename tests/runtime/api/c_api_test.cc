@@ -95,5 +95,39 @@ TEST(CApiTest, NullAndOutOfRangeArgumentsAreErrors) {
   tenon_options_free(options);
 }
 
+TEST(CApiTest, TakesAndGivesMaps) {
+  const std::string text = R"(<ir_version: 10, opset_import: ["" : 18, "ai.onnx.ml" : 1]>
+      g (map(int64, float) x) => (seq(map(string, float)) y) {
+        v = ai.onnx.ml.DictVectorizer <int64_vocabulary = [4, 5]> (x)
+        y = ai.onnx.ml.ZipMap <classlabels_strings = ["no", "yes"]> (v) })";
+  TenonSession* session = nullptr;
+  ASSERT_EQ(MessageOf(tenon_session_create_from_bytes(text.data(), text.size(), nullptr, &session)),
+            "");
+  EXPECT_EQ(tenon_port_key_dtype(tenon_session_output(session, 0)), TENON_STRING);
+  const int64_t count = 1;
+  const int64_t key = 5;
+  const float value = 2.5;
+  TenonTensor* keys = nullptr;
+  TenonTensor* values = nullptr;
+  TenonTensor* map = nullptr;
+  ASSERT_EQ(MessageOf(tenon_tensor_view(TENON_INT64, &count, 1, &key, sizeof(key), &keys)), "");
+  ASSERT_EQ(MessageOf(tenon_tensor_view(TENON_FLOAT, &count, 1, &value, sizeof(value), &values)),
+            "");
+  ASSERT_EQ(MessageOf(tenon_tensor_with_keys(values, keys, &map)), "");
+  const char* name = "x";
+  TenonTensor* y = nullptr;
+  EXPECT_THAT(MessageOf(tenon_session_run(session, &name, &values, 1, nullptr, &y, 1)),
+              HasSubstr("must be map(int64, float)"));
+  ASSERT_EQ(MessageOf(tenon_session_run(session, &name, &map, 1, nullptr, &y, 1)), "");
+  tenon_session_free(session);
+  size_t length = 0;
+  const char* second = tenon_tensor_string(tenon_tensor_keys(y), 1, &length);
+  EXPECT_EQ(std::string(second, length), "yes");
+  EXPECT_EQ(tenon_tensor_rank(y), 2);
+  EXPECT_EQ(static_cast<const float*>(tenon_tensor_data(y))[1], value);
+  EXPECT_EQ(tenon_tensor_keys(values), nullptr);
+  for (TenonTensor* tensor : {keys, values, map, y}) tenon_tensor_free(tensor);
+}
+
 }  // namespace
 }  // namespace tenon

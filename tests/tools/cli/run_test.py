@@ -57,3 +57,48 @@ def test_the_profile_is_a_trace_and_a_summary(tenon):
     assert [(entry["name"], entry["calls"]) for entry in report["operators"]] == [("Sub", 2)]
     events = json.loads((tenon.folder / "trace.json").read_text())["traceEvents"]
     assert [event["args"]["path"] for event in events] == ["main/Sub 'y'"] * 2
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_reads_npz(tenon, save):
+    model, path = tenon.model(DIFFERENCE), tenon.folder / "all.npz"
+    save(path, b=MATRIX, notes=np.array([None]), a=3 * MATRIX)
+    tenon("run", model, "--inputs", path.name, "--outputs", ".", "--output-format", "npy")
+    np.testing.assert_array_equal(np.load(tenon.folder / "output_0.npy"), 2 * MATRIX)
+    assert tenon.json("optimize", model, "--inputs", path.name)["violations"] == []
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-30])
+    assert (
+        "all.npz: it is not a folder or a whole .npz"
+        in tenon("run", model, "--inputs", path.name, status=1).stderr
+    )
+    path.write_bytes(whole[:100] + bytes([whole[100] ^ 1]) + whole[101:])
+    assert "all.npz: b.npy: " in tenon("run", model, "--inputs", path.name, status=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["<U4", ">U4", "S"])
+def test_reads_strings_from_npy(tenon, kind):
+    words = np.array([["a", ""], ["día😀", "b"]])
+    stored = np.char.encode(words, "utf-8") if kind == "S" else words.astype(kind)
+    np.save(tenon.folder / "x.npy", np.asfortranarray(stored))
+    model = tenon.model("g (string[2, 2] x) => (string[2, 2] y) { y = Identity (x) }")
+    tenon("run", model, "--inputs", ".", "--outputs", ".")
+    assert (
+        numpy_helper.to_array(onnx.load_tensor(tenon.folder / "output_0.pb")).tolist()
+        == words.tolist()
+    )
+
+
+def test_reads_and_writes_maps(tenon):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 18, "ai.onnx.ml" : 1]>
+      g (map(string, float) x) => (seq(map(int64, float)) y) {
+        v = ai.onnx.ml.DictVectorizer <string_vocabulary = ["a", "b"]> (x)
+        y = ai.onnx.ml.ZipMap <classlabels_int64s = [7, 3]> (v)
+      }""")
+    onnx.save(model, tenon.folder / "model.onnx")
+    given = numpy_helper.from_dict({"b": np.array(2, np.float32)}, "x")
+    (tenon.folder / "input_0.pb").write_bytes(given.SerializeToString())
+    report = tenon.json("run", "model.onnx", "--inputs", ".", "--outputs", ".")
+    assert report["outputs"] == {"y": "seq(map(int64, float)) of length 1"}
+    written = onnx.SequenceProto.FromString((tenon.folder / "output_0.pb").read_bytes())
+    assert numpy_helper.to_list(written) == [{3: 2, 7: 0}]

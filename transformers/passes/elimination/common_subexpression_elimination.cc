@@ -50,6 +50,8 @@ bool AreTwins(const Node& a, const Node& b, const Rewriter& rewriter) {
 
 Outcome Eliminate(const Node& node, Rewriter& rewriter) {
   if (!IsPure(node)) return Decline("two runs of it may differ");
+  // Two outputs of a graph could not share it, since ONNX's Identity takes no maps.
+  if (rewriter.fact(node.output(0)).key != DType::kUnknown) return Decline("it makes maps");
   const size_t key = Hash(node);
   const auto is_twin = [&](const Value& value) {
     return value.producer() && AreTwins(node, *value.producer(), rewriter);

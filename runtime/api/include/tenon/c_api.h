@@ -112,6 +112,13 @@ TENON_C_API TenonError* tenon_tensor_view(TenonDType dtype, const int64_t* shape
 TENON_C_API TenonError* tenon_tensor_of_strings(const int64_t* shape, size_t rank,
                                                 const char* const* strings, const size_t* lengths,
                                                 size_t count, TenonTensor** out);
+/* A map is the tensor of its values, with keys: a vector of int64 or of strings. A matrix of values
+ * is a sequence of maps, one for each row, as ZipMap gives. The result shares the elements of both.
+ */
+TENON_C_API TenonError* tenon_tensor_with_keys(const TenonTensor* values, const TenonTensor* keys,
+                                               TenonTensor** out);
+/* NULL unless it is a map, which owns them. */
+TENON_C_API const TenonTensor* tenon_tensor_keys(const TenonTensor* tensor);
 TENON_C_API void tenon_tensor_free(TenonTensor* tensor);
 TENON_C_API TenonDType tenon_tensor_dtype(const TenonTensor* tensor);
 TENON_C_API size_t tenon_tensor_rank(const TenonTensor* tensor);
@@ -144,7 +151,7 @@ TENON_C_API const TenonPort* tenon_session_output(const TenonSession* session, s
 
 /* Fills `outputs` with new tensors, which the caller frees, or with NULLs on failure. If
  * `output_names` is NULL, `num_outputs` must be the model's. An absent optional is NULL, and a
- * sequence is not supported. */
+ * sequence of tensors is not supported. */
 TENON_C_API TenonError* tenon_session_run(const TenonSession* session,
                                           const char* const* input_names,
                                           TenonTensor* const* inputs, size_t num_inputs,
@@ -153,6 +160,8 @@ TENON_C_API TenonError* tenon_session_run(const TenonSession* session,
 
 TENON_C_API const char* tenon_port_name(const TenonPort* port);
 TENON_C_API TenonDType tenon_port_dtype(const TenonPort* port);
+/* 0 unless it is a map, or a sequence of maps. */
+TENON_C_API TenonDType tenon_port_key_dtype(const TenonPort* port);
 TENON_C_API int tenon_port_has_default(const TenonPort* port);
 /* These two give -1 where it is not a number. */
 TENON_C_API int64_t tenon_port_rank(const TenonPort* port);

@@ -39,6 +39,8 @@ enum class DType : int32_t {
   kFloat8E8M0,
   kUint2,
   kInt2,
+  kFloat6E2M3,
+  kFloat6E3M2,
 };
 
 // As in ONNX's text format: "float", "int64".

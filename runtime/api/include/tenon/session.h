@@ -66,7 +66,7 @@ class TENON_API Session {
 // say whether they are a tensor, a sequence or an optional, so `type` does.
 TENON_API Result<Input> ReadDatum(const std::filesystem::path& path, const Type& type = {});
 // A folder with a test data set (input_0.pb, input_1.pb... or the same as .npy) or with NAME.npy
-// files, for a model with these inputs.
+// files, or an .npz file, for a model with these inputs.
 TENON_API Result<std::vector<Input>> ReadInputs(const std::filesystem::path& path,
                                                 const std::vector<Port>& ports);
 // A NumPy file if the name ends in .npy.

@@ -80,17 +80,25 @@ class TENON_API Tensor {
   std::shared_ptr<const Impl> impl_;
 };
 
-// The value of an input or an output: a tensor, a sequence of tensors, or an absent optional.
+// The value of an input or an output: a tensor, a sequence of tensors, a map, a sequence of maps,
+// or an absent optional.
 class TENON_API Datum {
  public:
   Datum() = default;
   Datum(const Tensor& tensor);
   static Datum Sequence(const std::vector<Tensor>& items);
+  // `keys` is a vector of int64 or of strings, and `values` has an element for each. A matrix of
+  // values is a sequence of maps, one for each row, as ZipMap gives.
+  static Datum Map(const Tensor& keys, const Tensor& values);
 
   bool is_absent() const { return impl_ == nullptr; }
+  // Of tensors.
   bool is_sequence() const;
-  // No tensor, or no items, if it is something else.
+  // Or a sequence of maps.
+  bool is_map() const;
+  // No tensor, or no items, if it is something else. The tensor of a map holds its values.
   const Tensor& tensor() const;
+  const Tensor& keys() const;
   const std::vector<Tensor>& sequence() const;
 
  private:

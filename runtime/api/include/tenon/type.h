@@ -27,14 +27,16 @@ struct Extent {
 };
 
 struct Type {
-  // kOther is a map, a sparse tensor or a deeper nesting.
-  enum class Kind : int32_t { kUnknown = 0, kTensor, kSequence, kOther };
+  // kOther is a sparse tensor or a deeper nesting.
+  enum class Kind : int32_t { kUnknown = 0, kTensor, kSequence, kOther, kMap, kMapSequence };
 
   Kind kind = Kind::kUnknown;
   bool optional = false;
   DType dtype = DType::kUnknown;
   // Nothing for an unknown rank. Of a sequence, that of each item.
   std::optional<std::vector<Extent>> shape;
+  // Of a map, whose values are of `dtype`.
+  DType key = DType::kUnknown;
 
   friend bool operator==(const Type&, const Type&) = default;
 };

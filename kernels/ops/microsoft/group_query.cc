@@ -1,102 +1,16 @@
-// The standard's RotaryEmbedding and com.microsoft's, and GroupQueryAttention, which may apply one.
+// GroupQueryAttention: attention with a cache, a rotation, and heads that share keys and values.
 #include <limits>
 
 #include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/base/scratch.h"
-#include "kernels/loops/strided.h"
-#include "kernels/product/attention.h"
+#include "kernels/product/cache_format.h"
+#include "kernels/simd/math.h"
 
 namespace tenon::core {
 namespace {
 
 constexpr DType kFloat = DType::kFloat;
-
-// The tables are inputs `first` and `first` + 1.
-StatusOr<Rotation> ReadRotation(const KernelContext& c, int first, std::string_view interleaved) {
-  RETURN_IF_ERROR(CheckInput(c, first, "cos_cache", kFloat, {kAnySize, kAnySize}));
-  RETURN_IF_ERROR(CheckInput(c, first + 1, "sin_cache", kFloat, c.input(first).shape()));
-  return Rotation{c.input(first), c.input(first + 1), c.op().Int(interleaved, 0) == 1};
-}
-
-// The positions of the tokens of `x`, where each batch entry counts up from `first`.
-Ints CountingFrom(int64_t first, const Heads& x) {
-  Ints positions(x.batch * x.length);
-  for (int64_t i = 0; i < positions.size(); ++i)
-    positions[i] = std::min(first, INT64_MAX - x.length) + i % x.length;
-  return positions;
-}
-
-// Input `i` has each token's position, or just that of the first.
-StatusOr<Ints> ReadPositions(const KernelContext& c, int i, const Heads& x) {
-  const Tensor& ids = c.input(i);
-  RETURN_IF_ERROR(CheckType(c, i, "position_ids", DType::kInt64));
-  if (ids.size() == 1 && ids.rank() < 2) return CountingFrom(*ids.data<int64_t>(), x);
-  RETURN_IF_ERROR(CheckInput(c, i, "position_ids", DType::kInt64, {x.batch, x.length}));
-  return ids.ToInts();
-}
-
-Status StandardRotaryEmbedding(KernelContext& c) {
-  const Tensor& x = c.input(0);
-  RETURN_IF_ERROR(CheckInput(c, 0, "X", kFloat, Shape(x.rank() == 4 ? 4 : 3, kAnySize)));
-  const int64_t count = c.op().Int("num_heads", 0);
-  if (x.rank() == 3 && (count < 1 || x.dim(2) % count != 0))
-    return Invalid("a hidden size of ", x.dim(2), " does not split into ", count, " heads");
-  ASSIGN_OR_RETURN(Tensor y, c.Output(0, kFloat, x.shape()));
-  if (y.size() == 0) return OkStatus();
-  std::copy_n(x.data<float>(), x.size(), y.mutable_data<float>());
-  const Heads heads =
-      y.rank() == 4 ? Heads::Of(y) : Heads::OfColumns(y, 0, count, y.dim(2) / count);
-  const int64_t listed = c.op().Int("rotary_embedding_dim", 0);
-  const int64_t pairs = (listed > 0 ? listed : heads.size) / 2;
-  // With no position_ids the tables have a row for each token. Both broadcast over the tokens.
-  const Tensor& ids = c.input(3);
-  RETURN_IF_ERROR(CheckInput(c, 1, "cos_cache", kFloat,
-                             ids ? Shape{kAnySize, pairs} : Shape{kAnySize, kAnySize, pairs}));
-  RETURN_IF_ERROR(CheckInput(c, 2, "sin_cache", kFloat, c.input(1).shape()));
-  const Shape tokens = {heads.batch, heads.length};
-  const Shape given = ids ? ids.shape() : Shape{c.input(1).dim(0), c.input(1).dim(1)};
-  if (BroadcastShapes(given, tokens).value_or(Shape()) != tokens)
-    return Invalid("it has positions for ", ToString(given), " tokens, not ", ToString(tokens));
-  const Ints strides = BroadcastStrides(given, 2);
-  Ints positions(heads.batch * heads.length);
-  for (int64_t i = 0; i < positions.size(); ++i) {
-    const int64_t at = i / heads.length * strides[0] + i % heads.length * strides[1];
-    positions[i] = ids ? ids.data<int64_t>()[at] : at;
-  }
-  const Shape table = {ids ? c.input(1).dim(0) : given[0] * given[1], pairs};
-  return Rotation{c.input(1).Reshaped(table), c.input(2).Reshaped(table),
-                  c.op().Int("interleaved", 0) == 1}
-      .Apply(heads, positions);
-}
-
-Status RotaryEmbedding(KernelContext& c) {
-  const Op& op = c.op();
-  RETURN_IF_ERROR(CheckArity(c, 4, 1));
-  // Neither is_packed_batching nor scale changes the result of onnxruntime's kernel.
-  const Tensor& x = c.input(0);
-  RETURN_IF_ERROR(CheckInput(c, 0, "input", kFloat, Shape(x.rank() == 4 ? 4 : 3, kAnySize)));
-  ASSIGN_OR_RETURN(Rotation rotation, ReadRotation(c, 2, "interleaved"));
-  const int64_t turned = 2 * rotation.cos.dim(1);
-  const int64_t listed = op.Int("rotary_embedding_dim", 0);
-  const int64_t count = op.Int("num_heads", 0);
-  const int64_t size = x.rank() == 4 ? x.dim(3) : count > 0 ? x.dim(2) / count : turned;
-  const bool fits = turned == size || (listed > 0 && turned == listed);
-  if (size < 1 || x.dim(-1) % size != 0 || !fits)
-    return Invalid("cos_cache, ", ToString(rotation.cos), ", does not fit the heads of ",
-                   ToString(x));
-  if (listed > size) return Invalid("rotary_embedding_dim is more than the head size, ", size);
-  // Tables for whole heads are read as if their rows were only as long as the part that turns.
-  for (Tensor* table : {&rotation.cos, &rotation.sin}) {
-    if (listed > 0) *table = Tensor(kFloat, {table->dim(0), listed / 2}, table->data(), nullptr);
-  }
-  ASSIGN_OR_RETURN(Tensor y, c.Output(0, kFloat, x.shape()));
-  if (y.size() == 0) return OkStatus();
-  std::copy_n(x.data<float>(), x.size(), y.mutable_data<float>());
-  const Heads heads = y.rank() == 4 ? Heads::Of(y) : Heads::OfColumns(y, 0, y.dim(2) / size, size);
-  ASSIGN_OR_RETURN(const Ints positions, ReadPositions(c, 1, heads));
-  return rotation.Apply(heads, positions);
-}
 
 // The softmax of the scores and one more, `sink`, whose weight goes to no value.
 void SoftmaxWithSink(absl::Span<float> scores, float sink) {
@@ -118,13 +32,35 @@ class GroupQuery {
         qk_output_(op_.Int("qk_output", 0)),
         cap_(op_.Float("softcap", 0)) {}
 
+  Status CheckOptions() const {
+    RETURN_IF_ERROR(RefuseDoubles(c_));
+    constexpr std::string_view kKinds[] = {"NONE", "PER_TENSOR", "PER_CHANNEL"};
+    ASSIGN_OR_RETURN(const int of_keys, Choice(op_, "k_quant_type", "NONE", kKinds));
+    ASSIGN_OR_RETURN(const int of_values, Choice(op_, "v_quant_type", "NONE", kKinds));
+    if (of_keys != of_values) return Invalid("k_quant_type and v_quant_type must be the same");
+    if (of_keys != 0 && (!c_.input(kPastKey) || !IsInteger(c_.input(kPastKey).dtype())))
+      return Unsupported("a quantized cache needs a past of integers");
+    if (!causal_ && window_ >= 0) return Invalid("local_window_size needs causal = 1");
+    if (c_.num_outputs() > 3 && qk_output_ != kBeforeSoftmax && qk_output_ != kAfterSoftmax)
+      return Invalid("its output 'output_qk' needs a qk_output of 1 or 2");
+    if (evicts_ && c_.num_outputs() > 3)
+      return Unsupported("qk_output is not supported with sliding_window_cache");
+    return CheckArity(c_, kQueryLengths + 1, 4);
+  }
+
   Status Run() {
     RETURN_IF_ERROR(CheckOptions());
     RETURN_IF_ERROR(SplitHeads());
+    if (op_.String("k_quant_type", "NONE") != "NONE") {
+      ASSIGN_OR_RETURN(key_format_, CacheFormat::Of(c_, kKeyScale, k_));
+      ASSIGN_OR_RETURN(value_format_, CacheFormat::Of(c_, kValueScale, v_));
+    }
     RETURN_IF_ERROR(ReadLengths());
+    RETURN_IF_ERROR(Normalize(kQueryNorm, "q", q_));
+    RETURN_IF_ERROR(Normalize(kKeyNorm, "k", k_));
     if (op_.Int("do_rotary", 0) == 1) RETURN_IF_ERROR(Rotate());
-    ASSIGN_OR_RETURN(const Tensor keys, UpdateCache(1, c_.input(kPastKey), k_));
-    ASSIGN_OR_RETURN(const Tensor values, UpdateCache(2, c_.input(kPastValue), v_));
+    ASSIGN_OR_RETURN(const Tensor keys, UpdateCache(1, c_.input(kPastKey), k_, key_format_));
+    ASSIGN_OR_RETURN(const Tensor values, UpdateCache(2, c_.input(kPastValue), v_, value_format_));
     ASSIGN_OR_RETURN(bias_, ScoreBias::Of(c_, kBias, q_, total_));
     RETURN_IF_ERROR(CheckOptionalInput(c_, kSink, "head_sink", kFloat, {q_.count}));
     ASSIGN_OR_RETURN(const Tensor y,
@@ -173,23 +109,7 @@ class GroupQuery {
     int64_t added;    // how many new keys follow them
   };
 
-  Status CheckOptions() const {
-    if (op_.String("k_quant_type", "NONE") != "NONE" ||
-        op_.String("v_quant_type", "NONE") != "NONE" || c_.input(kKeyScale) ||
-        c_.input(kValueScale)) {
-      return Unsupported("a quantized cache is not supported");
-    }
-    if (c_.input(kQueryNorm) || c_.input(kKeyNorm))
-      return Unsupported("q_norm_weight and k_norm_weight are not supported");
-    if (!causal_ && window_ >= 0) return Invalid("local_window_size needs causal = 1");
-    if (c_.num_outputs() > 3 && qk_output_ != kBeforeSoftmax && qk_output_ != kAfterSoftmax)
-      return Invalid("its output 'output_qk' needs a qk_output of 1 or 2");
-    if (evicts_ && c_.num_outputs() > 3)
-      return Unsupported("qk_output is not supported with sliding_window_cache");
-    return CheckArity(c_, kQueryLengths + 1, 4);
-  }
-
-  // Queries and keys are copied, since a rotation changes them.
+  // The inputs are copied, since rotating and quantizing change them.
   Status SplitHeads() {
     RETURN_IF_ERROR(CheckInput(c_, kQuery, "query", kFloat, Shape(3, kAnySize)));
     ASSIGN_OR_RETURN(query_, c_.input(kQuery).Clone());
@@ -215,16 +135,17 @@ class GroupQuery {
     RETURN_IF_ERROR(CheckInput(c_, kValue, "value", kFloat, c_.input(kKey).shape()));
     ASSIGN_OR_RETURN(key_, c_.input(kKey).Clone());
     k_ = Heads::OfColumns(key_, 0, shared, size);
-    v_ = Heads::OfColumns(c_.input(kValue), 0, shared, size);
+    ASSIGN_OR_RETURN(value_, c_.input(kValue).Clone());
+    v_ = Heads::OfColumns(value_, 0, shared, size);
     return OkStatus();
   }
 
   Status ReadLengths() {
     const Tensor& past = c_.input(kPastKey);
     if (past || c_.input(kPastValue)) {
-      RETURN_IF_ERROR(
-          CheckInput(c_, kPastKey, "past_key", kFloat, {k_.batch, k_.count, kAnySize, k_.size}));
-      RETURN_IF_ERROR(CheckInput(c_, kPastValue, "past_value", kFloat, past.shape()));
+      RETURN_IF_ERROR(CheckInput(c_, kPastKey, "past_key", key_format_.dtype(),
+                                 {k_.batch, k_.count, kAnySize, key_format_.StoredSize(k_.size)}));
+      RETURN_IF_ERROR(CheckInput(c_, kPastValue, "past_value", past.dtype(), past.shape()));
     }
     RETURN_IF_ERROR(CheckType(c_, kLast, "seqlens_k", DType::kInt32));
     RETURN_IF_ERROR(CheckType(c_, kTotal, "total_sequence_length", DType::kInt32));
@@ -298,8 +219,24 @@ class GroupQuery {
     return positions;
   }
 
+  // Each head by its root mean square, if there is a weight.
+  Status Normalize(Input weight, std::string_view letter, const Heads& x) const {
+    if (!c_.input(weight)) return OkStatus();
+    RETURN_IF_ERROR(CheckInput(c_, weight, absl::StrCat(letter, "_norm_weight"), kFloat, {x.size}));
+    const float epsilon =
+        op_.Float(absl::StrCat(letter, "_norm_epsilon"), op_.Float("qk_norm_epsilon", 1e-6F));
+    const Scratch<float> copy(x.size);
+    for (int64_t i = 0; i < x.batch * x.count * x.length; ++i) {
+      float* head = x.at(i / x.length / x.count, i / x.length % x.count, i % x.length);
+      std::copy_n(head, x.size, copy.data());
+      simd::Normalize(copy.data(), head, x.size,
+                      {c_.input(weight).data<float>(), nullptr, epsilon, false});
+    }
+    return OkStatus();
+  }
+
   Status Rotate() const {
-    ASSIGN_OR_RETURN(const Rotation rotation, ReadRotation(c_, kCos, "rotary_interleaved"));
+    ASSIGN_OR_RETURN(const Rotation rotation, Rotation::Of(c_, kCos, "rotary_interleaved"));
     ASSIGN_OR_RETURN(const Ints positions, Positions());
     RETURN_IF_ERROR(rotation.Apply(q_, positions));
     return rotation.Apply(k_, positions);
@@ -307,9 +244,17 @@ class GroupQuery {
 
   // Makes the present, and gives all that the queries may read: what is in use of the past, then
   // the new tokens, then zeros. The two differ only if tokens are evicted.
-  StatusOr<Tensor> UpdateCache(int output, const Tensor& past, const Heads& fresh) const {
+  StatusOr<Tensor> UpdateCache(int output, const Tensor& stored_past, const Heads& fresh,
+                               const CacheFormat& format) const {
+    ASSIGN_OR_RETURN(Tensor stored, c_.Output(output, format.dtype(),
+                                              {fresh.batch, fresh.count, capacity_,
+                                               format.StoredSize(fresh.size)}));
+    ASSIGN_OR_RETURN(const Tensor past, stored_past ? format.LoadCodes(stored_past) : stored_past);
     ASSIGN_OR_RETURN(Tensor present,
-                     c_.Output(output, kFloat, {fresh.batch, fresh.count, capacity_, fresh.size}));
+                     format.is_quantized()
+                         ? Temporary(kFloat, {fresh.batch, fresh.count, capacity_, fresh.size})
+                         : stored);
+    format.Encode(fresh);
     std::fill_n(present.mutable_data<float>(), present.size(), 0);
     ASSIGN_OR_RETURN(Tensor all, evicts_ ? Temporary(kFloat, {fresh.batch, fresh.count,
                                                               stored_ + fresh.length, fresh.size})
@@ -323,6 +268,8 @@ class GroupQuery {
       CopyTokens(Heads::Of(all).After(first - entry.evicted), b, entry.end - first,
                  Heads::Of(present), 0);
     }
+    if (format.is_quantized()) RETURN_IF_ERROR(format.StoreCodes(present, stored));
+    format.Decode(Heads::Of(all));
     return all;
   }
 
@@ -366,6 +313,9 @@ class GroupQuery {
   float cap_;
   Tensor query_;
   Tensor key_;
+  Tensor value_;
+  CacheFormat key_format_;
+  CacheFormat value_format_;
   Heads q_;
   Heads k_;
   Heads v_;
@@ -379,14 +329,14 @@ class GroupQuery {
 
 Status GroupQueryAttention(KernelContext& c) { return GroupQuery(c).Run(); }
 
+Status CheckGroupQuery(KernelContext& c) { return GroupQuery(c).CheckOptions(); }
+
 constexpr Kernel kKernels[] = {
-    {"RotaryEmbedding", 23, StandardRotaryEmbedding},
-    {"com.microsoft.GroupQueryAttention", 1, GroupQueryAttention},
-    {"com.microsoft.RotaryEmbedding", 1, RotaryEmbedding},
+    Kernel{"com.microsoft.GroupQueryAttention", 1, GroupQueryAttention}.Checking(CheckGroupQuery),
 };
 
 }  // namespace
 
-absl::Span<const Kernel> RotaryAttentionKernels() { return kKernels; }
+absl::Span<const Kernel> MicrosoftGroupQueryKernels() { return kKernels; }
 
 }  // namespace tenon::core
