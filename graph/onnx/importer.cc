@@ -17,6 +17,9 @@ using onnx::AttributeProto;
 using Opsets = std::vector<std::pair<std::string, int>>;
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
+// ONNX adds a few opsets a year. Further ahead, nothing can be taken for granted.
+constexpr int kMaxOpsetsAhead = 20;
+
 // Of two imports of one domain the last counts, as in onnxruntime and in ONNX's checker.
 template <class Imports>
 StatusOr<Opsets> ReadOpsets(const Imports& imports) {
@@ -29,6 +32,10 @@ StatusOr<Opsets> ReadOpsets(const Imports& imports) {
     const bool standard = Domain(import.domain()).empty();
     if (standard && version < 1)
       return Invalid("it uses opset ", version, ", which does not exist");
+    if (standard && version > kLastOpset + kMaxOpsetsAhead) {
+      return Unsupported("it uses opset ", version, ", which is too far past ", kLastOpset,
+                         ", the last that tenon knows");
+    }
     opsets.emplace_back(Domain(import.domain()), std::clamp<int64_t>(version, 0, INT32_MAX));
   }
   return opsets;

@@ -39,6 +39,7 @@ TEST(ModelIoTest, NamesWhatIsWrongWithAGraph) {
   EXPECT_THAT(load("y = Add (x)"), FailsWith("its number of inputs is 1, and must be 2"));
   EXPECT_THAT(load("y = Gelu (x)"), FailsWith("Gelu does not exist in opset 18"));
   EXPECT_THAT(load("y = Add (x, x)", 6), FailsWith("too old"));
+  EXPECT_THAT(load("y = Neg (x)", 99), FailsWith("opset 99, which is too far past"));
   EXPECT_THAT(load("y = Neg (x)", 0), FailsWith("opset 0, which does not exist"));
 }
 
