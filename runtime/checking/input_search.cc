@@ -24,6 +24,9 @@ constexpr int64_t kLeastMaxTrips = 1024;
 constexpr uint32_t kSmallTries = 48;
 // A model may need large ones in a branch, where its requirements do not show.
 constexpr int64_t kLargeSizes[] = {16, 32, 64, 128, 256, 512, 1024, 16000};
+// A detector may find something in one random image of twenty, and nothing in tiny ones.
+constexpr int kMaxSmallEmptyRuns = 6;
+constexpr uint32_t kRareResultTries = 96;
 
 const NamedDatum* Find(const std::vector<NamedDatum>& inputs, const Value& input) {
   const auto found = std::ranges::find(inputs, input.name(), &NamedDatum::name);
@@ -136,7 +139,8 @@ StatusOr<std::vector<NamedDatum>> InputSearch::Draw(const TestCase& test) {
 RunOptions InputSearch::Limits(int64_t slack) { return meter_.Start(slack * max_trips_); }
 
 bool InputSearch::is_over() const {
-  return is_stopped_ || runs_ >= options_.max_runs || meter_.work() > kMaxWork;
+  const int64_t budget = runs_ == 0 && empty_runs_ > 0 ? 3 * kMaxWork : kMaxWork;
+  return is_stopped_ || runs_ >= options_.max_runs || meter_.work() > budget;
 }
 
 bool InputSearch::Try(const TestCase& test, Attempt attempt) {
@@ -156,6 +160,7 @@ bool InputSearch::Try(const TestCase& test, Attempt attempt) {
   }
   failure_.Update(status);
   runs_ += status.ok() ? 1 : 0;
+  empty_runs_ += absl::IsFailedPrecondition(status) ? 1 : 0;
   return status.ok();
 }
 
@@ -168,8 +173,10 @@ std::optional<TestCase> InputSearch::FindOrdinary(DataKind kind, Attempt attempt
     ladder.push_back({size, 0});
   // Integers that are neither switches nor indices may be counts, lengths or offsets.
   const DataKind integers[] = {kind, kind, kind, DataKind::kZeros, kind, DataKind::kSmall};
+  const int earlier_empty_runs = empty_runs_;
   for (uint32_t i = 0; i < ladder.size(); ++i) {
     const bool is_small = ladder[i].spread > 0;
+    if (is_small && empty_runs_ - earlier_empty_runs >= kMaxSmallEmptyRuns) continue;
     TestCase test{{kind, is_small ? integers[i % std::size(integers)] : kind, 2 * i}, ladder[i]};
     if (!Try(test, attempt)) continue;
     test.sizes.fixed = latest_sizes_;
@@ -211,9 +218,18 @@ void InputSearch::Explore(Attempt attempt) {
   }
 }
 
+void InputSearch::SeekRareResult(Attempt attempt) {
+  using enum DataKind;
+  constexpr DataKind kKinds[] = {kPositive, kWide, kTies, kHalves};
+  constexpr int64_t kSizes[] = {64, 128, 256};
+  for (uint32_t i = 0; i < kRareResultTries && runs_ == 0; ++i)
+    Try({{kKinds[i % std::size(kKinds)], kPlain, i}, {kSizes[i % std::size(kSizes)], 0}}, attempt);
+}
+
 Status InputSearch::Run(Attempt attempt) {
   if (options_.only.empty()) {
     Explore(attempt);
+    if (empty_runs_ > 0) SeekRareResult(attempt);
   } else {
     max_trips_ = kLeastMaxTrips;
     for (const TestCase& test : options_.only) Try(test, attempt);

@@ -32,7 +32,8 @@ class InputSearch {
   };
 
   // Runs the model on the inputs, with options from Limits(). An error means that they are no use,
-  // but one of kInternal ends the search. `data` describes the elements.
+  // but one of kInternal ends the search, and kFailedPrecondition means that the model ran and
+  // gave nothing to compare. `data` describes the elements.
   using Attempt = absl::FunctionRef<Status(const std::vector<NamedDatum>&, std::string_view data)>;
 
   // `hints` must include the model's.
@@ -57,6 +58,7 @@ class InputSearch {
   bool Try(const TestCase& test, Attempt attempt);
   std::optional<TestCase> FindOrdinary(DataKind kind, Attempt attempt);
   void Explore(Attempt attempt);
+  void SeekRareResult(Attempt attempt);
   bool is_over() const;
 
   const Inference& inference_;
@@ -72,6 +74,7 @@ class InputSearch {
   WorkMeter meter_;
   int64_t max_trips_;
   size_t runs_ = 0;
+  int empty_runs_ = 0;
   bool is_stopped_ = false;
   Status failure_;
 };

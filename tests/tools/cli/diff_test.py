@@ -136,6 +136,15 @@ def test_testing_nothing_is_not_agreement(tenon, graph, reason):
     assert reason in tenon("diff", *two_models(tenon, graph, graph), status=3).stderr
 
 
+def test_finds_inputs_on_which_a_detector_fires(tenon):
+    """It needs exactly 34 bright pixels."""
+    graph = """g (float[H] x) => (int64[1, ?] y) <float half = {0.5}, float square = {1156}> {
+      bright = Greater (x, half)  ones = Cast <to = 1> (bright)  count = ReduceSum (ones)
+      squared = Mul (count, count)  found = Equal (squared, square)  y = NonZero (found)
+    }"""
+    assert "agree" in tenon("diff", *two_models(tenon, graph, graph)).stdout
+
+
 def test_random_runs_find_inputs_that_fit(tenon):
     model = tenon.model("""g (float[past] cache, float[seq] new, float["past + seq"] mask)
         => (float[?] y) { all = Concat <axis = 0> (cache, new)
