@@ -43,7 +43,7 @@ mypy tools runtime/python/tenon examples
 python tools/scripts/check_layers.py
 if [[ -n $files ]]; then
   # clang-tidy is three times as fast with precompiled headers, and can read only Clang's.
-  [[ -f build/lint/build.ninja ]] || cmake --preset lint --log-level=WARNING >&2
+  cmake --preset lint --log-level=WARNING >&2
   ninja -C build/lint -t targets all | sed -n 's/^\([^/].*\.pch\):.*/\1/p' |
     xargs ninja -C build/lint -j "$jobs" --quiet
   for file in $files; do translation_unit "$file"; done | sort -u |
