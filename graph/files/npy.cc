@@ -103,7 +103,7 @@ StatusOr<Tensor> ParseStrings(const Header& header, std::string_view data) {
     }
     text.erase(text.find_last_not_of('\0') + 1);
   }
-  const Tensor stored = Tensor::OfStrings(header.shape, strings);
+  Tensor stored = Tensor::OfStrings(header.shape, strings);
   if (!header.column_major) return stored;
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(DType::kString, header.shape));
   CopyColumnMajor(stored.bytes(), tensor);

@@ -259,7 +259,7 @@ class Importer {
     proto.clear_domain();
     proto.clear_attribute();
     if (proto.ByteSizeLong() > 0) editor_.SetName(node, node.name(), proto.SerializeAsString());
-    const Status signature = CheckSignature(node);
+    Status signature = CheckSignature(node);
     if (signature.ok()) return signature;
     const Op& op = node.op();
     if (op.opset() <= LastOpset(op.domain()) || HasTrait(op, Trait::kBuiltIn))

@@ -38,7 +38,8 @@ void Average(const Ints& positions, const Tensor& updates, Tensor& y) {
     T* out = y.mutable_data<T>() + positions[order[first]] * block;
     const auto count = static_cast<int64_t>(end - first + 1);
     for (int64_t k = 0; k < block; ++k) {
-      std::conditional_t<std::is_integral_v<T>, __int128_t, long double> sum = out[k];
+      std::conditional_t<std::is_integral_v<T>, __int128_t, long double> sum = 0;
+      sum += out[k];
       for (size_t i = first; i < end; ++i) sum += updates.data<T>()[order[i] * block + k];
       if (std::is_integral_v<T> && sum < 0) sum -= count - 1;
       out[k] = static_cast<T>(sum / count);

@@ -7,8 +7,6 @@ import oracle
 import pytest
 from onnx import helper, numpy_helper
 
-import tenon
-
 f16, f32, f64 = np.float16, np.float32, np.float64
 i8, u8, i32 = np.int8, np.uint8, np.int32
 BYTES = pytest.mark.parametrize("dtype", [u8, i8])

@@ -13,7 +13,8 @@ bool ContinuesCharacter(char byte) { return (byte & 0xC0) == 0x80; }
 
 // Where the character at `at` ends. Past the text, one more.
 size_t EndOfCharacter(Text text, size_t at) {
-  while (++at < text.size() && ContinuesCharacter(text[at])) continue;
+  ++at;
+  while (at < text.size() && ContinuesCharacter(text[at])) ++at;
   return at;
 }
 

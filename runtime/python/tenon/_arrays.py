@@ -99,7 +99,7 @@ def _to_tensor(value: object, declared: int) -> _native.Tensor:
 
 def _to_map(value: object, declared: _native.Type) -> _native.Map:
     """As in onnxruntime, a list of one dict may stand for the dict."""
-    maps = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    maps: list[Any] = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
     if not all(isinstance(item, Mapping) for item in maps):
         raise InvalidArgument("it must be a dict, or a list of dicts")
     if any(item.keys() != maps[0].keys() for item in maps):
@@ -127,7 +127,7 @@ def _to_array(tensor: _native.Tensor) -> Array:
     code, shape = tensor.dtype, tensor.shape
     if code == _STRING:
         return np.array(tensor.strings(), dtype=object).reshape(shape)
-    return np.ndarray(shape, _dtype_of(code), tensor)
+    return np.ndarray(shape, _dtype_of(code), tensor)  # type: ignore[arg-type]  # it is a buffer
 
 
 def _from_map(native: _native.Map) -> dict[Any, Any] | list[dict[Any, Any]]:
