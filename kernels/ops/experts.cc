@@ -196,7 +196,7 @@ StatusOr<Activation> ReadActivation(const Op& op) {
   return kActivations[choice];
 }
 
-// What is refused here, onnxruntime has only for GPUs or in a private layout.
+// What is refused here, onnxruntime refuses on a CPU too, or takes for plain integers.
 Status CheckMixture(KernelContext& c) {
   const Op& op = c.op();
   RETURN_IF_ERROR(RefuseDoubles(c));
