@@ -10,7 +10,9 @@ source "$(dirname "$0")/sanitized_tree.sh"
 
 address() {
   build_tree asan tenon tenon_tests
-  ctest --test-dir "$root/build/asan" -j "$jobs" --output-on-failure -E 'runtime/python|differential' "$@"
+  # That test makes the same trip millions of times, which takes minutes here.
+  PYTEST_ADDOPTS="-k 'not test_stops_an_endless_loop'" \
+    ctest --test-dir "$root/build/asan" -j "$jobs" --output-on-failure -E 'runtime/python|differential' "$@"
 }
 
 thread() {

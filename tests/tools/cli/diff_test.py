@@ -129,7 +129,6 @@ ENDLESS = """g (float x) => (float y) <bool yes = {1}> {
     [
         ("g (float[N] x) => (y) { a = Exp (x)  n = Neg (a)  s = Log (n)  y = Sub (s, s) }", "NaN"),
         ("g (float[N] x) => (float[N] y) { y = acme.Mystery (x) }", "no kernel"),
-        (ENDLESS, "it was stopped after"),
     ],
 )
 def test_testing_nothing_is_not_agreement(tenon, graph, reason):
@@ -150,6 +149,11 @@ def test_random_runs_find_inputs_that_fit(tenon):
         => (float[?] y) { all = Concat <axis = 0> (cache, new)
                           y = Concat <axis = 0> (all, mask) }""")
     assert tenon.json("run", model, "--random")["outputs"] == {"y": "float[4]"}
+
+
+def test_stops_an_endless_loop(tenon):
+    result = tenon("diff", *two_models(tenon, ENDLESS, ENDLESS), status=3)
+    assert "it was stopped after" in result.stderr
     assert "stopped after" in tenon("run", tenon.model(ENDLESS), "--random", status=1).stderr
 
 
