@@ -50,6 +50,9 @@ function(tenon_library name)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC tenon_base)
   target_precompile_headers(${name} PRIVATE ${TENON_COMMON_HEADERS})
+  # Most code is no hot loop. These spare it padding, and let the linker drop and merge functions.
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-ffunction-sections
+    -fno-reorder-blocks-and-partition -falign-functions=1 -falign-jumps=1>)
   if(small_sources)
     # A precompiled header serves only one level of optimization.
     add_library(${name}_small OBJECT ${small_sources})
