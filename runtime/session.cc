@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "absl/algorithm/container.h"
-#include "graph/base/name_lookup.h"
 #include "inference/engine/override_inputs.h"
 #include "runtime/checking/checked_pipeline.h"
 #include "runtime/checking/subject.h"
@@ -20,16 +19,30 @@ namespace {
 using Indices = absl::InlinedVector<int, 64>;
 
 // The indices of the named outputs, or of all if none is named.
-StatusOr<Indices> SelectOutputs(const std::vector<Session::Port>& outputs,
-                                const std::vector<std::string>& names) {
+StatusOr<Indices> SelectOutputs(const NameIndex& outputs, const std::vector<std::string>& names) {
   Indices indices(names.empty() ? outputs.size() : 0);
   std::iota(indices.begin(), indices.end(), 0);
   for (const std::string& name : names) {
-    ASSIGN_OR_RETURN(const Session::Port* port,
-                     FindByName("output", name, outputs, &Session::Port::name));
-    indices.push_back(static_cast<int>(port - outputs.data()));
+    ASSIGN_OR_RETURN(indices.emplace_back(), outputs.Find(name));
   }
   return indices;
+}
+
+StatusOr<std::vector<ResultBuffer>> ResolveBuffers(const NameIndex& outputs, const Indices& wanted,
+                                                   const std::vector<OutputBuffer>& buffers) {
+  std::vector<ResultBuffer> resolved;
+  if (buffers.empty()) return resolved;
+  std::vector<bool> may_have_one(outputs.size());
+  for (const int index : wanted) may_have_one[index] = true;
+  for (const auto& [name, memory] : buffers) {
+    ASSIGN_OR_RETURN(const int index, outputs.Find(name));
+    if (!may_have_one[index])
+      return Invalid("the output '", name, "' has two buffers, or has one and is not asked for");
+    may_have_one[index] = false;
+    resolved.push_back({index, memory, name});
+  }
+  RETURN_IF_ERROR(CheckBuffers(resolved));
+  return resolved;
 }
 
 // Whether BindInputs lets inputs pass that break what the model declares.
@@ -53,26 +66,27 @@ class Session::Runner {
   Runner(StatusOr<Program> program, ThreadPool& pool) : program_(std::move(program)), pool_(pool) {}
 
   StatusOr<DatumList> Run(BoundInputs inputs, absl::Span<const int> wanted,
-                          const RunOptions& options) {
+                          absl::Span<const ResultBuffer> buffers, const RunOptions& options) {
     RETURN_IF_ERROR(program_.status());
-    std::unique_ptr<Executor> executor = Acquire();
+    ASSIGN_OR_RETURN(std::unique_ptr<Executor> executor, Acquire());
     StatusOr<DatumList> results =
-        executor->Run(std::move(inputs.data), std::move(inputs.sizes), wanted, options);
+        executor->Run(std::move(inputs.data), std::move(inputs.sizes), wanted, buffers, options);
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(executor));
     return results;
   }
 
  private:
-  std::unique_ptr<Executor> Acquire() {
+  StatusOr<std::unique_ptr<Executor>> Acquire() {
     const std::scoped_lock lock(mutex_);
+    RETURN_IF_ERROR(program_->RestoreWeights());
     if (idle_.empty()) return std::make_unique<Executor>(*program_, pool_);
     std::unique_ptr<Executor> executor = std::move(idle_.back());
     idle_.pop_back();
     return executor;
   }
 
-  const StatusOr<Program> program_;
+  StatusOr<Program> program_;
   ThreadPool& pool_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Executor>> idle_;
@@ -117,19 +131,21 @@ Status Session::Prepare(const SessionOptions& options) {
   }
   for (int i = 0; i < graph.num_results(); ++i) {
     outputs_.push_back({graph.notes().outputs[i].name, ToType(inference_->fact(graph.result(i)))});
+    output_index_.Add(graph.notes().outputs[i].name);
   }
   return OkStatus();
 }
 
 StatusOr<std::vector<NamedDatum>> Session::Run(absl::Span<const NamedDatum> inputs,
                                                const RunOptions& options) const {
-  ASSIGN_OR_RETURN(const Indices wanted, SelectOutputs(outputs_, options.outputs));
+  ASSIGN_OR_RETURN(const Indices wanted, SelectOutputs(output_index_, options.outputs));
+  ASSIGN_OR_RETURN(const auto buffers, ResolveBuffers(output_index_, wanted, options.buffers));
   ASSIGN_OR_RETURN(BoundInputs bound,
                    BindInputs(inputs, model_->graph(), inference_->constraints()));
   Runner& runner = bound.facts_hold ? *optimized_ : *unoptimized_;
   const std::string conflict = bound.conflict;
   ASSIGN_OR_RETURN(DatumList results,
-                   WithNote(runner.Run(std::move(bound), wanted, options), conflict));
+                   WithNote(runner.Run(std::move(bound), wanted, buffers, options), conflict));
   std::vector<NamedDatum> outputs;
   outputs.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i)

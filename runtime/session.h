@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "graph/base/name_index.h"
 #include "graph/ir/input_overrides.h"
 #include "graph/onnx/model_io.h"
 #include "inference/engine/infer_shapes.h"
@@ -69,6 +70,7 @@ class Session {
   PipelineReport report_;
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
+  NameIndex output_index_{"output"};
   std::unique_ptr<ThreadPool> pool_;
   std::unique_ptr<Runner> optimized_;
   std::unique_ptr<Runner> unoptimized_;  // for the inputs of which the facts do not hold

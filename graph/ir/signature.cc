@@ -96,7 +96,7 @@ Status CheckSubgraphs(const Node& node) {
 // Their rules check the rest.
 Status CheckOwnOperator(const Node& node) {
   if (!node.input(0)) return Invalid("its first input is missing");
-  return CheckCount("outputs", node.num_outputs(), 1, 1);
+  return CheckCount("outputs", node.num_outputs(), 1, node.Is("tenon.Attention") ? 3 : 1);
 }
 
 }  // namespace

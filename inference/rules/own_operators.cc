@@ -17,7 +17,7 @@ Status StartProduct(RuleContext& c) {
   return OkStatus();
 }
 
-// The residual has the shape of the output, and the biases its last dim.
+// The residual and the gate have the shape of the output, and the biases its last dim.
 Status EndProduct(RuleContext& c) {
   if (c.output(0).rank() < 1) return OkStatus();
   Dims shape = *c.output(0).shape;
@@ -26,10 +26,11 @@ Status EndProduct(RuleContext& c) {
       shape.back() =
           c.Merge(shape.back(), c.ShapeOfRank(i, 1)[0], "the lengths of a row and of its bias");
   }
-  if (c.Has(ProductInput::kResidual)) {
-    const Dims residual = c.ShapeOfRank(ProductInput::kResidual, c.output(0).rank());
+  for (const int input : {ProductInput::kResidual, ProductInput::kGate}) {
+    if (!c.Has(input)) continue;
+    const Dims other = c.ShapeOfRank(input, c.output(0).rank());
     for (size_t i = 0; i < shape.size(); ++i)
-      c.Merge(shape[i], residual[i], "the dims of the product and of the residual");
+      c.Merge(shape[i], other[i], "the dims of the product and of its residual or gate");
   }
   return c.SetShape(shape);
 }
@@ -69,6 +70,12 @@ Status Pool(RuleContext& c) {
   return ShapeWithChannelsLast(c, c.op().type(), {&c.input(0)});
 }
 
+Status RoiAlign(RuleContext& c) {
+  if (!c.Has(1) || !c.Has(2)) return Invalid("it needs regions and their batch indices");
+  c.output(0) = Fact::OfTensor(DType::kFloat);
+  return ShapeWithChannelsLast(c, "RoiAlign", {&c.input(0), &c.input(1), &c.input(2)});
+}
+
 Status Attention(RuleContext& c) {
   const Ints tokens_first = c.op().IntList("tokens_first");
   const auto heads = [&](int i) {
@@ -78,17 +85,28 @@ Status Attention(RuleContext& c) {
   };
   const Dims q = heads(AttentionInput::kQ);
   c.output(0) = Fact::OfTensor(DType::kFloat, Dims{q[0], q[2], q[1], heads(AttentionInput::kV)[3]});
+  for (int i = 1; i < std::min(c.num_outputs(), 3); ++i) {
+    if (!c.Has(AttentionInput::kPastK + i - 1)) return Invalid("its output ", i, " needs a past");
+    const Dims fresh = heads(AttentionInput::kK + i - 1);
+    Dims present = c.ShapeOfRank(AttentionInput::kPastK + i - 1, 4);
+    for (const int axis : {0, 1, 3})
+      present[axis] =
+          c.Merge(present[axis], fresh[axis], "the dims of the past and of the new tokens");
+    present[2] = present[2] + fresh[2];
+    c.output(i) = Fact::OfTensor(DType::kFloat, present);
+  }
   return OkStatus();
 }
 
 constexpr Rule kRules[] = {
-    {"tenon.Activation", 1, Activate, Rule::kNothing},
+    {"tenon.Activation tenon.Rotary", 1, Activate, Rule::kNothing},
     {"tenon.Attention", 1, Attention, Rule::kNothing},
     {"tenon.AveragePool tenon.GlobalAveragePool tenon.MaxPool", 1, Pool, Rule::kNothing},
     {"tenon.ChannelsFirst", 1, Rearrange<ChannelsFirst<Dims>>, Rule::kNothing},
     {"tenon.ChannelsLast", 1, Rearrange<ChannelsLast<Dims>>, Rule::kNothing},
     {"tenon.Conv", 1, Conv, Rule::kNothing},
     {"tenon.Linear", 1, Linear, Rule::kNothing},
+    {"tenon.RoiAlign", 1, RoiAlign, Rule::kNothing},
 };
 
 }  // namespace

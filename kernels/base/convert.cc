@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "kernels/base/dispatch.h"
 #include "kernels/base/tiny_types.h"
+#include "kernels/simd/conversion.h"
 
 template <>
 inline constexpr tenon::DType tenon::kDTypeOf<Eigen::half> = DType::kFloat16;
@@ -94,6 +95,14 @@ Status ConvertInto(const Tensor& from, Tensor& to) {
   if (IsTiny(from.dtype())) {
     ASSIGN_OR_RETURN(const Tensor floats, DecodeTiny(from));
     return ConvertInto(floats, to);
+  }
+  if (from.dtype() == DType::kFloat16 && to.dtype() == DType::kFloat) {
+    simd::Widen(from.data(), to.mutable_data<float>(), from.size());
+    return OkStatus();
+  }
+  if (from.dtype() == DType::kFloat && to.dtype() == DType::kFloat16) {
+    simd::Narrow(from.data<float>(), to.mutable_data(), from.size());
+    return OkStatus();
   }
   return Dispatch(Convertible(), from.dtype(), [&]<class From>() {
     return Dispatch(Convertible(), to.dtype(), [&]<class To>() {

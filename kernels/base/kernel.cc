@@ -7,6 +7,7 @@
 #include "graph/base/limits.h"
 #include "graph/tensor/tensor_limit.h"
 #include "kernels/base/convert.h"
+#include "kernels/base/tensor_pool.h"
 
 namespace tenon::core {
 namespace {
@@ -92,18 +93,19 @@ const Tensor& KernelContext::input(int i) const {
 }
 
 StatusOr<Tensor> KernelContext::Output(int i, DType dtype, Shape shape) {
+  ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(dtype, shape));
+  const Reservation reserved =
+      i < call_.reservations.size() ? call_.reservations[i] : Reservation();
+  if (reserved.is_exact && reserved.bytes >= 0 && bytes != reserved.bytes) {
+    return absl::InternalError(absl::StrCat("output ", i, " is ", dtype, ToString(shape), ", but ",
+                                            reserved.bytes, " bytes were planned for it"));
+  }
   Tensor tensor;
-  if (i < call_.reservations.size() && call_.reservations[i].bytes >= 0) {
-    const Reservation& reserved = call_.reservations[i];
-    ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(dtype, shape));
-    if (bytes != reserved.bytes) {
-      return absl::InternalError(absl::StrCat("output ", i, " is ", dtype, ToString(shape),
-                                              ", but ", reserved.bytes,
-                                              " bytes were planned for it"));
-    }
+  if (bytes <= reserved.bytes && dtype != DType::kString) {
     tensor = Tensor(dtype, std::move(shape), reserved.data, nullptr);
   } else {
-    ASSIGN_OR_RETURN(tensor, Tensor::Allocate(dtype, std::move(shape)));
+    ASSIGN_OR_RETURN(tensor, call_.tensors ? call_.tensors->Allocate(dtype, std::move(shape))
+                                           : Tensor::Allocate(dtype, std::move(shape)));
   }
   if (i < num_outputs()) call_.outputs[i] = tensor;
   return tensor;
@@ -151,7 +153,7 @@ Status RunKernel(const Kernel& kernel, const KernelCall& call) {
         RETURN_IF_ERROR(ByteSize(tensor->dtype(), tensor->shape()).status());
     }
     if (const auto* sequence = std::get_if<Sequence>(&output);
-        sequence && sequence->dtype != DType::kString)
+        sequence && (sequence->dtype != DType::kString || kernel.reuse.count > 0))
       continue;
     for (Tensor& tensor : TensorsOf(output)) RETURN_IF_ERROR(OwnStrings(tensor));
   }

@@ -15,16 +15,21 @@
 
 namespace tenon::core {
 
+class TensorPool;
+
 // Memory that was set aside for an output.
 struct Reservation {
   std::byte* data = nullptr;
-  int64_t bytes = -1;  // -1: none, allocate
+  int64_t bytes = -1;    // -1: none, allocate
+  bool is_exact = true;  // otherwise it serves any output that fits
 };
 
 // Work that a kernel can do once for all runs, such as packing its weights.
 struct Preparation {
   // Gives what KernelContext::state will, or nothing if the inputs are invalid. The state outlives
-  // the operator, and must not refer to it. A Status is the reason to refuse the node.
+  // the operator, and must not refer to it. A Status is the reason to refuse the node. It is null
+  // for a kernel that only gains from a state that another node makes anyway, as a Gather does from
+  // the packed table of a tied output layer.
   std::function<std::any()> make;
   // The inputs that the state is made from. Once it exists, the kernel does not read the elements
   // of those in `unread`.
@@ -32,6 +37,10 @@ struct Preparation {
   Ints unread;
   // Nodes with equal sources and equal keys share one state, whatever their operators.
   std::string key;
+  // Whether the key says all that matters of their shapes.
+  bool ignores_shapes = false;
+  // If set, gives the first source back from the state.
+  std::function<StatusOr<Tensor>(const std::any&)> restore;
 };
 
 // The inputs of a node that is being prepared.
@@ -63,6 +72,8 @@ struct KernelCall {
   const std::any* state = nullptr;             // from the kernel's Preparation
   std::atomic<uint64_t>* draws = nullptr;      // of a random operator: how often its node has drawn
   std::optional<uint32_t> seed;                // of a random operator, in place of its own
+  TensorPool* tensors = nullptr;               // for the outputs that have no reservation
+  Datum* expiring = nullptr;                   // the first input, if the kernel may take it
 };
 
 // Operands have the types that the operator's schema allows, if it has one. Nothing is promised of
@@ -78,6 +89,11 @@ class KernelContext {
   // No tensor where the input is omitted.
   const Tensor& input(int i) const;
   const Datum& datum(int i) const;
+  // The first input, which is not copied if nothing reads it later. See Kernel::Reuse.
+  Datum TakeFirst() {
+    if (call_.expiring) return std::move(*call_.expiring);
+    return datum(0);
+  }
   // An argument that is the attribute `name` in old opsets and input `i` in new ones.
   Tensor Param(std::string_view name, int i) const {
     return input(i) ? input(i) : op().AsTensor(name);
@@ -113,8 +129,20 @@ struct Kernel {
     kRaw,       // sees every type as it is
   };
 
+  // So many outputs, from `output` on, extend the inputs from `input` on, as a present does its
+  // past. If nothing else reads such an input, its output may be reserved in the very same memory.
+  // A sequence may be taken instead, and the kernel sees to it that new items own their elements.
+  struct Reuse {
+    int output = 0;
+    int input = 0;
+    int count = 0;
+  };
+
   constexpr Kernel Checking(Status (*function)(KernelContext&)) const {
-    return {ops, since, run, access, prepare, function};
+    return {ops, since, run, access, prepare, function, reuse};
+  }
+  constexpr Kernel Reusing(int output, int input, int count = 1) const {
+    return {ops, since, run, access, prepare, check, {output, input, count}};
   }
 
   std::string_view ops;  // see OpTable
@@ -127,6 +155,7 @@ struct Kernel {
   // Gives the errors of `run` that depend only on the attributes, and on which inputs and outputs
   // there are and their types, so that a session can refuse the node before any run.
   Status (*check)(KernelContext&) = nullptr;
+  Reuse reuse = {0, 0, 0};
 };
 
 // Null if there is none.

@@ -12,8 +12,27 @@ namespace tenon::core {
 
 using Bytes = std::shared_ptr<std::byte>;
 
+// While it lives, the weights that its thread allocates lie one after the other on huge pages.
+// Each is too small for those, and on small pages it is slower both to fill and to stream.
+class WeightArena {
+ public:
+  WeightArena();
+  WeightArena(const WeightArena&) = delete;
+  WeightArena& operator=(const WeightArena&) = delete;
+  ~WeightArena();
+
+  Bytes Allocate(int64_t bytes);
+
+ private:
+  WeightArena* outer_;
+  Bytes block_;
+  int64_t size_ = 0;
+  int64_t used_ = 0;
+  int64_t total_ = 0;
+};
+
 // Room for `count` elements of `width` bytes, aligned for vectors. Both throw std::bad_alloc.
-Bytes AllocateAligned(int64_t count, int64_t width);
+Bytes AllocateWeights(int64_t count, int64_t width);
 // From blocks that the calling thread keeps and grows, so that a warm run allocates none. It must
 // be let go before the kernel returns.
 Bytes Borrow(int64_t count, int64_t width);

@@ -21,6 +21,8 @@ constexpr int kChunksPerThread = 4;
 // Longer than the serial stretches of a run, and short against a pause between runs.
 constexpr std::chrono::microseconds kSpinTime(500);
 
+constexpr size_t kCacheLine = 64;
+
 thread_local bool inside_loop = false;
 
 // Waits a moment. Now and then it yields, in case the awaited thread needs this core.
@@ -35,9 +37,9 @@ void Relax(int turn) {
 
 class ThreadPool::Workers {
  public:
-  explicit Workers(int count) {
+  explicit Workers(int count) : shares_(count + 1) {
     try {
-      while (std::ssize(threads_) < count) threads_.emplace_back([this] { Serve(); });
+      for (int i = 1; i <= count; ++i) threads_.emplace_back([this, i] { Serve(i); });
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
     }
   }
@@ -54,10 +56,11 @@ class ThreadPool::Workers {
   bool TryRun(const Body& body, int64_t count, int64_t chunks) {
     if (taken_.exchange(true)) return false;
     loop_ = {&body, count, chunks};
-    unfinished_ = chunks;
-    unclaimed_ = chunks;
+    unfinished_.store(chunks, std::memory_order_relaxed);
+    for (size_t i = 0; i < shares_.size(); ++i)
+      shares_[i].unclaimed.store(FirstChunk(i + 1) - FirstChunk(i), std::memory_order_release);
     Announce();
-    Work();
+    Work(0);
     for (int turn = 1; unfinished_ > 0; ++turn) Relax(turn);
     const std::exception_ptr failure = std::exchange(failure_, nullptr);
     failed_ = false;
@@ -72,8 +75,8 @@ class ThreadPool::Workers {
     if (sleepers_ > 0) round_.notify_all();
   }
 
-  void Serve() {
-    for (uint32_t seen = round_; !stopping_; seen = AwaitRoundAfter(seen)) Work();
+  void Serve(size_t thread) {
+    for (uint32_t seen = round_; !stopping_; seen = AwaitRoundAfter(seen)) Work(thread);
   }
 
   uint32_t AwaitRoundAfter(uint32_t seen) {
@@ -88,22 +91,40 @@ class ThreadPool::Workers {
     return round_;
   }
 
-  // A loop cannot end while one of its chunks is claimed, so only then is `loop_` safe to read.
-  void Work() {
+  int64_t FirstChunk(size_t share) const {
+    const int64_t shares = std::ssize(shares_);
+    return (loop_.chunks * static_cast<int64_t>(share) + shares - 1) / shares;
+  }
+
+  // A thread starts with its own share, so that from one loop to the next it keeps the same part of
+  // a tensor in its cache. A loop cannot end while one of its chunks is claimed, so only then is
+  // `loop_` safe to read.
+  void Work(size_t thread) {
     inside_loop = true;
-    for (int64_t left = unclaimed_--; left > 0; left = unclaimed_--) {
-      const auto& [body, count, chunks] = loop_;
-      const auto start = [&](int64_t i) {
-        return count / chunks * i + std::min(i, count % chunks);
-      };
-      try {
-        (*body)(start(chunks - left), start(chunks - left + 1));
-      } catch (...) {
-        if (!failed_.exchange(true)) failure_ = std::current_exception();
+    int64_t finished = 0;
+    for (size_t i = 0; i < shares_.size(); ++i) {
+      const size_t share = (thread + i) % shares_.size();
+      std::atomic<int64_t>& unclaimed = shares_[share].unclaimed;
+      while (unclaimed > 0) {
+        const int64_t left = unclaimed--;
+        if (left <= 0) break;
+        RunChunk(FirstChunk(share + 1) - left);
+        ++finished;
       }
-      --unfinished_;
     }
     inside_loop = false;
+    if (finished > 0) unfinished_ -= finished;
+  }
+
+  void RunChunk(int64_t chunk) {
+    const auto start = [&](int64_t i) {
+      return loop_.count / loop_.chunks * i + std::min(i, loop_.count % loop_.chunks);
+    };
+    try {
+      (*loop_.body)(start(chunk), start(chunk + 1));
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
   }
 
   struct Loop {
@@ -111,16 +132,20 @@ class ThreadPool::Workers {
     int64_t count;
     int64_t chunks;
   };
+  struct alignas(kCacheLine) Share {
+    std::atomic<int64_t> unclaimed = 0;
+  };
 
-  Loop loop_{};
+  std::vector<Share> shares_;  // by thread; the caller's is the first
   std::exception_ptr failure_;
-  std::atomic<int64_t> unclaimed_ = 0;
-  std::atomic<int64_t> unfinished_ = 0;
-  std::atomic<uint32_t> round_ = 0;
-  std::atomic<int> sleepers_ = 0;
+  // What the workers wait on, and what the caller does, lie in cache lines of their own.
+  alignas(kCacheLine) std::atomic<uint32_t> round_ = 0;
+  Loop loop_{};
+  std::atomic<bool> stopping_ = false;
+  alignas(kCacheLine) std::atomic<int64_t> unfinished_ = 0;
+  alignas(kCacheLine) std::atomic<int> sleepers_ = 0;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> taken_ = false;
-  std::atomic<bool> stopping_ = false;
   std::vector<std::thread> threads_;
 };
 
@@ -137,7 +162,8 @@ void ThreadPool::ParallelFor(int64_t count, int64_t cost, Body body) {
   const double worth = static_cast<double>(count) * static_cast<double>(cost) / kCyclesPerChunk;
   const auto most =
       static_cast<double>(std::min<int64_t>(count, int64_t{threads_} * kChunksPerThread));
-  const auto chunks = static_cast<int64_t>(std::clamp(worth, 0.0, most));
+  auto chunks = static_cast<int64_t>(std::clamp(worth, 0.0, most));
+  if (chunks > threads_ && chunks < count) chunks -= chunks % threads_;
   if (chunks < 2 || threads() == 1 || !workers_->TryRun(body, count, chunks)) body(0, count);
 }
 

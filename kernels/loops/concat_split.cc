@@ -1,5 +1,7 @@
 #include "kernels/loops/concat_split.h"
 
+#include <cstring>
+
 #include "absl/algorithm/container.h"
 #include "graph/operators/axes.h"
 #include "kernels/loops/strided.h"
@@ -15,6 +17,13 @@ StatusOr<Tensor> AllocateUnpacked(DType dtype, const Shape& shape) {
 // Strings that were only moved still point into their source.
 StatusOr<Tensor> SelfContained(const Tensor& tensor) {
   return tensor.dtype() == DType::kString ? tensor.Clone() : tensor;
+}
+
+// `to` starts with `rows` rows of `bytes` in all. Moves each to the start of one of its own rows.
+void SpreadRows(int64_t rows, int64_t bytes, Tensor& to) {
+  std::byte* data = to.mutable_data();
+  for (int64_t i = rows - 1; i > 0; --i)
+    std::memmove(data + to.byte_size() / rows * i, data + bytes / rows * i, bytes / rows);
 }
 
 }  // namespace
@@ -87,7 +96,11 @@ void CopyJoined(absl::Span<const Tensor> parts, int axis, Tensor& to, ThreadPool
   Layout target{0, Strides(to.shape())};
   for (const Tensor& part : parts) {
     if (part.size() == 0) continue;
-    CopyRegion(part.shape(), part, {0, Strides(part.shape())}, to, target, pool);
+    if (part.data() == to.data()) {
+      SpreadRows(Product(part.shape(), 0, axis), part.byte_size(), to);
+    } else {
+      CopyRegion(part.shape(), part, {0, Strides(part.shape())}, to, target, pool);
+    }
     target.offset += part.dim(axis) * target.strides[axis];
   }
 }

@@ -1,8 +1,15 @@
 #include "kernels/loops/elementwise.h"
 
+#include "graph/operators/size.h"
 #include "kernels/base/convert.h"
 
 namespace tenon::core {
+namespace {
+
+// Threads share out elements by so many, which keeps their vectors aligned.
+constexpr int64_t kStretch = 64;
+
+}  // namespace
 
 Status MapRows(KernelContext& c, DType result,
                absl::FunctionRef<void(const void* x, void* y, int64_t count)> row) {
@@ -25,6 +32,31 @@ void ZipRows(const Tensor& a, const Tensor& b, Tensor& y, ThreadPool& pool,
   walk.Run(pool, 1, [&](const RowWalk::Offsets& at, int64_t count) {
     row({a.data() + at[0] * a_width, b.data() + at[1] * b_width, y.mutable_data() + at[2] * y_width,
          count, walk.steps()[0] != 0, walk.steps()[1] != 0});
+  });
+}
+
+void ZipFloats(simd::Operation operation, const Tensor& a, const Tensor& b, Tensor& y,
+               ThreadPool& pool) {
+  // Most operands are alike, and a decoder has hundreds that are too small to pay for a walk.
+  const auto is_flat = [&](const Tensor& x) { return x.size() == y.size() || x.size() == 1; };
+  if (is_flat(a) && is_flat(b)) {
+    return pool.ParallelFor(
+        CeilDiv(y.size(), kStretch), kStretch / 4, [&](int64_t first, int64_t end) {
+          const int64_t at = first * kStretch;
+          const auto part = [&](const Tensor& x) {
+            return simd::Operand{x.data<float>() + (x.size() == 1 ? 0 : at), 0, x.size() == 1};
+          };
+          simd::Combine(operation, part(a), part(b), y.mutable_data<float>() + at, 1,
+                        Min(end * kStretch, y.size()) - at);
+        });
+  }
+  const RowWalk walk(y.shape(), {BroadcastStrides(a.shape(), y.rank()),
+                                 BroadcastStrides(b.shape(), y.rank()), Strides(y.shape())});
+  walk.RunRows(pool, 1, [&](const RowWalk::Offsets& at, int64_t rows, int64_t count) {
+    const auto part = [&](const Tensor& x, int k) {
+      return simd::Operand{x.data<float>() + at[k], walk.row_steps()[k], walk.steps()[k] == 0};
+    };
+    simd::Combine(operation, part(a, 0), part(b, 1), y.mutable_data<float>() + at[2], rows, count);
   });
 }
 

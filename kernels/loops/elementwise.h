@@ -6,6 +6,7 @@
 #include "kernels/base/dispatch.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/strided.h"
+#include "kernels/simd/arithmetic.h"
 
 namespace tenon::core {
 
@@ -27,6 +28,10 @@ struct PairRow {
 // Runs `row` over two tensors that broadcast to the shape of `y`.
 void ZipRows(const Tensor& a, const Tensor& b, Tensor& y, ThreadPool& pool,
              absl::FunctionRef<void(const PairRow&)> row);
+
+// y = a op b, for floats.
+void ZipFloats(simd::Operation operation, const Tensor& a, const Tensor& b, Tensor& y,
+               ThreadPool& pool);
 
 // The shape that all the inputs broadcast to.
 StatusOr<Shape> BroadcastInputs(const KernelContext& c);

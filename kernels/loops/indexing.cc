@@ -1,6 +1,5 @@
 #include "kernels/loops/indexing.h"
 
-#include <cstring>
 #include <numeric>
 
 #include "graph/operators/axes.h"
@@ -8,20 +7,6 @@
 #include "kernels/loops/strided.h"
 
 namespace tenon::core {
-namespace {
-
-// Single elements are common, and copying one should not cost a call.
-void CopyBlock(const std::byte* from, std::byte* to, int64_t bytes) {
-  if (bytes == 4) {
-    std::memcpy(to, from, 4);
-  } else if (bytes == 8) {
-    std::memcpy(to, from, 8);
-  } else {
-    std::memcpy(to, from, bytes);
-  }
-}
-
-}  // namespace
 
 StatusOr<Ints> ElementPositions(const Shape& shape, const Tensor& indices, int axis) {
   bool fits = indices.rank() == shape.size();
@@ -32,14 +17,17 @@ StatusOr<Ints> ElementPositions(const Shape& shape, const Tensor& indices, int a
   }
   Ints strides = Strides(shape);
   const int64_t step = std::exchange(strides[axis], 0);
+  const int64_t size = shape[axis];
+  const int64_t along = strides.back();
+  const int64_t length = indices.dim(-1);
   Ints positions = indices.ToInts();
   Ints row(shape.size() - 1);
   for (int64_t* next = positions.begin(); next != positions.end();
        NextIndex(row, indices.shape())) {
     const int64_t first = std::inner_product(row.begin(), row.end(), strides.begin(), int64_t{0});
-    for (int64_t i = 0; i < indices.dim(-1); ++i, ++next) {
-      ASSIGN_OR_RETURN(const int64_t index, ResolveIndex(*next, shape[axis]));
-      *next = first + i * strides.back() + index * step;
+    for (int64_t i = 0; i < length; ++i, ++next) {
+      if (*next < -size || *next >= size) return ResolveIndex(*next, size).status();
+      *next = first + i * along + (*next < 0 ? *next + size : *next) * step;
     }
   }
   return positions;

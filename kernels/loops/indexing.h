@@ -1,11 +1,24 @@
 // Turns tensors of indices into checked positions, and copies from them.
 #pragma once
 
+#include <cstring>
+
 #include "graph/base/status.h"
 #include "graph/tensor/tensor.h"
 #include "kernels/base/thread_pool.h"
 
 namespace tenon::core {
+
+// Single elements are common, and copying one should not cost a call.
+inline void CopyBlock(const std::byte* from, std::byte* to, int64_t bytes) {
+  if (bytes == 4) {
+    std::memcpy(to, from, 4);
+  } else if (bytes == 8) {
+    std::memcpy(to, from, 8);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
 
 // For each of `indices`, the element of a tensor of `shape` that has the same coordinates, except
 // that the index is the one along `axis`.

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "absl/algorithm/container.h"
 #include "kernels/base/dispatch.h"
 #include "kernels/base/scratch.h"
 #include "kernels/simd/conversion.h"
@@ -12,8 +13,10 @@ namespace {
 template <int64_t kWidth>
 void CopyRow(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step,
              int64_t count) {
-  if (from_step == 1 && to_step == 1) {
-    std::memcpy(to, from, count * kWidth);
+  if (from_step == 0 && to_step == 1) {
+    std::array<std::byte, kWidth> element;
+    std::memcpy(&element, from, kWidth);
+    std::fill_n(reinterpret_cast<decltype(element)*>(to), count, element);
     return;
   }
   for (int64_t i = 0; i < count; ++i) {
@@ -43,22 +46,22 @@ bool CopyByPlanes(const Tensor& from, const Ints& from_strides, Tensor& to, Thre
   Ints to_strides = Strides(shape);
   const int64_t column_stride = to_strides[across];
   // The walk is over tiles, and its last two operands count their first column and their first row.
-  constexpr int64_t kTile = 128;
+  const int64_t tile = std::min(rows, columns) < 16 ? 2048 : 128;
   Ints column_of(shape.size());
   Ints row_of(shape.size());
   for (const size_t axis : {across, shape.size() - 1}) {
-    shape[axis] = (shape[axis] + kTile - 1) / kTile;
-    strides[axis] *= kTile;
-    to_strides[axis] *= kTile;
-    (axis == across ? column_of : row_of)[axis] = kTile;
+    shape[axis] = (shape[axis] + tile - 1) / tile;
+    strides[axis] *= tile;
+    to_strides[axis] *= tile;
+    (axis == across ? column_of : row_of)[axis] = tile;
   }
   const RowWalk walk(shape, {strides, to_strides, column_of, row_of});
-  walk.Run(pool, std::min(rows, kTile) * std::min(columns, kTile),
+  walk.Run(pool, std::min(rows, tile) * std::min(columns, tile),
            [&](RowWalk::Offsets at, int64_t count) {
              for (; count > 0; --count) {
-               simd::Transpose(from.data<float>() + at[0], row_stride,
-                               std::min(kTile, rows - at[3]), std::min(kTile, columns - at[2]),
-                               to.mutable_data<float>() + at[1], column_stride);
+               simd::Transpose(from.data<float>() + at[0], row_stride, std::min(tile, rows - at[3]),
+                               std::min(tile, columns - at[2]), to.mutable_data<float>() + at[1],
+                               column_stride);
                for (size_t k = 0; k < at.size(); ++k) at[k] += walk.steps()[k];
              }
            });
@@ -119,11 +122,21 @@ RowWalk::RowWalk(const Shape& shape, absl::Span<const Ints> strides) {
       axes_.push_back(axis);
     }
   }
-  if (axes_.empty()) axes_.push_back({1, {}});
+  while (axes_.size() < 2) axes_.insert(axes_.begin(), {1, {}});
 }
 
 void RowWalk::Run(ThreadPool& pool, int64_t cost,
                   absl::FunctionRef<void(const Offsets&, int64_t)> row) const {
+  RunRows(pool, cost, [&](Offsets at, int64_t rows, int64_t count) {
+    for (; rows > 0; --rows) {
+      row(at, count);
+      for (size_t k = 0; k < at.size(); ++k) at[k] += row_steps()[k];
+    }
+  });
+}
+
+void RowWalk::RunRows(ThreadPool& pool, int64_t cost,
+                      absl::FunctionRef<void(const Offsets&, int64_t, int64_t)> plane) const {
   pool.ParallelFor(size_, cost, [&](int64_t begin, int64_t end) {
     const size_t last = axes_.size() - 1;
     Ints index(axes_.size());
@@ -138,9 +151,14 @@ void RowWalk::Run(ThreadPool& pool, int64_t cost,
     }
     while (begin < end) {
       const int64_t count = std::min(axes_[last].size - index[last], end - begin);
-      row(at, count);
-      begin += count;
+      const int64_t rows =
+          count < axes_[last].size
+              ? 1
+              : std::min(axes_[last - 1].size - index[last - 1], (end - begin) / count);
+      plane(at, rows, count);
+      begin += rows * count;
       advance(last, -index[last]);
+      advance(last - 1, rows - 1);
       for (size_t axis = last; axis-- > 0;) {
         advance(axis, 1);
         if (index[axis] < axes_[axis].size) break;
@@ -155,9 +173,16 @@ void CopyRegion(const Shape& shape, const Tensor& from, const Layout& source, Te
   const int64_t width = BitWidth(from.dtype()) / 8;
   const auto copy = DispatchWidth(from.dtype(), []<int64_t kWidth>() { return &CopyRow<kWidth>; });
   const RowWalk walk(shape, {source.strides, target.strides});
-  walk.Run(pool, 1, [&](const RowWalk::Offsets& at, int64_t count) {
-    copy(from.data() + (source.offset + at[0]) * width, walk.steps()[0],
-         to.mutable_data() + (target.offset + at[1]) * width, walk.steps()[1], count);
+  const auto [from_step, to_step] = std::pair(walk.steps()[0], walk.steps()[1]);
+  const int64_t from_stride = walk.row_steps()[0] * width;
+  const int64_t to_stride = walk.row_steps()[1] * width;
+  walk.RunRows(pool, 1, [&](const RowWalk::Offsets& at, int64_t rows, int64_t count) {
+    const std::byte* in = from.data() + (source.offset + at[0]) * width;
+    std::byte* out = to.mutable_data() + (target.offset + at[1]) * width;
+    if (from_step == 1 && to_step == 1)
+      return simd::CopyRows(in, from_stride, rows, count * width, out, to_stride);
+    for (int64_t i = 0; i < rows; ++i)
+      copy(in + i * from_stride, from_step, out + i * to_stride, to_step, count);
   });
 }
 
@@ -176,6 +201,14 @@ Shape Permute(const Shape& shape, const Ints& perm) {
 }
 
 void CopyTransposed(const Tensor& from, const Ints& perm, Tensor& to, ThreadPool& pool) {
+  // Moving axes of length 1, as a decoder does with its one token, moves no element.
+  Ints long_axes;
+  absl::c_copy_if(perm, std::back_inserter(long_axes),
+                  [&](int64_t axis) { return from.shape()[axis] != 1; });
+  if (absl::c_is_sorted(long_axes) && from.size() < 4096) {
+    std::copy_n(from.data(), from.byte_size(), to.mutable_data());
+    return;
+  }
   const Ints strides = Permute(Strides(from.shape()), perm);
   if (BitWidth(from.dtype()) == 32 && CopyByPlanes(from, strides, to, pool)) return;
   // Short rows are slow, as when three colours go last. The source's may be longer.

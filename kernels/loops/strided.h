@@ -38,12 +38,17 @@ class RowWalk {
   void Run(ThreadPool& pool, int64_t cost,
            absl::FunctionRef<void(const Offsets&, int64_t)> row) const;
 
+  // The same for several rows at once, which spares short ones a call each.
+  const Offsets& row_steps() const { return axes_[axes_.size() - 2].strides; }
+  void RunRows(ThreadPool& pool, int64_t cost,
+               absl::FunctionRef<void(const Offsets&, int64_t rows, int64_t count)> plane) const;
+
  private:
   struct Axis {
     int64_t size;
     Offsets strides;
   };
-  absl::InlinedVector<Axis, 6> axes_;
+  absl::InlinedVector<Axis, 6> axes_;  // two or more
   int64_t size_ = 1;
 };
 

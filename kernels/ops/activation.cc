@@ -8,6 +8,7 @@
 #include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/elementwise.h"
+#include "kernels/simd/epilogue.h"
 #include "kernels/simd/math.h"
 
 namespace tenon::core {
@@ -22,7 +23,16 @@ T Clamp(T x, T low, T high) {
 
 double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
+bool HasFloats(const KernelContext& c) { return c.input(0).dtype() == DType::kFloat; }
+
+Status ActivateFloats(KernelContext& c, const Activation& activation) {
+  return MapRows(c, DType::kFloat, [&](const void* x, void* y, int64_t count) {
+    simd::Activate(activation, static_cast<const float*>(x), static_cast<float*>(y), count);
+  });
+}
+
 Status Relu(KernelContext& c) {
+  if (HasFloats(c)) return ActivateFloats(c, {Activation::kClip, 0, INFINITY});
   return Map<Signed>(c, [](auto x) { return x < 0 ? 0 : x; });
 }
 
@@ -42,7 +52,11 @@ Status Clip(KernelContext& c) {
   return Dispatch(Numbers(), c.input(0).dtype(), [&]<class T>() {
     const T low = min ? *min.data<T>() : std::numeric_limits<T>::lowest();
     const T high = max ? *max.data<T>() : std::numeric_limits<T>::max();
-    return Map<Types<T>>(c, [=](T x) { return Clamp(x, low, high); });
+    if constexpr (std::is_same_v<T, float>) {
+      return ActivateFloats(c, {Activation::kClip, low, high});
+    } else {
+      return Map<Types<T>>(c, [=](T x) { return Clamp(x, low, high); });
+    }
   });
 }
 
@@ -54,7 +68,8 @@ T Leak(T x, T slope) {
 
 Status LeakyRelu(KernelContext& c) {
   const float alpha = c.op().Float("alpha", 0.01F);
-  return Map<Floats>(c, [=]<class T>(T x) { return Leak<T>(x, alpha); });
+  if (HasFloats(c)) return ActivateFloats(c, {Activation::kLeakyRelu, alpha});
+  return Map<Types<double>>(c, [=](double x) { return Leak<double>(x, alpha); });
 }
 
 Status PRelu(KernelContext& c) {
@@ -64,12 +79,13 @@ Status PRelu(KernelContext& c) {
 Status HardSigmoid(KernelContext& c) {
   const float alpha = c.op().Float("alpha", 0.2F);
   const float beta = c.op().Float("beta", 0.5F);
-  return Map<Floats>(c, [=]<class T>(T x) { return Clamp<T>(alpha * x + beta, 0, 1); });
+  if (HasFloats(c)) return ActivateFloats(c, {Activation::kHardSigmoid, alpha, beta});
+  return Map<Types<double>>(c, [=](double x) { return Clamp<double>(alpha * x + beta, 0, 1); });
 }
 
 Status HardSwish(KernelContext& c) {
-  return Map<Floats>(
-      c, []<class T>(T x) { return x * Clamp<T>(x * static_cast<T>(1.0 / 6) + 0.5F, 0, 1); });
+  if (HasFloats(c)) return ActivateFloats(c, {Activation::kHardSwish, 1.0F / 6, 0.5F});
+  return Map<Types<double>>(c, [](double x) { return x * Clamp<double>(x / 6 + 0.5, 0, 1); });
 }
 
 StatusOr<int> UsesTanh(const Op& op) { return Choice(op, "approximate", "none", {"none", "tanh"}); }

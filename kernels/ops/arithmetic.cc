@@ -11,9 +11,18 @@
 namespace tenon::core {
 namespace {
 
-Status Add(KernelContext& c) { return Combine<Numbers>(c, std::plus()); }
-Status Sub(KernelContext& c) { return Combine<Numbers>(c, std::minus()); }
-Status Mul(KernelContext& c) { return Combine<Numbers>(c, std::multiplies()); }
+template <class F>
+Status Arithmetic(KernelContext& c, simd::Operation operation, F f) {
+  if (c.input(0).dtype() != DType::kFloat || c.num_inputs() != 2) return Combine<Numbers>(c, f);
+  ASSIGN_OR_RETURN(Shape shape, BroadcastInputs(c));
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kFloat, std::move(shape)));
+  ZipFloats(operation, c.input(0), c.input(1), y, c.pool());
+  return OkStatus();
+}
+
+Status Add(KernelContext& c) { return Arithmetic(c, simd::Operation::kAdd, std::plus()); }
+Status Sub(KernelContext& c) { return Arithmetic(c, simd::Operation::kSub, std::minus()); }
+Status Mul(KernelContext& c) { return Arithmetic(c, simd::Operation::kMul, std::multiplies()); }
 
 // A NaN in either operand is the result.
 Status Least(KernelContext& c) {
@@ -45,7 +54,7 @@ Status CheckDivisor(const KernelContext& c) {
 
 Status Div(KernelContext& c) {
   RETURN_IF_ERROR(CheckDivisor(c));
-  return Combine<Numbers>(c, []<class T>(T a, T b) -> T {
+  return Arithmetic(c, simd::Operation::kDiv, []<class T>(T a, T b) -> T {
     // The smallest integer over -1 would trap.
     if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
       if (b == -1) return -a;

@@ -99,6 +99,7 @@ class Attention {
     ASSIGN_OR_RETURN(const View v,
                      Present(kPastValue, "past_value", kPresentValue, kV, new_values));
     queries_ = q.length;
+    keys_ = k.length;
     past_ = k.length - new_keys.length;
     // onnxruntime lets a single query that follows a past see every new key.
     causal_ =
@@ -119,10 +120,13 @@ class Attention {
     // With heads of size 0, every score is an empty sum.
     const T scale = op_.Has("scale") ? op_.Float("scale", 1)
                                      : 1 / std::sqrt(std::max<T>(static_cast<T>(q.size), 1));
-    RETURN_IF_ERROR(Attend(
-        q, k, v, scale, gives_qk ? Ints() : key_counts_,
-        [&](const BasicScores<T>& row) { Weigh(row); },
-        side_by_side ? View::OfColumns(y, 0, q.count, v.size) : View::Of(y), c_.pool()));
+    const auto keys_seen = [&](int64_t b, int64_t token) {
+      return gives_qk ? keys_ : Seen(b, token).second;
+    };
+    const auto weigh = [&](const BasicScores<T>& row) { return Weigh(row, gives_qk); };
+    RETURN_IF_ERROR(Attend(q, k, v, {scale, keys_seen, weigh},
+                           side_by_side ? View::OfColumns(y, 0, q.count, v.size) : View::Of(y),
+                           c_.pool()));
     for (auto& [wide, output] : narrowings_) RETURN_IF_ERROR(ConvertInto(wide, output));
     return OkStatus();
   }
@@ -176,7 +180,7 @@ class Attention {
     ASSIGN_OR_RETURN(
         const Tensor present,
         Result(output, like, {fresh.batch, fresh.count, past.length + fresh.length, fresh.size}));
-    AppendTokens(past, fresh, View::Of(present));
+    BasicCache<T>{past, fresh, View::Of(present)}.Append();
     return View::Of(present);
   }
 
@@ -191,15 +195,21 @@ class Attention {
     return OkStatus();
   }
 
-  void Weigh(const BasicScores<T>& scores) const {
-    const absl::Span<T> row = scores.values;
-    const int64_t keys = key_counts_.empty() ? std::ssize(row) : key_counts_[scores.b];
+  // The keys [first, second) that a query may see, but for the mask.
+  std::pair<int64_t, int64_t> Seen(int64_t b, int64_t token) const {
+    const int64_t keys = key_counts_.empty() ? keys_ : key_counts_[b];
     // The queries follow the past. In a cache that is filled outside, they are its last tokens.
     const int64_t position =
-        scores.token + (key_counts_.empty() || c_.input(kPastKey) ? past_ : keys - queries_);
+        token + (key_counts_.empty() || c_.input(kPastKey) ? past_ : keys - queries_);
     const int64_t ahead = causal_ ? 0 : std::min(right_, keys + queries_);
     const int64_t end = ahead < 0 ? keys : std::clamp<int64_t>(position + ahead + 1, 0, keys);
-    const int64_t first = left_ < 0 || position <= left_ ? 0 : std::min(position - left_, end);
+    return {left_ < 0 || position <= left_ ? 0 : std::min(position - left_, end), end};
+  }
+
+  T Weigh(const BasicScores<T>& scores, bool gives_qk) const {
+    const absl::Span<T> row = scores.values;
+    const int64_t first = Seen(scores.b, scores.token).first;
+    const int64_t end = Seen(scores.b, scores.token).second;
     const auto fill_unseen = [&](T value) {
       std::ranges::fill(row.first(first), value);
       std::ranges::fill(row.subspan(end), value);
@@ -212,13 +222,16 @@ class Attention {
       fill_unseen(Mask<T>::kHidden);
       scores.CopyTo(qk_);
     }
+    fill_unseen(0);
+    const absl::Span<T> seen = row.subspan(first, end - first);
+    if (sees_any && !gives_qk) return SoftmaxButForFactor(seen);
     if (sees_any) {
-      Softmax(row.subspan(first, end - first));
-      fill_unseen(0);
+      Softmax(seen);
     } else {
-      std::ranges::fill(row, 0);
+      std::ranges::fill(seen, 0);
     }
     if (stage_ == kWeights) scores.CopyTo(qk_);
+    return 1;
   }
 
   KernelContext& c_;
@@ -230,6 +243,7 @@ class Attention {
   int64_t right_;
   bool causal_ = false;
   int64_t queries_ = 0;
+  int64_t keys_ = 0;
   int64_t past_ = 0;
   Ints key_counts_;
   Mask<T> mask_;
@@ -246,7 +260,7 @@ Status StandardAttention(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"Attention", 23, StandardAttention, Kernel::kRaw},
+    Kernel{"Attention", 23, StandardAttention, Kernel::kRaw}.Reusing(kPresentKey, kPastKey, 2),
 };
 
 }  // namespace

@@ -142,7 +142,7 @@ class ExpertLayer {
             const Matrix w = Matrix::Of(
                 scales_ ? real.data() : weights_.data<float>() + first * depth_, count, depth_);
             Multiply(Matrix::Of(x.data<float>(), x.dim(0), depth_),
-                     PackedRight(w.Transposed(), PackedRight::kBorrowed),
+                     PackedRight::ForOneUse(w.Transposed(), x.dim(0)),
                      {.y = y.mutable_data<float>() + column,
                       .stride = columns_,
                       .bias = bias_ ? bias_.data<float>() + first : nullptr},

@@ -5,6 +5,7 @@
 #include "kernels/base/kernel.h"
 #include "kernels/base/scratch.h"
 #include "kernels/loops/indexing.h"
+#include "kernels/product/packed_weights.h"
 
 namespace tenon::core {
 namespace {
@@ -20,8 +21,18 @@ Status Gather(KernelContext& c) {
   }
   ASSIGN_OR_RETURN(Tensor y,
                    c.Output(0, x.dtype(), GatherDims(x.shape(), c.input(1).shape(), axis)));
+  if (const auto* table = c.state<PackedRight>()) return ReadColumns(*table, indices, y, c.pool());
   CopySlices(x, axis, indices, y, c.pool());
   return OkStatus();
+}
+
+// An embedding table that an output layer has packed need not be kept as well.
+std::optional<Preparation> PrepareGather(const Op& op, const ConstantInputs& inputs) {
+  const Tensor table = inputs[0];
+  if (table.rank() != 2 || op.Int("axis", 0) != 0 ||
+      (table.dtype() != DType::kFloat && table.dtype() != DType::kFloat16))
+    return std::nullopt;
+  return Preparation{nullptr, {0}, {0}, std::string(kTransposedMatrix)};
 }
 
 Status GatherNd(KernelContext& c) {
@@ -81,7 +92,7 @@ Status ReverseSequence(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"Gather", 1, Gather, Kernel::kMoves},
+    {"Gather", 1, Gather, Kernel::kMoves, PrepareGather},
     {"GatherElements", 1, GatherElements, Kernel::kMoves},
     {"GatherND", 1, GatherNd, Kernel::kMoves},
     {"ReverseSequence", 1, ReverseSequence, Kernel::kMoves},

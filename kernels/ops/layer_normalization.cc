@@ -134,10 +134,12 @@ Status LayerNormalization(KernelContext& c) {
 // sum = a + b, where `a` has the type of the sum.
 Status AddInto(const Tensor& a, const Tensor& b, Tensor& sum, ThreadPool& pool) {
   ASSIGN_OR_RETURN(const Tensor addend, Convert(b, sum.dtype()));
-  return Dispatch(Floats(), sum.dtype(), [&]<class T>() {
-    Zip<T, T, T>(a, addend, sum, pool, std::plus<>());
-    return OkStatus();
-  });
+  if (sum.dtype() == DType::kFloat) {
+    ZipFloats(simd::Operation::kAdd, a, addend, sum, pool);
+  } else {
+    Zip<double, double, double>(a, addend, sum, pool, std::plus<>());
+  }
+  return OkStatus();
 }
 
 // Normalizes input + skip + bias. With no centring there is no beta.

@@ -152,7 +152,7 @@ Status Trilu(KernelContext& c) {
 }
 
 constexpr Kernel kKernels[] = {
-    {"Concat", 1, Concat, Kernel::kMoves},
+    Kernel{"Concat", 1, Concat, Kernel::kMoves}.Reusing(0, 0),
     Kernel{"DepthToSpace", 1, DepthToSpace, Kernel::kMoves}.Checking(
         CheckAttributes<PutsChannelsFirst>),
     {"Expand", 1, Expand, Kernel::kMoves},

@@ -37,7 +37,8 @@ Status MultiplyInputs(KernelContext& c, const Matrices& a, const Matrices& b, co
   Matrix left = a.floats();
   left.rows *= count;
   const WeightLayout layout = WeightLayout::OfMatrix(b.rows, b.columns, b.flipped);
-  Multiply(left, PackedMatrix(c, {b.tensor}, layout), {y.mutable_data(), b.columns}, c.pool());
+  Multiply(left, PackedMatrix(c, {b.tensor}, layout, left.rows), {y.mutable_data(), b.columns},
+           c.pool());
   return OkStatus();
 }
 

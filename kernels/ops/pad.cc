@@ -13,7 +13,9 @@ namespace {
 
 // Where position `i` of a padded axis reads from, counting from the first element kept.
 int64_t Source(std::string_view mode, int64_t i, int64_t size) {
-  const auto modulo = [&](int64_t period) { return (i % period + period) % period; };
+  const auto modulo = [&](int64_t period) {
+    return i >= -period && i < period ? i + (i < 0 ? period : 0) : (i % period + period) % period;
+  };
   if (mode == "wrap") return modulo(size);
   if (mode == "edge" || size == 1) return std::clamp<int64_t>(i, 0, size - 1);
   const int64_t phase = modulo(2 * size - 2);
@@ -24,13 +26,23 @@ int64_t Source(std::string_view mode, int64_t i, int64_t size) {
 void ExtendEdges(std::string_view mode, Shape filled, Layout layout, const Ints& before, Tensor& y,
                  ThreadPool& pool) {
   for (int axis = y.rank() - 1; axis >= 0; --axis) {
-    const int64_t size = std::exchange(filled[axis], 1);
+    const int64_t size = filled[axis];
     const int64_t stride = layout.strides[axis];
-    for (int64_t i = -before[axis]; i < y.dim(axis) - before[axis]; ++i) {
-      if (i >= 0 && i < size) continue;
-      CopyRegion(filled, y, {layout.offset + Source(mode, i, size) * stride, layout.strides}, y,
-                 {layout.offset + i * stride, layout.strides}, pool);
-    }
+    // A run of positions whose sources are evenly spaced is one copy.
+    const auto extend = [&](int64_t i, int64_t end) {
+      for (; i < end; i += filled[axis]) {
+        const int64_t first = Source(mode, i, size);
+        const int64_t step = Source(mode, i + 1, size) - first;
+        int64_t count = 1;
+        while (i + count < end && Source(mode, i + count, size) == first + count * step) ++count;
+        filled[axis] = count;
+        Layout source{layout.offset + first * stride, layout.strides};
+        source.strides[axis] *= step;
+        CopyRegion(filled, y, source, y, {layout.offset + i * stride, layout.strides}, pool);
+      }
+    };
+    extend(-before[axis], 0);
+    extend(size, y.dim(axis) - before[axis]);
     filled[axis] = y.dim(axis);
     layout.offset -= before[axis] * stride;
   }

@@ -7,6 +7,7 @@
 #include "kernels/base/kernel.h"
 #include "kernels/math/activation.h"
 #include "kernels/product/recurrent_weights.h"
+#include "kernels/simd/arithmetic.h"
 
 namespace tenon::core {
 namespace {
@@ -67,7 +68,7 @@ struct Pass {
 };
 
 void Add(const float* from, float* to, int64_t count) {
-  for (int64_t j = 0; j < count; ++j) to[j] += from[j];
+  simd::Combine(simd::Operation::kAdd, {to}, {from}, to, 1, count);
 }
 
 void StepRnn(Pass& p) {
@@ -236,7 +237,6 @@ class Driver {
     ASSIGN_OR_RETURN(last_hidden_, State(1));
     ASSIGN_OR_RETURN(last_cell_, State(2));
     if (last_hidden_.size() == 0) return OkStatus();
-    ASSIGN_OR_RETURN(gates_, Temporary(DType::kFloat, {steps_, batch_, width_}));
     std::fill_n(y_.mutable_data<float>(), y_.size(), 0);
     const auto* weights = c_.state<Weights>();
     Weights unprepared;
@@ -246,13 +246,15 @@ class Driver {
                                        : PackWeights(c_.input(kW), c_.input(kR), cell_.parts));
       weights = &unprepared;
     }
-    for (int64_t d = 0; d < directions_; ++d) {
-      // The inputs' share of the gates, for all times at once.
-      RETURN_IF_ERROR(
-          weights->w[d].Apply(c_.input(kX), Bias(d, 0), gates_.mutable_data<float>(), c_.pool()));
-      RETURN_IF_ERROR(RunDirection(d, &weights->r[d * cell_.parts.size()]));
-    }
-    return OkStatus();
+    // A thread for each direction keeps its weights in its own cache, and waits for no other.
+    Status statuses[2];
+    const int64_t cost = c_.pool().threads() > 2 && batch_ > 8 ? 0 : steps_ * size_ * width_;
+    c_.pool().ParallelFor(directions_, cost, [&](int64_t begin, int64_t end) {
+      for (int64_t d = begin; d < end; ++d)
+        statuses[d] = RunDirection(d, weights->w[d], &weights->r[d * cell_.parts.size()]);
+    });
+    RETURN_IF_ERROR(statuses[0]);
+    return statuses[1];
   }
 
  private:
@@ -318,7 +320,11 @@ class Driver {
       std::copy_n(&state[row * size_], size_, to.mutable_data<float>() + StateOffset(d, row));
   }
 
-  Status RunDirection(int64_t d, const GateWeights* recurrence) {
+  Status RunDirection(int64_t d, const GateWeights& of_inputs, const GateWeights* recurrence) {
+    // The inputs' share of the gates, for all times at once.
+    ASSIGN_OR_RETURN(Tensor gates, Temporary(DType::kFloat, {steps_, batch_, width_}));
+    RETURN_IF_ERROR(
+        of_inputs.Apply(c_.input(kX), Bias(d, 0), gates.mutable_data<float>(), c_.pool()));
     const Tensor& peepholes = c_.input(kPeepholes);
     Pass pass{.op = c_.op(),
               .pool = c_.pool(),
@@ -336,7 +342,7 @@ class Driver {
     const Scratch<int64_t> rows(batch_);
     for (int64_t step = 0; step < steps_; ++step) {
       const int64_t t = reverse_ || d == 1 ? steps_ - 1 - step : step;
-      pass.first_gates = gates_.mutable_data<float>() + t * (batch_first_ ? 1 : batch_) * width_;
+      pass.first_gates = gates.mutable_data<float>() + t * (batch_first_ ? 1 : batch_) * width_;
       int64_t count = 0;
       for (int64_t row = 0; row < batch_; ++row) {
         if (t < Length(row)) rows[count++] = row;
@@ -365,7 +371,6 @@ class Driver {
   int64_t width_ = 0;  // of all the gates
   Ints lengths_;
   ActivationList activations_;
-  Tensor gates_;
   Tensor y_;
   Tensor last_hidden_;
   Tensor last_cell_;

@@ -6,6 +6,8 @@
 #include "kernels/base/dispatch.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/lanes.h"
+#include "kernels/math/row_sums.h"
+#include "kernels/simd/conversion.h"
 #include "kernels/simd/math.h"
 
 namespace tenon::core {
@@ -136,8 +138,27 @@ constexpr auto kLogSumExp = []<class T>(Lane<T> lane) -> T {
 
 using Ordered = With<WideNumbers, int8_t, uint8_t, bool>;
 
-Status ReduceSum(KernelContext& c) { return Reduce<WideNumbers>(c, kSum); }
-Status ReduceMean(KernelContext& c) { return Reduce<WideNumbers>(c, kMean); }
+// Floats are summed where they lie if the axes are adjacent, and are not the last.
+template <class F>
+Status SumOrMean(KernelContext& c, bool averages, F f) {
+  const Tensor& x = c.input(0);
+  ASSIGN_OR_RETURN(const AxisMask mask, ReducedAxes(c.op(), c.Param("axes", 1).ToInts(), x.rank()));
+  const auto first = std::ranges::find(mask, true) - mask.begin();
+  const auto end = std::find(mask.begin() + first, mask.end(), false) - mask.begin();
+  if (x.dtype() != DType::kFloat || x.size() == 0 ||
+      std::count(mask.begin() + end, mask.end(), true) > 0 || Product(x.shape(), end) < 4)
+    return ReduceAxes<WideNumbers>(c, x, mask, f);
+  ASSIGN_OR_RETURN(
+      Tensor y,
+      c.Output(0, x.dtype(), CollapseAxes(x.shape(), mask, c.op().Flag("keepdims", true))));
+  SumMiddleAxis(x.Reshaped({Product(x.shape(), 0, first), Product(x.shape(), first, end),
+                            Product(x.shape(), end)}),
+                averages, y, c.pool());
+  return OkStatus();
+}
+
+Status ReduceSum(KernelContext& c) { return SumOrMean(c, /*averages=*/false, kSum); }
+Status ReduceMean(KernelContext& c) { return SumOrMean(c, /*averages=*/true, kMean); }
 Status ReduceProd(KernelContext& c) { return Reduce<WideNumbers>(c, kProduct); }
 Status ReduceL1(KernelContext& c) { return Reduce<WideNumbers>(c, kL1); }
 Status ReduceSumSquare(KernelContext& c) { return Reduce<WideNumbers>(c, kSumSquare); }
@@ -161,7 +182,12 @@ Status GlobalAveragePool(KernelContext& c) { return GlobalPool(c, kMean); }
 Status GlobalMaxPool(KernelContext& c) {
   return GlobalPool(c, []<class T>(Lane<T> lane) {
     T best = std::numeric_limits<T>::lowest();
-    for (const T value : lane) best = std::max(best, value);
+    if constexpr (std::is_same_v<T, float>) {
+      float unused = 0;
+      simd::Enclose(lane.data(), std::ssize(lane), unused, best);
+    } else {
+      for (const T value : lane) best = std::max(best, value);
+    }
     return best;
   });
 }

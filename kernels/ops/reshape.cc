@@ -9,7 +9,7 @@ Status View(KernelContext& c, StatusOr<Shape> shape) {
   return c.SetOutput(0, c.input(0).Reshaped(*std::move(shape)));
 }
 
-Status Identity(KernelContext& c) { return c.SetOutput(0, c.datum(0)); }
+Status Identity(KernelContext& c) { return c.SetOutput(0, c.TakeFirst()); }
 Status Flatten(KernelContext& c) { return View(c, FlattenDims(c.op(), c.input(0).shape())); }
 
 Status Unsqueeze(KernelContext& c) {
@@ -77,7 +77,7 @@ Status Size(KernelContext& c) { return SetInts(c, {}, {c.input(0).size()}); }
 
 constexpr Kernel kKernels[] = {
     {"Flatten", 1, Flatten, Kernel::kViews},
-    {"Identity", 1, Identity, Kernel::kViews},
+    Kernel{"Identity", 1, Identity, Kernel::kViews}.Reusing(0, 0),
     {"Reshape", 1, Reshape, Kernel::kViews},
     {"Shape", 1, ShapeOf, Kernel::kRaw},
     {"Size", 1, Size, Kernel::kRaw},

@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/operators/axes.h"
+#include "graph/operators/size.h"
 #include "kernels/base/convert.h"
 #include "kernels/base/dispatch.h"
 #include "kernels/base/input_checks.h"
@@ -12,6 +13,7 @@
 #include "kernels/base/scratch.h"
 #include "kernels/loops/strided.h"
 #include "kernels/math/interpolation.h"
+#include "kernels/simd/arithmetic.h"
 
 namespace tenon::core {
 namespace {
@@ -147,59 +149,77 @@ Filter MakeFilter(const Method& method, const Axis& axis) {
   return filter;
 }
 
-// These two resize one slab of [axis, inner].
+// These resize one slab of [axis, inner], and make its outputs [begin, end).
 template <int64_t kWidth>
-void Pick(const Filter& filter, const std::byte* in, std::byte* out, int64_t inner) {
-  for (const int64_t source : filter.sources.span()) {
-    if (inner == 1) {
-      std::memcpy(out, in + source * kWidth, kWidth);
-    } else {
-      std::memcpy(out, in + source * inner * kWidth, inner * kWidth);
+void Pick(const Filter& filter, const std::byte* in, std::byte* out, int64_t inner, int64_t begin,
+          int64_t end) {
+  const int64_t* sources = filter.sources.data();
+  for (int64_t i = begin; i < end && inner == 1; ++i)
+    std::memcpy(out + i * kWidth, in + sources[i] * kWidth, kWidth);
+  for (int64_t i = begin; i < end && inner > 1; ++i)
+    std::memcpy(out + i * inner * kWidth, in + sources[i] * inner * kWidth, inner * kWidth);
+}
+
+// kWidth is the filter's, or 0 for any.
+template <class T, int kWidth>
+void BlendElements(const Filter& filter, const T* weights, const T* in, T* __restrict out,
+                   int64_t inner, int64_t begin, int64_t end) {
+  const int64_t width = kWidth > 0 ? kWidth : filter.width;
+  const int64_t* sources = filter.sources.data();
+  for (int64_t j = 0; j < inner; ++j) {
+    for (int64_t i = begin; i < end; ++i) {
+      T sum = weights[i * width] * in[sources[i * width] * inner + j];
+      for (int64_t k = i * width + 1; k < (i + 1) * width; ++k)
+        sum += weights[k] * in[sources[k] * inner + j];
+      out[i * inner + j] = sum;
     }
-    out += inner * kWidth;
   }
 }
 
-template <class T>
-void Blend(const Filter& filter, const T* in, T* out, int64_t inner) {
-  for (int64_t first = 0; first < filter.sources.span().size();
-       first += filter.width, out += inner) {
-    const int64_t* sources = &filter.sources[first];
-    const double* weights = &filter.weights[first];
-    if (inner == 1) {
-      double sum = 0;
-      for (int64_t k = 0; k < filter.width; ++k) sum += weights[k] * in[sources[k]];
-      *out = static_cast<T>(sum);
-      continue;
-    }
-    std::fill_n(out, inner, 0);
-    for (int64_t k = 0; k < filter.width; ++k) {
-      const auto weight = static_cast<T>(weights[k]);
-      const T* row = in + sources[k] * inner;
-      for (int64_t j = 0; j < inner; ++j) out[j] += weight * row[j];
-    }
+void BlendFloats(const Filter& filter, const float* weights, const float* in, float* out,
+                 int64_t inner, int64_t begin, int64_t end) {
+  if (inner < 4) {
+    const auto blend = filter.width == 2   ? BlendElements<float, 2>
+                       : filter.width == 4 ? BlendElements<float, 4>
+                                           : BlendElements<float, 0>;
+    return blend(filter, weights, in, out, inner, begin, end);
+  }
+  const Scratch<const float*> rows(filter.width);
+  for (int64_t i = begin; i < end; ++i) {
+    for (int64_t k = 0; k < filter.width; ++k)
+      rows[k] = in + filter.sources[i * filter.width + k] * inner;
+    simd::BlendRows(rows.data(), weights + i * filter.width, filter.width, inner, out + i * inner);
   }
 }
 
 void ResizeAxis(const Filter& filter, const Axis& axis, const Tensor& x, Tensor& y,
                 ThreadPool& pool) {
   const int64_t inner = Product(x.shape(), axis.index + 1);
-  const int64_t cost = axis.output * inner * filter.width;
-  pool.ParallelFor(Product(x.shape(), 0, axis.index), cost, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t from = i * axis.input * inner;
-      const int64_t to = i * axis.output * inner;
-      if (filter.weights.span().empty()) {
-        DispatchWidth(x.dtype(), [&]<int64_t kWidth>() {
-          Pick<kWidth>(filter, x.data() + from * kWidth, y.mutable_data() + to * kWidth, inner);
-        });
-      } else if (x.dtype() == DType::kFloat) {
-        Blend(filter, x.data<float>() + from, y.mutable_data<float>() + to, inner);
-      } else {
-        Blend(filter, x.data<double>() + from, y.mutable_data<double>() + to, inner);
-      }
+  const Scratch<float> weights(std::ssize(filter.weights.span()));
+  absl::c_copy(filter.weights.span(), weights.data());
+  const auto resize = [&](int64_t slab, int64_t begin, int64_t end) {
+    const int64_t from = slab * axis.input * inner;
+    const int64_t to = slab * axis.output * inner;
+    if (weights.span().empty()) {
+      DispatchWidth(x.dtype(), [&]<int64_t kWidth>() {
+        Pick<kWidth>(filter, x.data() + from * kWidth, y.mutable_data() + to * kWidth, inner, begin,
+                     end);
+      });
+    } else if (x.dtype() == DType::kFloat) {
+      BlendFloats(filter, weights.data(), x.data<float>() + from, y.mutable_data<float>() + to,
+                  inner, begin, end);
+    } else {
+      BlendElements<double, 0>(filter, filter.weights.data(), x.data<double>() + from,
+                               y.mutable_data<double>() + to, inner, begin, end);
     }
-  });
+  };
+  pool.ParallelFor(y.size() / inner, (inner / 4 + 1) * filter.width,
+                   [&](int64_t begin, int64_t end) {
+                     for (int64_t slab = begin / axis.output; slab * axis.output < end; ++slab) {
+                       const int64_t first = slab * axis.output;
+                       resize(slab, Max(begin - first, 0), Min(end - first, axis.output));
+                     }
+                   });
 }
 
 // Sets each axis's output and scale, from whichever of `scales` and `sizes` is not empty.
@@ -233,7 +253,8 @@ Status ReadSizes(const KernelContext& c, Axes& axes) {
   return OkStatus();
 }
 
-// The axes that change, in the order that costs least: those that shrink, then the innermost.
+// The axes that change, in the order that costs least: those that shrink from the outside in, and
+// then the others from the inside out. The last axis is the slowest to resize.
 StatusOr<Axes> PlanAxes(const KernelContext& c, const Method& method) {
   const Tensor& x = c.input(0);
   ASSIGN_OR_RETURN(const Ints listed, ResizedAxes(c.op(), x.rank()));
@@ -254,7 +275,10 @@ StatusOr<Axes> PlanAxes(const KernelContext& c, const Method& method) {
   const auto stays = [](const Axis& axis) { return KeepsSize(axis) && axis.scale == 1; };
   axes.erase(std::remove_if(axes.begin(), axes.end(), stays), axes.end());
   absl::c_sort(axes, [](const Axis& a, const Axis& b) {
-    return std::pair(a.output >= a.input, -a.index) < std::pair(b.output >= b.input, -b.index);
+    const auto turn = [](const Axis& x) {
+      return x.output < x.input ? x.index : INT32_MAX - x.index;
+    };
+    return turn(a) < turn(b);
   });
   return axes;
 }

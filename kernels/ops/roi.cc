@@ -2,15 +2,25 @@
 #include <cmath>
 #include <limits>
 
+#include "graph/operators/axes.h"
+#include "graph/operators/channels.h"
+#include "graph/operators/own_operators.h"
 #include "kernels/base/dispatch.h"
 #include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
+#include "kernels/base/scratch.h"
+#include "kernels/simd/arithmetic.h"
 
 namespace tenon::core {
 namespace {
 
 // The most samples along one axis of a region. It bounds the work that a wild region asks for.
 constexpr float kMaxSamples = 1 << 20;
+
+bool HasHalfPixels(const Op& op) {
+  return (op.opset() >= 16 || op.domain() == kOwnDomain) &&
+         op.String("coordinate_transformation_mode", "half_pixel") == "half_pixel";
+}
 
 // A position between two pixels along one axis. Outside the image, both weights are 0.
 template <class T>
@@ -25,8 +35,7 @@ struct Sample {
 template <class T>
 struct Samples {
   static StatusOr<Samples> Of(const Op& op, T from, T to, int64_t bins, int64_t size) {
-    const bool half_pixel = op.opset() >= 16 && op.String("coordinate_transformation_mode",
-                                                          "half_pixel") == "half_pixel";
+    const bool half_pixel = HasHalfPixels(op);
     const T scale = op.Float("spatial_scale", 1);
     const T shift = half_pixel ? T{0.5} : 0;
     const T start = from * scale - shift;
@@ -84,25 +93,72 @@ T PoolBin(const T* image, int64_t width, absl::Span<const Sample<T>> rows,
 }
 
 template <class T>
-Status AlignRegion(KernelContext& c, int64_t region, bool is_max, Tensor& y) {
-  const Tensor& x = c.input(0);
-  const T* box = c.input(1).data<T>() + 4 * region;
-  const int64_t image = c.input(2).data<int64_t>()[region];
-  if (image < 0 || image >= x.dim(0))
-    return Invalid("the batch index ", image, " is outside a batch of ", x.dim(0));
-  ASSIGN_OR_RETURN(const auto rows, Samples<T>::Of(c.op(), box[1], box[3], y.dim(2), x.dim(2)));
-  ASSIGN_OR_RETURN(const auto columns, Samples<T>::Of(c.op(), box[0], box[2], y.dim(3), x.dim(3)));
+void PoolChannelsFirst(const T* image, const Shape& x, const Samples<T>& rows,
+                       const Samples<T>& columns, bool is_max, const Shape& y, T* out,
+                       ThreadPool& pool) {
   const int64_t cost = 8 * std::ssize(rows.all) * std::ssize(columns.all);
-  c.pool().ParallelFor(x.dim(1), cost, [&](int64_t begin, int64_t end) {
-    T* out = y.mutable_data<T>() + (region * y.dim(1) + begin) * y.dim(2) * y.dim(3);
+  pool.ParallelFor(x[1], cost, [&](int64_t begin, int64_t end) {
+    T* next = out + begin * y[2] * y[3];
     for (int64_t k = begin; k < end; ++k) {
-      const T* channel = x.data<T>() + (image * x.dim(1) + k) * x.dim(2) * x.dim(3);
-      for (int64_t i = 0; i < y.dim(2); ++i) {
-        for (int64_t j = 0; j < y.dim(3); ++j)
-          *out++ = PoolBin(channel, x.dim(3), rows.bin(i), columns.bin(j), is_max);
+      for (int64_t i = 0; i < y[2]; ++i) {
+        for (int64_t j = 0; j < y[3]; ++j)
+          *next++ = PoolBin(image + k * x[2] * x[3], x[3], rows.bin(i), columns.bin(j), is_max);
       }
     }
   });
+}
+
+// The means, where the elements lie with their channels last. The shapes have theirs first.
+void AverageChannelsLast(const float* image, const Shape& x, const Samples<float>& rows,
+                         const Samples<float>& columns, const Shape& y, float* out,
+                         ThreadPool& pool) {
+  const int64_t corners = 4 * columns.per_bin;
+  const float share = 1 / static_cast<float>(rows.per_bin * columns.per_bin);
+  pool.ParallelFor(y[2] * y[3], rows.per_bin * corners * x[1] / 4, [&](int64_t begin, int64_t end) {
+    // The first is the sum so far.
+    const Scratch<const float*> pixels(corners + 1);
+    const Scratch<float> weights(corners + 1, 1);
+    for (int64_t bin = begin; bin < end; ++bin) {
+      float* mean = out + bin * x[1];
+      std::fill_n(mean, x[1], 0);
+      pixels[0] = mean;
+      for (const Sample<float>& i : rows.bin(bin / y[3])) {
+        int64_t count = 1;
+        const auto add = [&](int64_t row, int64_t column, float weight) {
+          pixels[count] = image + (row * x[3] + column) * x[1];
+          weights[count++] = weight * share;
+        };
+        for (const Sample<float>& j : columns.bin(bin % y[3])) {
+          add(i.low, j.low, i.low_weight * j.low_weight);
+          add(i.low, j.high, i.low_weight * j.high_weight);
+          add(i.high, j.low, i.high_weight * j.low_weight);
+          add(i.high, j.high, i.high_weight * j.high_weight);
+        }
+        simd::BlendRows(pixels.data(), weights.data(), count, x[1], mean);
+      }
+    }
+  });
+}
+
+bool HasChannelsLast(const Op& op) { return op.domain() == kOwnDomain; }
+
+// `x` and `y` are the shapes of its input and of `output`, with the channels first.
+template <class T>
+Status AlignRegion(KernelContext& c, int64_t region, bool is_max, const Shape& x, const Shape& y,
+                   Tensor& output) {
+  const T* box = c.input(1).data<T>() + 4 * region;
+  const int64_t index = c.input(2).data<int64_t>()[region];
+  if (index < 0 || index >= x[0])
+    return Invalid("the batch index ", index, " is outside a batch of ", x[0]);
+  ASSIGN_OR_RETURN(const auto rows, Samples<T>::Of(c.op(), box[1], box[3], y[2], x[2]));
+  ASSIGN_OR_RETURN(const auto columns, Samples<T>::Of(c.op(), box[0], box[2], y[3], x[3]));
+  const T* image = c.input(0).data<T>() + index * Product(x, 1);
+  T* out = output.mutable_data<T>() + region * Product(y, 1);
+  if (!HasChannelsLast(c.op())) {
+    PoolChannelsFirst(image, x, rows, columns, is_max, y, out, c.pool());
+  } else if constexpr (std::is_same_v<T, float>) {
+    AverageChannelsLast(image, x, rows, columns, y, out, c.pool());
+  }
   return OkStatus();
 }
 
@@ -119,14 +175,18 @@ Status RoiAlign(KernelContext& c) {
   RETURN_IF_ERROR(CheckInput(c, 1, "rois", x.dtype(), {kAnySize, 4}));
   RETURN_IF_ERROR(CheckInput(c, 2, "batch_indices", DType::kInt64, {c.input(1).dim(0)}));
   ASSIGN_OR_RETURN(const int mode, AlignMode(c.op()));
-  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(),
-                                      {c.input(1).dim(0), x.dim(1), c.op().Int("output_height", 1),
-                                       c.op().Int("output_width", 1)}));
+  const bool channels_last = HasChannelsLast(c.op());
+  if (channels_last && (mode != 0 || x.dtype() != DType::kFloat))
+    return Invalid("with the channels last, it only averages floats");
+  const Shape image = channels_last ? ChannelsFirst(x.shape()) : x.shape();
+  const Shape pooled = {c.input(1).dim(0), image[1], c.op().Int("output_height", 1),
+                        c.op().Int("output_width", 1)};
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), channels_last ? ChannelsLast(pooled) : pooled));
   if (y.size() == 0) return OkStatus();
   if (x.size() == 0) return Invalid("its regions lie in an empty image");
   return Dispatch(Floats(), x.dtype(), [&]<class T>() -> Status {
     for (int64_t region = 0; region < y.dim(0); ++region)
-      RETURN_IF_ERROR(AlignRegion<T>(c, region, mode == 1, y));
+      RETURN_IF_ERROR(AlignRegion<T>(c, region, mode == 1, image, pooled, y));
     return OkStatus();
   });
 }
@@ -180,7 +240,7 @@ Status MaxRoiPool(KernelContext& c) {
 
 constexpr Kernel kKernels[] = {
     Kernel{"MaxRoiPool", 1, MaxRoiPool}.Checking(RefuseDoubles),
-    Kernel{"RoiAlign", 1, RoiAlign}.Checking(CheckAttributes<AlignMode>),
+    Kernel{"RoiAlign tenon.RoiAlign", 1, RoiAlign}.Checking(CheckAttributes<AlignMode>),
 };
 
 }  // namespace

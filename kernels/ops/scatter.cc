@@ -1,4 +1,3 @@
-#include <cstring>
 #include <numeric>
 
 #include "graph/operators/gather.h"
@@ -68,13 +67,14 @@ Status Update(KernelContext& c, const Ints& positions, const Tensor& updates) {
   const Tensor& x = c.input(0);
   ASSIGN_OR_RETURN(const Reduction reduction, ReductionOf(c));
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
-  std::copy_n(x.data(), x.byte_size(), y.mutable_data());
+  if (x.data() != y.data()) std::copy_n(x.data(), x.byte_size(), y.mutable_data());
   if (updates.size() == 0) return OkStatus();
   if (reduction == Reduction::kNone) {
     const int64_t bytes = updates.byte_size() / std::ssize(positions);
-    for (int64_t i = 0; i < positions.size(); ++i) {
-      std::memcpy(y.mutable_data() + positions[i] * bytes, updates.data() + i * bytes, bytes);
-    }
+    const std::byte* from = updates.data();
+    std::byte* to = y.mutable_data();
+    for (const int64_t position : absl::MakeConstSpan(positions))
+      CopyBlock(std::exchange(from, from + bytes), to + position * bytes, bytes);
     return OkStatus();
   }
   const int64_t block = updates.size() / std::ssize(positions);
@@ -148,7 +148,9 @@ constexpr Kernel kKernels[] = {
     {"Scatter", 1, ScatterElements, Kernel::kMoves},
     Kernel{"ScatterElements", 1, ScatterElements}.Checking(CheckOperands<ReductionOf>),
     Kernel{"ScatterND", 1, ScatterNd}.Checking(CheckOperands<ReductionOf>),
-    Kernel{"TensorScatter", 1, TensorScatter, Kernel::kMoves}.Checking(CheckAttributes<Wraps>),
+    Kernel{"TensorScatter", 1, TensorScatter, Kernel::kMoves}
+        .Checking(CheckAttributes<Wraps>)
+        .Reusing(0, 0),
 };
 
 }  // namespace

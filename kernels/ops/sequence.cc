@@ -82,15 +82,17 @@ Status SequenceInsert(KernelContext& c) {
   if (index != std::ssize(sequence->items)) {
     ASSIGN_OR_RETURN(index, Position(c, 2, *sequence));
   }
-  Sequence longer = *sequence;
-  longer.items.insert(longer.items.begin() + index, c.input(1));
+  const Tensor& given = c.input(1);
+  ASSIGN_OR_RETURN(Tensor item, given.owns_data() ? given : given.Clone());
+  auto longer = std::get<Sequence>(c.TakeFirst());
+  longer.items.insert(longer.items.begin() + index, std::move(item));
   return c.SetOutput(0, std::move(longer));
 }
 
 Status SequenceErase(KernelContext& c) {
   ASSIGN_OR_RETURN(const Sequence* sequence, SequenceInput(c));
   ASSIGN_OR_RETURN(const int64_t index, Position(c, 1, *sequence));
-  Sequence shorter = *sequence;
+  auto shorter = std::get<Sequence>(c.TakeFirst());
   shorter.items.erase(shorter.items.begin() + index);
   return c.SetOutput(0, std::move(shorter));
 }
@@ -141,8 +143,8 @@ constexpr Kernel kKernels[] = {
     {"SequenceAt", 1, SequenceAt, Kernel::kRaw},
     {"SequenceConstruct", 1, SequenceConstruct, Kernel::kRaw},
     {"SequenceEmpty", 1, SequenceEmpty, Kernel::kRaw},
-    {"SequenceErase", 1, SequenceErase, Kernel::kRaw},
-    {"SequenceInsert", 1, SequenceInsert, Kernel::kRaw},
+    Kernel{"SequenceErase", 1, SequenceErase, Kernel::kRaw}.Reusing(0, 0),
+    Kernel{"SequenceInsert", 1, SequenceInsert, Kernel::kRaw}.Reusing(0, 0),
     {"SequenceLength", 1, SequenceLength, Kernel::kRaw},
     {"SplitToSequence", 1, SplitToSequence, Kernel::kRaw},
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "absl/functional/function_ref.h"
 #include "kernels/base/kernel.h"
@@ -61,25 +62,38 @@ struct BasicHeads {
 };
 using Heads = BasicHeads<float>;
 
-// Copies the first `tokens` of batch entry `b`, to begin at token `offset` of `to`.
+// Copies the first `tokens` of one head, to begin at token `offset` of `to`. The two may overlap if
+// the tokens of both are adjacent.
 template <class T>
-void CopyTokens(const BasicHeads<T>& from, int64_t b, int64_t tokens, const BasicHeads<T>& to,
-                int64_t offset) {
-  for (int64_t head = 0; head < from.count; ++head) {
-    for (int64_t i = 0; i < tokens; ++i)
-      std::copy_n(from.at(b, head, i), from.size, to.at(b, head, offset + i));
-  }
+void CopyTokens(const BasicHeads<T>& from, int64_t b, int64_t head, int64_t tokens,
+                const BasicHeads<T>& to, int64_t offset) {
+  if (tokens == 0 || from.size == 0 || from.at(b, head, 0) == to.at(b, head, offset)) return;
+  const int64_t run = from.token_stride == from.size && to.token_stride == from.size ? tokens : 1;
+  for (int64_t i = 0; i < tokens; i += run)
+    std::memmove(to.at(b, head, offset + i), from.at(b, head, i), run * from.size * sizeof(T));
 }
 
-// Fills `present` with `past`, which may be empty, and then `fresh`.
+// A cache that grows by some tokens. Its present may start where its past does.
 template <class T>
-void AppendTokens(const BasicHeads<T>& past, const BasicHeads<T>& fresh,
-                  const BasicHeads<T>& present) {
-  for (int64_t b = 0; b < present.batch && present.size > 0; ++b) {
-    CopyTokens(past, b, past.length, present, 0);
-    CopyTokens(fresh, b, fresh.length, present, past.length);
+struct BasicCache {
+  // Fills one head of `present` with `past`, which may be empty, and then `fresh`.
+  void AppendHead(int64_t b, int64_t head) const {
+    CopyTokens(past, b, head, past.length, present, 0);
+    CopyTokens(fresh, b, head, fresh.length, present, past.length);
   }
-}
+  // From the last head to the first, so that none is overwritten before it has moved.
+  void Append() const {
+    for (int64_t i = present.size > 0 ? present.batch * present.count : 0; i-- > 0;)
+      AppendHead(i / present.count, i % present.count);
+  }
+  // Otherwise the heads may be filled in any order.
+  bool moves_in_place() const { return past.data == present.data && past.length != present.length; }
+
+  BasicHeads<T> past;
+  BasicHeads<T> fresh;
+  BasicHeads<T> present;
+};
+using Cache = BasicCache<float>;
 
 // One query's scaled scores against the keys.
 template <class T>
@@ -99,6 +113,9 @@ using Scores = BasicScores<float>;
 // In place.
 void Softmax(absl::Span<float> scores);
 void Softmax(absl::Span<double> scores);
+// The same, but for a common factor, which it gives.
+float SoftmaxButForFactor(absl::Span<float> scores);
+double SoftmaxButForFactor(absl::Span<double> scores);
 
 // Squeezes the scores into (-cap, cap), if `cap` is positive.
 template <class T>
@@ -119,16 +136,29 @@ struct ScoreBias {
   Heads rows;
 };
 
-// y = weigh(scale * q * k') * v, where consecutive heads of `q` share a head of `k` and `v`.
-// `weigh` turns a row of scores, never an empty one, into weights: it masks them and takes the
-// softmax. `key_counts` says how many keys each batch entry uses, or is empty for all. Fails if `k`
-// and `v` do not fit `q`.
-Status Attend(const Heads& q, const Heads& k, const Heads& v, float scale, const Ints& key_counts,
-              absl::FunctionRef<void(const Scores&)> weigh, const Heads& y, ThreadPool& pool);
+// How a query's scores become the weights of the values.
+template <class T>
+struct Weighing {
+  T scale;
+  // How many of the first keys a query may give any weight. The others are skipped where they can
+  // be.
+  absl::FunctionRef<int64_t(int64_t b, int64_t token)> keys_seen;
+  // Masks a row of scores and takes the softmax. The row is never empty, and has at least the keys
+  // that its query sees. Gives a factor that the weights still lack.
+  absl::FunctionRef<T(const BasicScores<T>&)> weigh;
+};
+
+// y = weigh(scale * q * k') * v, where consecutive heads of `q` share a head of `k` and `v`. Fails
+// if `k` and `v` do not fit `q`.
+Status Attend(const Heads& q, const Heads& k, const Heads& v, const Weighing<float>& weighing,
+              const Heads& y, ThreadPool& pool);
+// The same, where fill(b, head) makes a head of `k` and `v` just before it is read, while that is
+// in the cache. It is called once for each, on any thread, unless this fails.
+Status Attend(const Heads& q, const Heads& k, const Heads& v,
+              absl::FunctionRef<void(int64_t, int64_t)> fill, const Weighing<float>& weighing,
+              const Heads& y, ThreadPool& pool);
 Status Attend(const BasicHeads<double>& q, const BasicHeads<double>& k, const BasicHeads<double>& v,
-              double scale, const Ints& key_counts,
-              absl::FunctionRef<void(const BasicScores<double>&)> weigh,
-              const BasicHeads<double>& y, ThreadPool& pool);
+              const Weighing<double>& weighing, const BasicHeads<double>& y, ThreadPool& pool);
 
 // Rotary position embedding: turns pairs of the leading elements of each vector.
 struct Rotation {

@@ -18,8 +18,8 @@ void MultiplyAt(const Matrices& a, const Matrices& b, const RowWalk::Offsets& at
                 ThreadPool& pool) {
   T* out = y.mutable_data<T>() + at[2];
   if constexpr (std::is_same_v<T, float>) {
-    Multiply(a.floats(at[0]), PackedRight(b.floats(at[1]), PackedRight::kBorrowed),
-             {out, b.columns}, pool);
+    Multiply(a.floats(at[0]), PackedRight::ForOneUse(b.floats(at[1]), a.rows), {out, b.columns},
+             pool);
   } else {
     std::fill_n(out, a.rows * b.columns, 0);
     for (int64_t i = 0; i < a.rows; ++i, out += b.columns) {

@@ -6,6 +6,8 @@
 #include "graph/operators/axes.h"
 #include "graph/operators/channels.h"
 #include "kernels/loops/strided.h"
+#include "kernels/product/depthwise.h"
+#include "kernels/product/winograd.h"
 #include "kernels/simd/conversion.h"
 
 namespace tenon::core {
@@ -15,8 +17,6 @@ using simd::Arithmetic;
 
 // A padded band of the image should stay in the L2 cache.
 constexpr int64_t kBandBytes = int64_t{192} << 10;
-// Floats hold a sum of this many products of 8-bit integers exactly.
-constexpr int64_t kMaxExactTaps = (1 << 24) / (255 * 255);
 
 struct Filters {
   int64_t bytes() const { return std::ssize(groups) * groups[0].bytes(); }
@@ -24,22 +24,29 @@ struct Filters {
 
   int64_t taps_per_segment;
   int64_t segment_length;
-  std::vector<PackedRight> groups;  // a depthwise convolution has one for all
+  std::vector<PackedRight> groups;
+  std::optional<DepthwiseFilters> depthwise;  // in place of all the above
 };
 
-PackedRight PackDepthwise(const MatMulOperand& w, int64_t taps) {
-  const int64_t filters = w.values.dim(0);
-  const auto pack = [&](const float* weights) {
-    return PackedRight(Matrix::Of(weights, filters, taps).Transposed(), PackedRight::kKept,
-                       Arithmetic::kChannelwise);
-  };
-  if (w.is_float()) return pack(w.values.data<float>());
-  const Scratch<float> centred(w.values.size());
-  for (int64_t i = 0; i < filters; ++i) {
-    simd::Dequantize(w.values.data() + i * taps, &centred[i * taps], taps,
-                     {w.is_signed(), w.ZeroAt(i)});
+// Whether so few filters leave so many lanes of a panel empty that dot products are quicker. The
+// costs are in vector operations for each window.
+bool PrefersColumns(const WeightLayout& l) {
+  constexpr int64_t kReduction = 8;
+  const int64_t lanes = simd::PanelWidth() / 2;
+  const int64_t vectors =
+      l.taps / l.taps_per_segment * CeilDiv(l.taps_per_segment * l.channels, lanes);
+  const int64_t columns = l.columns == 1 ? 2 : CeilDiv(l.columns, 4) * 4;
+  return l.columns < lanes && 4 * columns * (vectors + kReduction) < 3 * l.taps * l.channels;
+}
+
+PackedRight PackColumns(const float* w, const WeightLayout& l) {
+  const int64_t depth = l.taps * l.channels;
+  const Bytes columns = AllocateWeights(l.columns * depth, sizeof(float));
+  for (int64_t j = 0; j < l.columns; ++j) {
+    simd::Transpose(w + l.offset + j * depth, l.taps, l.channels, l.taps,
+                    columns.get() + j * depth * sizeof(float), l.channels);
   }
-  return pack(centred.data());
+  return PackedRight::OfColumns(columns, depth, l.columns);
 }
 
 // Whether a row of the window reads adjacent elements of the image.
@@ -53,15 +60,15 @@ Filters PackFilters(const MatMulOperand& w, int64_t groups, bool row_is_contiguo
   const int64_t channels = w.values.dim(1);
   const int64_t taps = Product(w.values.shape(), 2);
   const int64_t row = w.values.dim(-1);
-  if (filters == 1 && channels == 1 && groups > 1 && (w.is_float() || taps <= kMaxExactTaps)) {
-    return {row, row, {PackDepthwise(w, taps)}};
-  }
+  if (DepthwiseFilters::Fit(w, groups)) return {.depthwise = DepthwiseFilters(w)};
   WeightLayout layout{filters, channels * taps, channels, taps, taps, row_is_contiguous ? row : 1};
   const Arithmetic arithmetic = ArithmeticFor(w);
   Filters packed{layout.taps_per_segment, SegmentLength(layout, arithmetic)};
   for (; layout.first_zero < w.values.dim(0); layout.first_zero += filters) {
     layout.offset = layout.first_zero * layout.column_stride;
-    packed.groups.push_back(Pack(w, layout, arithmetic, PackedRight::kKept));
+    packed.groups.push_back(w.is_float() && PrefersColumns(layout)
+                                ? PackColumns(w.values.data<float>(), layout)
+                                : Pack(w, layout, arithmetic, PackedRight::kKept));
   }
   return packed;
 }
@@ -144,7 +151,8 @@ class Convolution {
   void RunBand(const Band& band) const {
     const Shape shape = PaddedShape(band);
     const int64_t bytes = Product(shape) * element_bytes_;
-    constexpr int64_t kOverread = simd::kMaxPanelWidth * simd::kCellBytes;
+    // The last cell of integers may reach past the last window.
+    constexpr int64_t kOverread = simd::kCellBytes;
     const Scratch<std::byte> padded(bytes + kOverread);
     std::memset(&padded[bytes], 0, kOverread);
     const int64_t line_bytes = shape[shape.size() - 2] * channels_ * element_bytes_;
@@ -185,15 +193,13 @@ class Convolution {
   }
 
   void Widen(int64_t first, int64_t count, std::byte* to) const {
-    const simd::ByteQuantization params{x_.is_signed(), x_.ZeroAt(0)};
     if (x_.is_float()) {
       std::memcpy(to, x_.values.data<float>() + first, count * sizeof(float));
     } else if (w_.arithmetic() == Arithmetic::kInt8) {
       x_.CopyUnsigned(first, count, to);
-    } else if (w_.arithmetic() == Arithmetic::kInt16) {
-      simd::Centre(x_.values.data() + first, reinterpret_cast<int16_t*>(to), count, params);
     } else {
-      simd::Dequantize(x_.values.data() + first, reinterpret_cast<float*>(to), count, params);
+      simd::Centre(x_.values.data() + first, reinterpret_cast<int16_t*>(to), count,
+                   {x_.is_signed(), x_.ZeroAt(0)});
     }
   }
 
@@ -216,10 +222,7 @@ class Convolution {
       segment = std::inner_product(tap.begin(), tap.end(), tap_strides.begin(), int64_t{0});
       NextIndex(tap, starts);
     }
-    const bool depthwise = w_.arithmetic() == Arithmetic::kChannelwise;
-    left.terms = {segments.span(), w_.segment_length,
-                  depthwise ? tap_strides.back() : simd::kCellBytes};
-    left.holds_whole_floats = depthwise && !x_.is_float();
+    left.terms = {segments.span(), w_.segment_length};
     const int64_t row =
         (band.first_image * plan_.output[0] + band.first_row) * Product(plan_.output, 1);
     for (size_t g = 0; g < w_.groups.size(); ++g) {
@@ -245,10 +248,19 @@ Status Convolve(KernelContext& c, const WindowPlan& plan, const MatMulOperand& x
                 const MatMulOperand& w, const simd::Epilogue& y) {
   RETURN_IF_ERROR(x.CheckZero(1));
   RETURN_IF_ERROR(w.CheckZero(w.values.dim(0)));
-  if (const auto* prepared = c.state<Filters>())
-    return Convolution(plan, x, *prepared, y, c.pool()).Run();
-  const Filters filters = PackFilters(w, c.op().Int("group", 1), RowIsContiguous(c.op()));
-  return Convolution(plan, x, filters, y, c.pool()).Run();
+  const auto convolve = [&](const Filters& filters) {
+    if (filters.depthwise) {
+      filters.depthwise->Convolve(plan, x, y, c.pool());
+      return OkStatus();
+    }
+    if (c.op().Flag("winograd") && filters.groups.size() == 1 &&
+        ConvolveByWinograd(plan, x.values, filters.groups[0], y, c.pool()))
+      return OkStatus();
+    return Convolution(plan, x, filters, y, c.pool()).Run();
+  };
+  const auto* prepared = c.state<Filters>();
+  return prepared ? convolve(*prepared)
+                  : convolve(PackFilters(w, c.op().Int("group", 1), RowIsContiguous(c.op())));
 }
 
 std::optional<Preparation> PrepareFiltersAt(int w, int zero, const Op& op,

@@ -48,7 +48,7 @@ StatusOr<Tensor> Contract(KernelContext& c, const MatMulOperand& a, const MatMul
   const WeightLayout layout = WeightLayout::OfMatrix(a.values.dim(-1), columns, transposed);
   const simd::Epilogue sums{y.mutable_data(), columns, DType::kInt32};
   if (b.values.rank() == 2) {
-    MultiplyRows(a, PackedMatrix(c, b, layout), sums, c.pool());
+    MultiplyRows(a, PackedMatrix(c, b, layout, rows), sums, c.pool());
     return y;
   }
   const RowWalk walk(batch, {BroadcastStrides(BatchOf(a.values), batch.size()),

@@ -1,10 +1,12 @@
 #include "kernels/product/packed_weights.h"
 
 #include <cstring>
+#include <numeric>
 
 #include "graph/operators/axes.h"
 #include "graph/operators/size.h"
 #include "kernels/base/convert.h"
+#include "kernels/loops/strided.h"
 #include "kernels/simd/conversion.h"
 
 namespace tenon::core {
@@ -30,6 +32,19 @@ void FillFloats(const float* w, const WeightLayout& l, int64_t count, std::byte*
       std::memcpy(panel + (row % l.taps * l.channels + first + row / l.taps) * row_bytes,
                   &rows[row * row_bytes], row_bytes);
     }
+  }
+}
+
+void FillHalves(const uint16_t* w, const WeightLayout& l, int64_t count, std::byte* panel) {
+  const int64_t width = simd::PanelWidth();
+  auto* row = reinterpret_cast<uint16_t*>(panel);
+  if (count < width) std::fill_n(row, l.channels * width, 0);
+  if (l.column_stride == 1) {
+    return simd::CopyRows(reinterpret_cast<const std::byte*>(w), 2 * l.channel_stride, l.channels,
+                          2 * count, panel, 2 * width);
+  }
+  for (int64_t k = 0; k < l.channels; ++k, row += width) {
+    for (int64_t j = 0; j < count; ++j) row[j] = w[k * l.channel_stride + j * l.column_stride];
   }
 }
 
@@ -99,6 +114,19 @@ void MultiplyInt8(const MatMulOperand& a, int64_t rows, const PackedRight& b,
   }
 }
 
+// The matrix that `b` was packed from.
+StatusOr<Tensor> Unpack(const PackedRight& b, DType dtype, bool transposed) {
+  ThreadPool caller_only(1);
+  Ints all(b.columns());
+  std::iota(all.begin(), all.end(), 0);
+  ASSIGN_OR_RETURN(Tensor columns, Tensor::Allocate(dtype, {b.columns(), b.depth()}));
+  RETURN_IF_ERROR(ReadColumns(b, all, columns, caller_only));
+  if (transposed) return columns;
+  ASSIGN_OR_RETURN(Tensor rows, Tensor::Allocate(dtype, {b.depth(), b.columns()}));
+  CopyTransposed(columns, {1, 0}, rows, caller_only);
+  return rows;
+}
+
 }  // namespace
 
 Status MatMulOperand::CheckZero(int64_t count) const {
@@ -135,6 +163,12 @@ int64_t SegmentLength(const WeightLayout& layout, Arithmetic arithmetic) {
 
 PackedRight Pack(const MatMulOperand& w, const WeightLayout& layout, Arithmetic arithmetic,
                  PackedRight::Lifetime lifetime) {
+  if (w.values.dtype() == DType::kFloat16) {
+    const auto fill = [&](int64_t first, int64_t count, std::byte* panel) {
+      FillHalves(w.values.data<uint16_t>() + first * layout.column_stride, layout, count, panel);
+    };
+    return {simd::Compression::Halves(), layout.channels, layout.columns, fill, lifetime};
+  }
   const int64_t length = SegmentLength(layout, arithmetic);
   const auto fill = [&](int64_t first, int64_t count, std::byte* panel) {
     if (arithmetic == Arithmetic::kInt16)
@@ -178,16 +212,41 @@ std::optional<Preparation> PrepareMatrixAt(int w, int zero, const Op& op,
   const int64_t columns = b.rank() > 1 ? b.dim(transposed ? -2 : -1) : 1;
   if (!weights->CheckZero(columns).ok()) return std::nullopt;
   const WeightLayout layout = WeightLayout::OfMatrix(b.size() / columns, columns, transposed);
-  return Preparation{[=] { return Pack(Widened(*weights), layout, PackedRight::kKept); },
-                     {w, zero},
-                     {w},
-                     transposed ? "transposed matrix" : "matrix"};
+  const auto make = [=] {
+    const bool is_half = weights->values.dtype() == DType::kFloat16;
+    return Pack(is_half ? *weights : Widened(*weights), layout, PackedRight::kKept);
+  };
+  Preparation preparation{
+      make, {w, zero}, {w}, std::string(transposed ? kTransposedMatrix : "matrix")};
+  if (b.dtype() == DType::kFloat || b.dtype() == DType::kFloat16) {
+    preparation.restore = [dtype = b.dtype(), transposed](const std::any& packed) {
+      return Unpack(std::any_cast<const PackedRight&>(packed), dtype, transposed);
+    };
+  }
+  return preparation;
 }
 
-PackedRight PackedMatrix(const KernelContext& c, const MatMulOperand& w,
-                         const WeightLayout& layout) {
-  const auto* prepared = c.state<PackedRight>();
-  return prepared ? *prepared : Pack(w, layout, PackedRight::kBorrowed);
+PackedRight PackedMatrix(const KernelContext& c, const MatMulOperand& w, const WeightLayout& layout,
+                         int64_t left_rows) {
+  if (const auto* prepared = c.state<PackedRight>()) return *prepared;
+  if (w.values.dtype() != DType::kFloat) return Pack(w, layout, PackedRight::kBorrowed);
+  return PackedRight::ForOneUse({w.values.data<float>(), layout.channels, layout.columns,
+                                 layout.channel_stride, layout.column_stride},
+                                left_rows);
+}
+
+Status ReadColumns(const PackedRight& b, absl::Span<const int64_t> indices, Tensor& y,
+                   ThreadPool& pool) {
+  const bool is_float = y.dtype() == DType::kFloat;
+  ASSIGN_OR_RETURN(Tensor floats, is_float ? y : Temporary(DType::kFloat, y.shape()));
+  pool.ParallelFor(std::ssize(indices), 8 * b.depth(), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      float* row = floats.mutable_data<float>() + i * b.depth();
+      if (indices[i] < 0) std::fill_n(row, b.depth(), 0);
+      if (indices[i] >= 0) b.ReadColumn(indices[i], row);
+    }
+  });
+  return is_float ? OkStatus() : ConvertInto(floats, y);
 }
 
 void MultiplyRows(const MatMulOperand& a, const PackedRight& b, const simd::Epilogue& y,

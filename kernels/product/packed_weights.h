@@ -6,13 +6,13 @@
 
 namespace tenon::core {
 
-// Floats, or 8-bit integers that count from a zero point.
+// Floats, or 8-bit integers that count from a zero point. The weights of a matrix may be float16.
 struct MatMulOperand {
   // Checks that the zero point fits `count` rows, columns or filters.
   Status CheckZero(int64_t count) const;
   // Of row, column or filter `i`.
   int ZeroAt(int64_t i) const;
-  bool is_float() const { return values.dtype() == DType::kFloat; }
+  bool is_float() const { return IsFloat(values.dtype()); }
   bool is_signed() const { return values.dtype() == DType::kInt8; }
   // An int8 is the uint8 that is 128 more, with the top bit flipped.
   int sign() const { return is_signed() ? 128 : 0; }
@@ -67,9 +67,16 @@ std::optional<Preparation> PrepareMatrix(const Op& op, const ConstantInputs& inp
   return PrepareMatrixAt(kW, kZero, op, inputs);
 }
 
-// What PrepareMatrix made, or else `w` packed for this run.
-PackedRight PackedMatrix(const KernelContext& c, const MatMulOperand& w,
-                         const WeightLayout& layout);
+// The key of its Preparation, where each row of the weights is a column of the product.
+inline constexpr std::string_view kTransposedMatrix = "transposed matrix";
+
+// What PrepareMatrix made, or else `w` made ready for this one product with so many rows.
+PackedRight PackedMatrix(const KernelContext& c, const MatMulOperand& w, const WeightLayout& layout,
+                         int64_t left_rows);
+
+// Fills `y`, of any floating-point type, with these columns. A negative index gives zeros.
+Status ReadColumns(const PackedRight& b, absl::Span<const int64_t> indices, Tensor& y,
+                   ThreadPool& pool);
 
 // y = a * b over the last axis of `a`. Integers may have a zero point for each row.
 void MultiplyRows(const MatMulOperand& a, const PackedRight& b, const simd::Epilogue& y,

@@ -18,22 +18,23 @@ HWY_INLINE uint8_t SignBit(bool is_signed) { return is_signed ? 128 : 0; }
 class Quantizer {
  public:
   HWY_INLINE Quantizer(bool is_signed, float scale, float zero)
-      : scale_(scale),
-        zero_(zero + static_cast<float>(SignBit(is_signed))),
-        sign_(SignBit(is_signed)) {}
+      : scale_(scale), low_(-zero - static_cast<float>(SignBit(is_signed))), zero_(zero) {}
 
   HWY_INLINE auto operator()(Vec x) const {
-    const hn::Rebind<uint8_t, Tag> bytes;
-    const Vec steps = hn::Add(hn::Round(hn::Div(x, Splat(scale_))), Splat(zero_));
-    const Vec inside = hn::Min(hn::IfThenElseZero(hn::Gt(steps, Splat(0)), steps), Splat(255));
-    return hn::Xor(hn::DemoteTo(bytes, hn::ConvertInRangeTo(IntTag(), inside)),
-                   hn::Set(bytes, sign_));
+    if (scale_ != 1) x = hn::Div(x, Splat(scale_));
+    const Vec low = Splat(low_);
+    const Vec inside = hn::Min(hn::IfThenElse(hn::Gt(x, low), x, low), Splat(low_ + 255));
+    // Adding this rounds, and leaves the integer in the lowest bits. The zero point comes after it,
+    // since an odd one would move the halves.
+    const Vec rounded = hn::Add(hn::Add(inside, Splat(0x1.8p23F)), Splat(zero_));
+    return hn::TruncateTo(hn::Rebind<uint8_t, Tag>(),
+                          hn::BitCast(hn::RebindToUnsigned<Tag>(), rounded));
   }
 
  private:
   float scale_;
+  float low_;
   float zero_;
-  uint8_t sign_;
 };
 
 }  // namespace tenon::core::simd::HWY_NAMESPACE

@@ -1,6 +1,7 @@
 #include "kernels/simd/conversion.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "kernels/simd/targets.h"
@@ -19,6 +20,44 @@ void QuantizeRow(const float* x, std::byte* y, int64_t count, const ByteQuantiza
   for (int64_t i = 0; i < count; i += kLanes) {
     StoreSome(quantize(LoadSome(x + i, count - i)), reinterpret_cast<uint8_t*>(y) + i, count - i);
   }
+}
+
+void WidenRow(const hwy::float16_t* x, float* y, int64_t count) {
+  for (int64_t i = 0; i < count; i += kLanes)
+    StoreSome(HalvesToFloats(LoadSome(x + i, count - i)), y + i, count - i);
+}
+
+void NarrowRow(const float* x, hwy::float16_t* y, int64_t count) {
+  const hn::Rebind<hwy::float16_t, Tag> halves;
+  for (int64_t i = 0; i < count; i += kLanes)
+    StoreSome(hn::DemoteTo(halves, LoadSome(x + i, count - i)), y + i, count - i);
+}
+
+// The last vector of a row overlaps the one before.
+template <class Bytes>
+HWY_INLINE void CopyBy(Bytes tag, const uint8_t* from, int64_t from_stride, int64_t rows,
+                       int64_t bytes, uint8_t* to, int64_t to_stride) {
+  const int64_t last = bytes - static_cast<int64_t>(hn::Lanes(tag));
+  for (; rows > 0; --rows, from += from_stride, to += to_stride) {
+    for (int64_t j = 0; j < last; j += hn::Lanes(tag))
+      hn::StoreU(hn::LoadU(tag, from + j), tag, to + j);
+    hn::StoreU(hn::LoadU(tag, from + last), tag, to + last);
+  }
+}
+
+void CopyByteRows(const uint8_t* from, int64_t from_stride, int64_t rows, int64_t bytes,
+                  uint8_t* to, int64_t to_stride) {
+  const auto copy = [&](auto tag) TENON_INLINE {
+    const bool fits = bytes >= static_cast<int64_t>(hn::Lanes(tag));
+    if (fits) CopyBy(tag, from, from_stride, rows, bytes, to, to_stride);
+    return fits;
+  };
+  // From here on, a call costs nothing beside the copy.
+  constexpr int64_t kLongRow = 2048;
+  if (bytes < kLongRow && (copy(hn::ScalableTag<uint8_t>()) || copy(hn::FixedTag<uint8_t, 16>()) ||
+                           copy(hn::FixedTag<uint8_t, 4>())))
+    return;
+  for (int64_t i = 0; i < rows; ++i) std::copy_n(from + i * from_stride, bytes, to + i * to_stride);
 }
 
 // Plain loops, which the compiler vectorizes for each instruction set.
@@ -42,44 +81,76 @@ void CentreRow(const std::byte* HWY_RESTRICT x, int16_t* HWY_RESTRICT y, int64_t
 void EncloseRow(const float* x, int64_t count, float& low, float& high) {
   const auto lower = [](Vec a, Vec b) HWY_ATTR { return hn::IfThenElse(hn::Lt(b, a), b, a); };
   const auto higher = [](Vec a, Vec b) HWY_ATTR { return hn::IfThenElse(hn::Gt(b, a), b, a); };
-  low = hn::ReduceMin(Tag(), Fold(x, count, low, lower));
-  high = hn::ReduceMax(Tag(), Fold(x, count, high, higher));
+  // In stretches, so that the second pass finds them in the cache.
+  constexpr int64_t kStretch = 4096;
+  for (int64_t i = 0; i < count; i += kStretch) {
+    low = hn::ReduceMin(Tag(), Fold(x + i, std::min(kStretch, count - i), low, lower));
+    high = hn::ReduceMax(Tag(), Fold(x + i, std::min(kStretch, count - i), high, higher));
+  }
 }
 
+// Of kSide x kSide elements. Each round interleaves the first half of the rows with the second.
+template <int kSide>
 HWY_INLINE void TransposeSquare(const float* from, int64_t from_stride, float* to,
                                 int64_t to_stride) {
-  const hn::FixedTag<float, 4> tag;
-  const auto a = hn::LoadU(tag, from);
-  const auto b = hn::LoadU(tag, from + from_stride);
-  const auto c = hn::LoadU(tag, from + 2 * from_stride);
-  const auto d = hn::LoadU(tag, from + 3 * from_stride);
-  const auto ac_low = hn::InterleaveLower(tag, a, c);
-  const auto bd_low = hn::InterleaveLower(tag, b, d);
-  const auto ac_high = hn::InterleaveUpper(tag, a, c);
-  const auto bd_high = hn::InterleaveUpper(tag, b, d);
-  hn::StoreU(hn::InterleaveLower(tag, ac_low, bd_low), tag, to);
-  hn::StoreU(hn::InterleaveUpper(tag, ac_low, bd_low), tag, to + to_stride);
-  hn::StoreU(hn::InterleaveLower(tag, ac_high, bd_high), tag, to + 2 * to_stride);
-  hn::StoreU(hn::InterleaveUpper(tag, ac_high, bd_high), tag, to + 3 * to_stride);
+  const hn::FixedTag<float, kSide> tag;
+  hn::Vec<decltype(tag)> rows[2][kSide];
+  Unrolled<kSide>([&](auto i)
+                      TENON_INLINE { rows[0][i] = hn::LoadU(tag, from + i * from_stride); });
+  constexpr int kRounds = std::countr_zero(unsigned{kSide});
+  Unrolled<kRounds * kSide / 2>([&](auto n) TENON_INLINE {
+    constexpr int kRound = n / (kSide / 2);
+    constexpr int kRow = n % (kSide / 2);
+    const auto upper = rows[kRound % 2][kRow];
+    const auto lower = rows[kRound % 2][kRow + kSide / 2];
+    rows[1 - kRound % 2][2 * kRow] = hn::InterleaveWholeLower(tag, upper, lower);
+    rows[1 - kRound % 2][2 * kRow + 1] = hn::InterleaveWholeUpper(tag, upper, lower);
+  });
+  Unrolled<kSide>([&](auto i)
+                      TENON_INLINE { hn::StoreU(rows[kRounds % 2][i], tag, to + i * to_stride); });
+}
+
+// The last square along each axis overlaps the one before.
+template <int kSide>
+void TransposeBy(const float* from, int64_t from_stride, int64_t rows, int64_t columns, float* to,
+                 int64_t to_stride) {
+  // A band of rows gives whole cache lines of the result.
+  constexpr int64_t kBand = 16;
+  for (int64_t first = 0; first < rows; first += kBand) {
+    for (int64_t column = 0; column < columns; column += kSide) {
+      const int64_t j = std::min(column, columns - kSide);
+      for (int64_t row = first; row < std::min(first + kBand, rows); row += kSide) {
+        const int64_t i = std::min(row, rows - kSide);
+        TransposeSquare<kSide>(from + i * from_stride + j, from_stride, to + j * to_stride + i,
+                               to_stride);
+      }
+    }
+  }
+}
+
+// Three colours go last.
+void InterleaveThree(const float* from, int64_t from_stride, int64_t columns, float* to) {
+  for (int64_t column = 0; column < columns; column += kLanes) {
+    const int64_t j = std::min(column, columns - kLanes);
+    const auto row = [&](int i)
+                         TENON_INLINE { return hn::LoadU(Tag(), from + i * from_stride + j); };
+    hn::StoreInterleaved3(row(0), row(1), row(2), Tag(), to + 3 * j);
+  }
 }
 
 void TransposeRows(const float* from, int64_t from_stride, int64_t rows, int64_t columns, float* to,
                    int64_t to_stride) {
-  const int64_t whole_rows = rows / 4 * 4;
-  const int64_t whole_columns = columns / 4 * 4;
-  // A band of rows gives whole cache lines of the result.
-  constexpr int64_t kBand = 16;
-  for (int64_t first = 0; first < whole_rows; first += kBand) {
-    for (int64_t j = 0; j < whole_columns; j += 4) {
-      for (int64_t i = first; i < std::min(first + kBand, whole_rows); i += 4) {
-        TransposeSquare(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
-      }
-    }
-  }
-  for (int64_t i = whole_columns == columns ? whole_rows : 0; i < rows; ++i) {
-    for (int64_t j = i < whole_rows ? whole_columns : 0; j < columns; ++j) {
+  // Only AVX-512 interleaves whole vectors in one step.
+  constexpr int kLargeSide = kLanes == 16 ? 16 : 4;
+  const int64_t side = std::min(rows, columns);
+  if (side >= kLargeSide)
+    return TransposeBy<kLargeSide>(from, from_stride, rows, columns, to, to_stride);
+  if (side >= 4) return TransposeBy<4>(from, from_stride, rows, columns, to, to_stride);
+  if (rows == 3 && to_stride == 3 && columns >= kLanes)
+    return InterleaveThree(from, from_stride, columns, to);
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t j = 0; j < columns; ++j)
       std::memcpy(to + j * to_stride + i, from + i * from_stride + j, sizeof(float));
-    }
   }
 }
 
@@ -106,6 +177,9 @@ HWY_EXPORT(CentreRow);
 HWY_EXPORT(EncloseRow);
 HWY_EXPORT(TransposeRows);
 HWY_EXPORT(PadRows);
+HWY_EXPORT(WidenRow);
+HWY_EXPORT(NarrowRow);
+HWY_EXPORT(CopyByteRows);
 
 void Quantize(const float* x, std::byte* y, int64_t count, const ByteQuantization& params) {
   HWY_DYNAMIC_DISPATCH(QuantizeRow)(x, y, count, params);
@@ -115,6 +189,17 @@ void Dequantize(const std::byte* x, float* y, int64_t count, const ByteQuantizat
 }
 void Centre(const std::byte* x, int16_t* y, int64_t count, const ByteQuantization& params) {
   HWY_DYNAMIC_DISPATCH(CentreRow)(x, y, count, params);
+}
+void Widen(const void* halves, float* y, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(WidenRow)(static_cast<const hwy::float16_t*>(halves), y, count);
+}
+void Narrow(const float* x, void* halves, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(NarrowRow)(x, static_cast<hwy::float16_t*>(halves), count);
+}
+void CopyRows(const std::byte* from, int64_t from_stride, int64_t rows, int64_t bytes,
+              std::byte* to, int64_t to_stride) {
+  HWY_DYNAMIC_DISPATCH(CopyByteRows)(reinterpret_cast<const uint8_t*>(from), from_stride, rows,
+                                     bytes, reinterpret_cast<uint8_t*>(to), to_stride);
 }
 void Enclose(const float* x, int64_t count, float& low, float& high) {
   HWY_DYNAMIC_DISPATCH(EncloseRow)(x, count, low, high);

@@ -1,5 +1,8 @@
 #include "kernels/simd/epilogue.h"
 
+#include <array>
+#include <utility>
+
 #include "kernels/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,38 +14,21 @@ HWY_BEFORE_NAMESPACE();
 namespace tenon::core::simd::HWY_NAMESPACE {
 namespace {
 
-// Calls use(f), where f is the activation of a vector.
-template <class Use>
-HWY_INLINE void WithActivation(const Activation& activation, const Use& use) {
-  const Vec alpha = Splat(activation.alpha);
-  const Vec beta = Splat(activation.beta);
-  const auto ramp = [=](Vec x)
-                        HWY_ATTR { return Clamp(hn::MulAdd(x, alpha, beta), Splat(0), Splat(1)); };
-  switch (activation.function) {
-    case Activation::kClip:
-      return use([=](Vec x) HWY_ATTR { return Clamp(x, alpha, beta); });
-    case Activation::kLeakyRelu:
-      return use([=](Vec x) HWY_ATTR {
-        return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::Mul(x, alpha), x);
-      });
-    case Activation::kHardSigmoid:
-      return use(ramp);
-    case Activation::kHardSwish:
-      return use([=](Vec x) HWY_ATTR { return hn::Mul(x, ramp(x)); });
-    case Activation::kSigmoid:
-      return use([](Vec x) HWY_ATTR { return SigmoidOf(x); });
-    case Activation::kSwish:
-      return use([](Vec x) HWY_ATTR { return hn::Mul(x, SigmoidOf(x)); });
-    case Activation::kTanh:
-      return use([](Vec x) HWY_ATTR { return TanhOf(x); });
-    case Activation::kGelu:
-      return use([](Vec x) HWY_ATTR { return GeluOf(x); });
-    case Activation::kTanhGelu:
-      return use([](Vec x) HWY_ATTR { return TanhGeluOf(x); });
-    default:
-      return use([](Vec x) HWY_ATTR { return x; });
-  }
+template <Activation::Function kFunction>
+HWY_INLINE Vec Activated(Vec x, Vec alpha, Vec beta) {
+  if constexpr (kFunction == Activation::kClip) return Clamp(x, alpha, beta);
+  if constexpr (kFunction == Activation::kLeakyRelu) return LeakyReluOf(x, alpha);
+  if constexpr (kFunction == Activation::kHardSigmoid) return HardSigmoidOf(x, alpha, beta);
+  if constexpr (kFunction == Activation::kHardSwish) return HardSwishOf(x, alpha, beta);
+  if constexpr (kFunction == Activation::kSigmoid) return SigmoidOf(x);
+  if constexpr (kFunction == Activation::kSwish) return hn::Mul(x, SigmoidOf(x));
+  if constexpr (kFunction == Activation::kTanh) return TanhOf(x);
+  if constexpr (kFunction == Activation::kGelu) return GeluOf(x);
+  if constexpr (kFunction == Activation::kTanhGelu) return TanhGeluOf(x);
+  return x;
 }
+
+using VectorizedFunctions = std::make_index_sequence<Activation::kAffine>;
 
 HWY_INLINE auto AsIntegers(Vec sum, Sums::Kind kind) {
   return kind == Sums::kIntegers ? hn::BitCast(IntTag(), sum) : hn::ConvertInRangeTo(IntTag(), sum);
@@ -55,31 +41,36 @@ HWY_INLINE auto Excess(const Sums& sums, int64_t j) {
                  hn::Set(IntTag(), sums.left_zero));
 }
 
-// Takes one vector's width at a time, from the first row to the last. The structs are copies, so
-// that no store can be thought to change them.
-template <class F>
-HWY_NOINLINE void FinishWith(const Sums& given_sums, const Epilogue& given_epilogue, const F f) {
+// Takes one vector's width at a time, from the first row to the last. The fields are copied, so
+// that no store can be thought to change them. kHasIntegers says that the sums or the output may.
+template <Activation::Function kFunction, bool kHasIntegers>
+void FinishWith(const Sums& given_sums, const Epilogue& given_epilogue) {
   const Sums sums = given_sums;
   const Epilogue e = given_epilogue;
+  const Vec alpha = Splat(e.activation.alpha);
+  const Vec beta = Splat(e.activation.beta);
   const Quantizer quantize(e.dtype == DType::kInt8, e.y_scale, e.y_zero);
   for (int64_t j = 0; j < sums.columns; j += kLanes) {
     const int64_t count = sums.columns - j;
     const int64_t column = sums.first_column + j;
-    const auto integer_bias =
-        hn::Sub(e.integer_bias ? LoadSome(e.integer_bias + column, count) : hn::Zero(IntTag()),
-                Excess(sums, j));
+    auto integer_bias = hn::Zero(IntTag());
+    if constexpr (kHasIntegers) {
+      if (e.integer_bias) integer_bias = LoadSome(e.integer_bias + column, count);
+      integer_bias = hn::Sub(integer_bias, Excess(sums, j));
+    }
     const Vec scale = e.column_scales ? LoadSome(e.column_scales + column, count) : Splat(e.scale);
     const Vec bias = e.bias ? LoadSome(e.bias + column, count) : Splat(0);
     const float* from = reinterpret_cast<const float*>(sums.data) + j;
     int64_t at = sums.first_row * e.stride + column;
     for (int64_t i = 0; i < sums.rows; ++i, at += e.stride) {
       Vec x = hn::LoadU(Tag(), from + i * sums.stride);
-      if (sums.kind != Sums::kFloats)
+      if (kHasIntegers && sums.kind != Sums::kFloats)
         x = hn::ConvertTo(Tag(), hn::Add(AsIntegers(x, sums.kind), integer_bias));
       x = hn::MulAdd(x, scale, bias);
       if (e.residual) x = hn::Add(x, LoadSome(e.residual + at, count));
-      x = f(x);
-      if (e.dtype == DType::kFloat) {
+      x = Activated<kFunction>(x, alpha, beta);
+      if (e.gate) x = hn::Mul(x, LoadSome(e.gate + at, count));
+      if (!kHasIntegers || e.dtype == DType::kFloat) {
         StoreSome(x, static_cast<float*>(e.y) + at, count);
       } else {
         StoreSome(quantize(x), static_cast<uint8_t*>(e.y) + at, count);
@@ -100,13 +91,37 @@ void StoreIntegers(const Sums& sums, const Epilogue& e) {
   }
 }
 
-void FinishSums(const Sums& sums, const Epilogue& e) {
-  if (e.dtype == DType::kInt32) return StoreIntegers(sums, e);
-  WithActivation(e.activation, [&](const auto& f) HWY_ATTR { FinishWith(sums, e, f); });
+template <size_t... kFunctions>
+Finisher FinisherAmong(std::index_sequence<kFunctions...> /*all*/, int function,
+                       bool has_integers) {
+  // Beside an exponential, asking about integers costs nothing.
+  static constexpr Finisher kTable[][2] = {
+      {FinishWith<Activation::Function{kFunctions}, kFunctions >= Activation::kSigmoid>,
+       FinishWith<Activation::Function{kFunctions}, true>}...};
+  return kTable[function][has_integers];
+}
+
+Finisher ChooseFinisher(Sums::Kind kind, const Epilogue& e) {
+  if (e.dtype == DType::kInt32) return StoreIntegers;
+  return FinisherAmong(VectorizedFunctions(), e.activation.function,
+                       kind != Sums::kFloats || e.dtype != DType::kFloat);
+}
+
+template <Activation::Function kFunction>
+void ActivateWith(const Activation& activation, const float* x, float* y, int64_t count) {
+  const Vec alpha = Splat(activation.alpha);
+  const Vec beta = Splat(activation.beta);
+  Apply(x, y, count, [=](Vec v) HWY_ATTR { return Activated<kFunction>(v, alpha, beta); });
+}
+
+template <size_t... kFunctions>
+auto ActivatorAmong(std::index_sequence<kFunctions...> /*all*/, int function) {
+  static constexpr std::array kTable = {ActivateWith<Activation::Function{kFunctions}>...};
+  return kTable[function];
 }
 
 void ActivateRow(const Activation& activation, const float* x, float* y, int64_t count) {
-  WithActivation(activation, [&](const auto& f) HWY_ATTR { Apply(x, y, count, f); });
+  ActivatorAmong(VectorizedFunctions(), activation.function)(activation, x, y, count);
 }
 
 }  // namespace
@@ -116,11 +131,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tenon::core::simd {
 
-HWY_EXPORT(FinishSums);
+HWY_EXPORT(ChooseFinisher);
 HWY_EXPORT(ActivateRow);
 
-void Finish(const Sums& sums, const Epilogue& epilogue) {
-  HWY_DYNAMIC_DISPATCH(FinishSums)(sums, epilogue);
+Finisher FinisherFor(Sums::Kind kind, const Epilogue& epilogue) {
+  return HWY_DYNAMIC_DISPATCH(ChooseFinisher)(kind, epilogue);
 }
 
 void Activate(const Activation& activation, const float* x, float* y, int64_t count) {
@@ -135,6 +150,7 @@ Epilogue Epilogue::From(int64_t row, int64_t column) const {
   if (column_scales) part.column_scales += column;
   if (bias) part.bias += column;
   if (residual) part.residual += offset;
+  if (gate) part.gate += offset;
   return part;
 }
 

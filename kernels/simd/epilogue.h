@@ -9,8 +9,9 @@
 
 namespace tenon::core::simd {
 
-// y = quantize(activation((sums + integer_bias) * scale + bias + residual)), where each part may be
-// missing. Biases have an element for each column, and the residual is laid out like `y`.
+// y = quantize(activation((sums + integer_bias) * scale + bias + residual) * gate), where each part
+// may be missing. Biases have an element for each column. The residual and the gate are laid out
+// like `y`.
 struct Epilogue {
   // The same for the part of the output that starts here.
   Epilogue From(int64_t row, int64_t column) const;
@@ -25,6 +26,7 @@ struct Epilogue {
   const float* bias = nullptr;
   const float* residual = nullptr;  // may be `y`
   Activation activation;
+  const float* gate = nullptr;
   float y_scale = 1;
   float y_zero = 0;
 };
@@ -46,9 +48,15 @@ struct Sums {
   int32_t left_zero = 0;
 };
 
-void Finish(const Sums& sums, const Epilogue& epilogue);
+using Finisher = void (*)(const Sums&, const Epilogue&);
 
-// `y` may be `x`.
+// What stores sums of this kind through this epilogue. Look it up once for many tiles.
+Finisher FinisherFor(Sums::Kind kind, const Epilogue& epilogue);
+inline void Finish(const Sums& sums, const Epilogue& epilogue) {
+  FinisherFor(sums.kind, epilogue)(sums, epilogue);
+}
+
+// The activation must be vectorized, here as in an epilogue. `y` may be `x`.
 void Activate(const Activation& activation, const float* x, float* y, int64_t count);
 
 }  // namespace tenon::core::simd

@@ -1,5 +1,6 @@
 #include "kernels/simd/math.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -38,11 +39,32 @@ float SumRow(const float* x, int64_t count) {
                        Fold(x, count, 0, [](Vec a, Vec b) HWY_ATTR { return hn::Add(a, b); }));
 }
 
-void SoftmaxRow(const float* x, float* y, int64_t count) {
+float SoftmaxTermsRow(const float* x, float* y, int64_t count) {
   const Vec peaks = Fold(x, count, -kInfinity, [](Vec a, Vec b) HWY_ATTR { return hn::Max(a, b); });
   const Vec peak = hn::MaxOfLanes(Tag(), peaks);
-  Apply(x, y, count, [&](Vec v) HWY_ATTR { return Decay(hn::Sub(v, peak)); });
-  const Vec scale = Splat(1 / SumRow(y, count));
+  // Adding in stretches keeps the rounding error small.
+  constexpr int64_t kStretch = 1024;
+  Vec total = Splat(0);
+  int64_t i = 0;
+  while (i + kLanes <= count) {
+    Vec sum = Splat(0);
+    for (const int64_t end = std::min(i + kStretch, count); i + kLanes <= end; i += kLanes) {
+      const Vec term = Decay(hn::Sub(hn::LoadU(Tag(), x + i), peak));
+      hn::StoreU(term, Tag(), y + i);
+      sum = hn::Add(sum, term);
+    }
+    total = hn::Add(total, sum);
+  }
+  if (i < count) {
+    const Vec term = Decay(hn::Sub(hn::LoadNOr(Splat(-kInfinity), Tag(), x + i, count - i), peak));
+    hn::StoreN(term, Tag(), y + i, count - i);
+    total = hn::Add(total, term);
+  }
+  return hn::ReduceSum(Tag(), total);
+}
+
+void SoftmaxRow(const float* x, float* y, int64_t count) {
+  const Vec scale = Splat(1 / SoftmaxTermsRow(x, y, count));
   Apply(y, y, count, [&](Vec v) HWY_ATTR { return hn::Mul(v, scale); });
 }
 
@@ -73,6 +95,7 @@ HWY_EXPORT(TanhGeluRow);
 HWY_EXPORT(TanhRow);
 HWY_EXPORT(SigmoidRow);
 HWY_EXPORT(SoftmaxRow);
+HWY_EXPORT(SoftmaxTermsRow);
 HWY_EXPORT(SumRow);
 HWY_EXPORT(NormalizeRow);
 
@@ -88,6 +111,9 @@ void Sigmoid(const float* x, float* y, int64_t count) {
 }
 void Softmax(const float* x, float* y, int64_t count) {
   HWY_DYNAMIC_DISPATCH(SoftmaxRow)(x, y, count);
+}
+float SoftmaxTerms(const float* x, float* y, int64_t count) {
+  return HWY_DYNAMIC_DISPATCH(SoftmaxTermsRow)(x, y, count);
 }
 void Normalize(const float* x, float* y, int64_t count, const Normalizer& how) {
   HWY_DYNAMIC_DISPATCH(NormalizeRow)(x, y, count, how);

@@ -12,6 +12,8 @@ void TanhGelu(const float* x, float* y, int64_t count);
 void Tanh(const float* x, float* y, int64_t count);
 void Sigmoid(const float* x, float* y, int64_t count);
 void Softmax(const float* x, float* y, int64_t count);
+// The same, but for the division by their sum, which it gives.
+float SoftmaxTerms(const float* x, float* y, int64_t count);
 
 float Sum(const float* x, int64_t count);
 

@@ -3,20 +3,18 @@
 #include <algorithm>
 #include <cstring>
 
+#define TENON_USES_VNNI
 #include "kernels/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/tile_product.cc"
 #include "hwy/foreach_target.h"  // compiles this file once per instruction set
-#include "hwy/highway.h"
+#include "kernels/simd/epilogue-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::core::simd::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<float>()));
 constexpr int64_t kVectorBytes = kLanes * kCellBytes;
 constexpr int64_t kWidth = 2 * kLanes;
 constexpr int64_t kPanelRowBytes = kWidth * kCellBytes;
@@ -30,8 +28,9 @@ constexpr int kUnrolled = 4;
 constexpr bool kHasVnni = HWY_TARGET == HWY_AVX3_DL;
 
 // The address may lie past the last panel, which a pointer may not.
-HWY_INLINE void Prefetch(uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+HWY_INLINE void PrefetchToL2(uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
 template <class T>
@@ -46,15 +45,15 @@ HWY_INLINE auto Broadcast(const std::byte* from) {
   return hn::Set(hn::ScalableTag<T>(), cell);
 }
 
-template <Arithmetic kArithmetic, class Vec>
-HWY_INLINE Vec AccumulateIntegers(Vec sum, Vec a, Vec b) {
-  const hn::DFromV<Vec> tag;
+template <Arithmetic kArithmetic>
+HWY_INLINE IntVec AccumulateIntegers(IntVec sum, IntVec a, IntVec b) {
+  const IntTag tag;
   const hn::ScalableTag<int16_t> halves;
   if constexpr (kArithmetic == Arithmetic::kInt8) {
     return hn::SumOfMulQuadAccumulate(tag, hn::BitCast(hn::ScalableTag<uint8_t>(), a),
                                       hn::BitCast(hn::ScalableTag<int8_t>(), b), sum);
   } else if constexpr (kHasVnni) {
-    Vec unused = hn::Zero(tag);
+    IntVec unused = hn::Zero(tag);
     return hn::ReorderWidenMulAccumulate(tag, hn::BitCast(halves, a), hn::BitCast(halves, b), sum,
                                          unused);
   } else {
@@ -63,152 +62,146 @@ HWY_INLINE Vec AccumulateIntegers(Vec sum, Vec a, Vec b) {
   }
 }
 
-// sum + a * b, where `b` is vector `v` of a row of the right operand.
-template <Arithmetic kArithmetic, class Vec>
-HWY_INLINE Vec Accumulate(Vec sum, const std::byte* a, int v, Vec b) {
+// sum + a * b, where `a` is one cell.
+template <Arithmetic kArithmetic, class V>
+HWY_INLINE V Accumulate(V sum, const std::byte* a, V b) {
   if constexpr (kArithmetic == Arithmetic::kFloats) {
     return hn::MulAdd(Broadcast<float>(a), b, sum);
-  } else if constexpr (kArithmetic == Arithmetic::kChannelwise) {
-    return hn::MulAdd(Load<float>(a + v * kVectorBytes), b, sum);
   } else {
-    sum = AccumulateIntegers<kArithmetic>(sum, Broadcast<int32_t>(a), b);
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
-    // Left to itself, the compiler regroups the unrolled sums, and then runs out of registers.
-    asm volatile("" : "+v"(sum.raw));
-#endif
-    return sum;
+    return KeptInRegister(AccumulateIntegers<kArithmetic>(sum, Broadcast<int32_t>(a), b));
   }
 }
 
-// The part of a strip that one tile makes, and its share of the next panel.
-struct Tile {
-  const int64_t* rows;
-  std::byte* sums;
-  int64_t sums_stride;
+// Consecutive tiles of one height. Each has a share of the next panel to fetch.
+struct Tiles {
+  int64_t first_row;  // in the strip
+  int64_t count;
   uintptr_t ahead;
   int64_t ahead_step;
+  Finisher finish;
 };
 
-// The loops over rows and vectors are unrolled, which is what puts `sums` in registers.
+// The rows that the epilogue will touch are too far apart for the CPU to foresee.
+template <int kRows, int kVectors>
+HWY_INLINE void PrefetchOutput(const Sums& place, const Epilogue& y) {
+  const int64_t corner = place.first_row * y.stride + place.first_column;
+  const auto prefetch = [&](const void* data, int64_t bytes) TENON_INLINE {
+    Unrolled<kRows>([&](auto i) TENON_INLINE {
+      const auto* row = static_cast<const std::byte*>(data) + (corner + i * y.stride) * bytes;
+      if constexpr (kVectors * kVectorBytes > 64) __builtin_prefetch(row);
+      __builtin_prefetch(row + (place.columns - 1) * bytes);
+    });
+  };
+  prefetch(y.y, y.element_bytes());
+  if (y.residual) prefetch(y.residual, sizeof(float));
+}
+
 template <Arithmetic kArithmetic, int kRows, int kVectors>
-HWY_NOINLINE void MultiplyTile(const Strip& strip, const Tile& tile) {
+HWY_NOINLINE void MultiplyTiles(const Strip& strip, const Tiles& tiles, const Epilogue& y) {
   using Sum = std::conditional_t<IsOfIntegers(kArithmetic), int32_t, float>;
+  // Only the tiles that do most of the work are worth the code.
+  constexpr bool kIsTuned = kRows >= kTileRows - 1;
   const hn::ScalableTag<Sum> tag;
-  const int64_t step = kArithmetic == Arithmetic::kChannelwise ? strip.terms.step : kCellBytes;
-  const int64_t end = strip.terms.length * step;
-  const int64_t panel_bytes = strip.terms.depth() * kPanelRowBytes;
-  const std::byte* b = strip.panels;
-  uintptr_t ahead = tile.ahead;
-  const int64_t ahead_step = tile.ahead_step;
-  decltype(hn::Zero(tag)) sums[kRows][kVectors];
-  HWY_UNROLL(6)
-  for (int i = 0; i < kRows; ++i) {
-    HWY_UNROLL(8)
-    for (int v = 0; v < kVectors; ++v) sums[i][v] = hn::Zero(tag);
-  }
-  for (const int64_t segment : strip.terms.segments) {
-    const std::byte* a[kRows];
-    HWY_UNROLL(6)
-    for (int i = 0; i < kRows; ++i) a[i] = strip.a + tile.rows[i] + segment;
-    const auto add_terms = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
-      HWY_UNROLL(6)
-      for (int i = 0; i < kRows; ++i) {
-        HWY_UNROLL(8)
-        for (int v = 0; v < kVectors; ++v) {
-          const auto right = Load<Sum>(b + v / 2 * panel_bytes + v % 2 * kVectorBytes);
-          sums[i][v] = Accumulate<kArithmetic>(sums[i][v], a[i] + k, v, right);
+  const int64_t end = strip.a.terms.length * kCellBytes;
+  const int64_t row_bytes = strip.b.row_bytes;
+  const int64_t panel_bytes = strip.b.panel_bytes;
+  const int64_t ahead_step = tiles.ahead_step;
+  const bool fits_registers = FitsRegisters(y, strip.place.columns);
+  uintptr_t ahead = tiles.ahead;
+  const int64_t* starts = strip.a.starts.data() + tiles.first_row;
+  Sums place = strip.place;
+  place.first_row += tiles.first_row;
+  place.rows = kRows;
+  for (int64_t tile = 0; tile < tiles.count; ++tile, starts += kRows, place.first_row += kRows) {
+    if constexpr (kIsTuned) PrefetchOutput<kRows, kVectors>(place, y);
+    decltype(hn::Zero(tag)) sums[kRows][kVectors];
+    Unrolled<kRows * kVectors>(
+        [&](auto n) TENON_INLINE { sums[n / kVectors][n % kVectors] = hn::Zero(tag); });
+    const std::byte* b = strip.b.data;
+    for (const int64_t segment : strip.a.terms.segments) {
+      const std::byte* a[kRows];
+      Unrolled<kRows>([&](auto i) TENON_INLINE { a[i] = strip.a.data + starts[i] + segment; });
+      const auto add_terms = [&](int64_t k) TENON_INLINE {
+        Unrolled<kRows * kVectors>([&](auto n) TENON_INLINE {
+          constexpr int kVector = n % kVectors;
+          auto& sum = sums[n / kVectors][kVector];
+          const auto right = Load<Sum>(b + kVector / 2 * panel_bytes + kVector % 2 * kVectorBytes);
+          sum = Accumulate<kArithmetic>(sum, a[n / kVectors] + k, right);
+        });
+        b += row_bytes;
+      };
+      int64_t k = 0;
+      if constexpr (kIsTuned) {
+        for (; k <= end - kUnrolled * kCellBytes; k += kUnrolled * kCellBytes) {
+          PrefetchToL2(ahead += kUnrolled * ahead_step);
+          Unrolled<kUnrolled>([&](auto u) TENON_INLINE { add_terms(k + u * kCellBytes); });
         }
       }
-      b += kPanelRowBytes;
-    };
-    int64_t k = 0;
-    // Only the tiles that do most of the work are worth the code.
-    if constexpr (kRows >= kTileRows - 1 && kVectors == 2 &&
-                  kArithmetic != Arithmetic::kChannelwise) {
-      for (const int64_t last = end - kUnrolled * step; k <= last; k += kUnrolled * step) {
-        Prefetch(ahead += kUnrolled * ahead_step);
-        HWY_UNROLL(4)
-        for (int u = 0; u < kUnrolled; ++u) add_terms(k + u * step);
+      HWY_UNROLL(1)
+      for (; k != end; k += kCellBytes) {
+        PrefetchToL2(ahead += ahead_step);
+        add_terms(k);
       }
     }
-    HWY_UNROLL(1)
-    for (; k != end; k += step) {
-      Prefetch(ahead += ahead_step);
-      add_terms(k);
+    if constexpr (kArithmetic == Arithmetic::kFloats && kRows >= kTileRows - 2) {
+      if (fits_registers) {
+        FinishInRegisters(sums, kRows, place, y);
+        continue;
+      }
     }
-  }
-  std::byte* const out = tile.sums;
-  const int64_t out_stride = tile.sums_stride;
-  HWY_UNROLL(6)
-  for (int i = 0; i < kRows; ++i) {
-    HWY_UNROLL(8)
-    for (int v = 0; v < kVectors; ++v) {
-      hn::StoreU(sums[i][v], tag, reinterpret_cast<Sum*>(out + i * out_stride) + v * kLanes);
-    }
+    FinishInMemory(sums, place, y, tiles.finish);
   }
 }
 
 template <Arithmetic kArithmetic, int kRows>
-void MultiplyRows(const Strip& strip, const Tile& tile) {
+void MultiplyRows(const Strip& strip, const Tiles& tiles, const Epilogue& y) {
   constexpr int64_t kPanels = PanelsAtOnce(kRows);
-  if (strip.columns <= kLanes) {
-    MultiplyTile<kArithmetic, kRows, 1>(strip, tile);
-  } else if (strip.columns <= kWidth) {
-    MultiplyTile<kArithmetic, kRows, 2>(strip, tile);
-  } else if (strip.columns > (kPanels - 1) * kWidth) {
-    MultiplyTile<kArithmetic, kRows, 2 * kPanels>(strip, tile);
+  const int64_t columns = strip.place.columns;
+  if (columns <= kLanes) {
+    MultiplyTiles<kArithmetic, kRows, 1>(strip, tiles, y);
+  } else if (columns <= kWidth) {
+    MultiplyTiles<kArithmetic, kRows, 2>(strip, tiles, y);
+  } else if (columns > kPanels * kWidth - kLanes) {
+    MultiplyTiles<kArithmetic, kRows, 2 * kPanels>(strip, tiles, y);
   } else {
     Strip panel = strip;
-    for (Tile part = tile; panel.columns > 0; panel.columns -= kWidth) {
-      MultiplyTile<kArithmetic, kRows, 2>(panel, part);
-      if (panel.columns <= kWidth) break;
-      panel.panels += strip.terms.depth() * kPanelRowBytes;
-      panel.a += kArithmetic == Arithmetic::kChannelwise ? kPanelRowBytes : 0;
-      part.sums += kPanelRowBytes;
+    for (int64_t j = 0; j < columns; j += kWidth) {
+      panel.b.data = strip.b.data + j / kWidth * strip.b.panel_bytes;
+      panel.place.first_column = strip.place.first_column + j;
+      panel.place.columns = std::min(kWidth, columns - j);
+      MultiplyRows<kArithmetic, kRows>(panel, tiles, y);
     }
   }
 }
 
 template <Arithmetic kArithmetic>
-void MultiplyTiles(const Strip& strip) {
+void MultiplyWith(const Strip& strip, const Epilogue& y) {
   static constexpr decltype(&MultiplyRows<kArithmetic, 1>) kByRows[kTileRows] = {
       MultiplyRows<kArithmetic, 1>, MultiplyRows<kArithmetic, 2>, MultiplyRows<kArithmetic, 3>,
       MultiplyRows<kArithmetic, 4>, MultiplyRows<kArithmetic, 5>, MultiplyRows<kArithmetic, 6>};
-  const auto rows = static_cast<int>(strip.rows.size());
-  const int tiles = (rows + int{kTileRows} - 1) / int{kTileRows};
-  const int64_t panels = PanelsAtOnce(rows);
-  const int64_t depth = strip.terms.depth();
-  Tile tile{strip.rows.data(), strip.sums, panels * kPanelRowBytes,
-            reinterpret_cast<uintptr_t>(strip.panels) + panels * depth * kPanelRowBytes,
-            (int{kPanelRowBytes} + tiles - 1) / tiles};
+  const auto rows = static_cast<int>(strip.a.starts.size());
+  const int count = (rows + int{kTileRows} - 1) / int{kTileRows};
   // Tiles are of nearly one height, since a low one is slow.
-  const int height = rows / tiles;
-  const int higher = rows % tiles;
-  for (int i = 0; i < tiles; ++i) {
-    const int count = height + (i < higher ? 1 : 0);
-    for (const Strip::PrefetchRows& prefetch : strip.prefetch) {
-      const std::byte* row = prefetch.data + (tile.rows - strip.rows.data()) * prefetch.stride;
-      for (int j = 0; prefetch.data && j < count; ++j)
-        __builtin_prefetch(row + j * prefetch.stride);
-    }
-    kByRows[count - 1](strip, tile);
-    tile.rows += count;
-    tile.sums += count * tile.sums_stride;
-    tile.ahead += depth * tile.ahead_step;
-  }
+  const int height = rows / count;
+  const int higher = rows % count;
+  Tiles tiles{0, higher, reinterpret_cast<uintptr_t>(strip.next),
+              (int{kPanelRowBytes} + count - 1) / count, FinisherFor(strip.place.kind, y)};
+  if (higher > 0) kByRows[height](strip, tiles, y);
+  tiles.first_row = int64_t{higher} * (height + 1);
+  tiles.count = count - higher;
+  tiles.ahead += higher * strip.a.terms.depth() * tiles.ahead_step;
+  kByRows[height - 1](strip, tiles, y);
 }
 
-void MultiplyAny(const Strip& strip) {
+void MultiplyAny(const Strip& strip, const Epilogue& y) {
   switch (strip.arithmetic) {
     case Arithmetic::kFloats:
-      return MultiplyTiles<Arithmetic::kFloats>(strip);
+      return MultiplyWith<Arithmetic::kFloats>(strip, y);
     case Arithmetic::kInt16:
-      return MultiplyTiles<Arithmetic::kInt16>(strip);
+      return MultiplyWith<Arithmetic::kInt16>(strip, y);
     case Arithmetic::kInt8:
-      if constexpr (kHasVnni) MultiplyTiles<Arithmetic::kInt8>(strip);
+      if constexpr (kHasVnni) MultiplyWith<Arithmetic::kInt8>(strip, y);
       return;
-    case Arithmetic::kChannelwise:
-      return MultiplyTiles<Arithmetic::kChannelwise>(strip);
   }
 }
 
@@ -230,7 +223,9 @@ HWY_EXPORT(WidthFor);
 bool HasInt8Products() { return HWY_DYNAMIC_DISPATCH(HasVnni)(); }
 int64_t StripWidth(int64_t rows) { return HWY_DYNAMIC_DISPATCH(WidthFor)(rows); }
 int64_t PanelWidth() { return StripWidth(kTileRows); }
-void MultiplyStrip(const Strip& strip) { HWY_DYNAMIC_DISPATCH(MultiplyAny)(strip); }
+void MultiplyStrip(const Strip& strip, const Epilogue& y) {
+  HWY_DYNAMIC_DISPATCH(MultiplyAny)(strip, y);
+}
 
 }  // namespace tenon::core::simd
 #endif

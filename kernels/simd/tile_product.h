@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
+#include "kernels/simd/epilogue.h"
 
 namespace tenon::core::simd {
 
@@ -20,10 +21,9 @@ inline constexpr int64_t kMaxPanelWidth = 32;
 int64_t PanelWidth();
 
 enum class Arithmetic : uint8_t {
-  kFloats,       // sums[i][j] += a[i][k] * b[k][j]
-  kInt16,        // the same over pairs of int16, into int32
-  kInt8,         // the same over four uint8 on the left and four int8 on the right
-  kChannelwise,  // sums[i][j] += a[i][k][j] * b[k][j], as in a depthwise convolution
+  kFloats,  // sums[i][j] += a[i][k] * b[k][j]
+  kInt16,   // the same over pairs of int16, into int32
+  kInt8,    // the same over four uint8 on the left and four int8 on the right
 };
 
 // Only then may kInt8 be used.
@@ -44,31 +44,35 @@ struct Terms {
 
   absl::Span<const int64_t> segments;  // in bytes
   int64_t length;
-  int64_t step = kCellBytes;  // from cell to cell; only kChannelwise may have another
 };
 
-struct Strip {
-  // Rows that the epilogue will touch. They are too far apart for the CPU to foresee.
-  struct PrefetchRows {
-    const std::byte* data = nullptr;
-    int64_t stride = 0;
-  };
-
-  Arithmetic arithmetic;
-  const std::byte* a;
-  absl::Span<const int64_t> rows;  // where each starts, in bytes from `a`
+// Some rows of a left operand.
+struct Rows {
+  const std::byte* data;
+  absl::Span<const int64_t> starts;  // in bytes from `data`
   Terms terms;
-  const std::byte* panels;  // each is terms.depth() rows of PanelWidth() cells
-  int64_t columns;          // at most StripWidth()
-  std::byte* sums;          // a row of StripWidth() cells for each row
-  PrefetchRows prefetch[2];
+};
+
+// Panels of cells. Each has a row of PanelWidth() for each term, but the last may end with the
+// vector that holds the last column.
+struct Panels {
+  const std::byte* data;
+  int64_t row_bytes;    // from one row of a panel to the next
+  int64_t panel_bytes;  // from one panel to the next
+};
+
+// Some rows times some panels.
+struct Strip {
+  Arithmetic arithmetic;
+  Rows a;
+  Panels b;
+  Sums place;        // in the output; of at most StripWidth() columns
+  const void* next;  // as much as a panel from here on is fetched into the cache meanwhile
 };
 
 // A few rows cannot hide the latency of their additions, so they take several panels at once.
 int64_t StripWidth(int64_t rows);
 
-// It fetches the next panel into the cache meanwhile. kChannelwise reads whole vectors of `a`, so
-// up to a panel's width past the last column must be readable.
-void MultiplyStrip(const Strip& strip);
+void MultiplyStrip(const Strip& strip, const Epilogue& y);
 
 }  // namespace tenon::core::simd

@@ -7,8 +7,12 @@
 #endif
 
 #include <numbers>
+#include <type_traits>
 
 #include "hwy/highway.h"
+
+// For a lambda that works on its caller's registers.
+#define TENON_INLINE HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::core::simd::HWY_NAMESPACE {
@@ -17,6 +21,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<float>;
 using IntTag = hn::ScalableTag<int32_t>;
 using Vec = hn::Vec<Tag>;
+using IntVec = hn::Vec<IntTag>;
 
 inline constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
 
@@ -38,6 +43,32 @@ HWY_INLINE void StoreSome(V value, T* to, int64_t count) {
   }
 }
 
+// Calls f(i) for each i below kCount, as a constant. An array of vectors that is indexed only so
+// stays in registers.
+template <int kCount, class F>
+HWY_INLINE void Unrolled(const F& f) {
+  if constexpr (kCount > 0) {
+    Unrolled<kCount - 1>(f);
+    f(std::integral_constant<int, kCount - 1>());
+  }
+}
+
+// Left to itself, the compiler regroups unrolled sums of integers, and then runs out of registers.
+HWY_INLINE IntVec KeptInRegister(IntVec sum) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+  asm volatile("" : "+v"(sum.raw));
+#endif
+  return sum;
+}
+
+// Where the CPU cannot convert, Highway takes an infinity or a NaN for a number from 2^16 up.
+HWY_INLINE Vec HalvesToFloats(hn::Vec<hn::Rebind<hwy::float16_t, Tag>> halves) {
+  const Vec x = hn::PromoteTo(Tag(), halves);
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) return x;
+  const Vec exponent = hn::BitCast(Tag(), hn::Set(IntTag(), 0x7F800000));
+  return hn::IfThenElse(hn::Ge(hn::Abs(x), Splat(0x1p16F)), hn::Or(x, exponent), x);
+}
+
 // Lowest power first.
 template <class... Rest>
 HWY_INLINE Vec Polynomial(Vec x, float constant, Rest... rest) {
@@ -57,6 +88,16 @@ HWY_INLINE Vec Clamp(Vec x, Vec low, Vec high) {
   x = hn::IfThenElse(hn::Lt(x, low), low, x);
   return hn::IfThenElse(hn::Gt(x, high), high, x);
 #endif
+}
+
+HWY_INLINE Vec LeakyReluOf(Vec x, Vec slope) {
+  return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::Mul(x, slope), x);
+}
+HWY_INLINE Vec HardSigmoidOf(Vec x, Vec alpha, Vec beta) {
+  return Clamp(hn::MulAdd(x, alpha, beta), Splat(0), Splat(1));
+}
+HWY_INLINE Vec HardSwishOf(Vec x, Vec alpha, Vec beta) {
+  return hn::Mul(x, HardSigmoidOf(x, alpha, beta));
 }
 
 // exp(x) for x <= 0, as 2^n * exp(r) with a small r. What would be subnormal is 0.
@@ -129,8 +170,16 @@ HWY_INLINE void Apply(const float* x, float* y, int64_t count, const F& f) {
 // Combines `x` into one vector by f(total, next), starting from and padding with `neutral`.
 template <class F>
 HWY_INLINE Vec Fold(const float* x, int64_t count, float neutral, const F& f) {
-  Vec total = Splat(neutral);
+  constexpr int kChains = 4;
+  Vec totals[kChains];
+  Unrolled<kChains>([&](auto n) TENON_INLINE { totals[n] = Splat(neutral); });
   int64_t i = 0;
+  for (; i + kChains * kLanes <= count; i += kChains * kLanes) {
+    Unrolled<kChains>([&](auto n) TENON_INLINE {
+      totals[n] = f(totals[n], hn::LoadU(Tag(), x + i + n * kLanes));
+    });
+  }
+  Vec total = f(f(totals[0], totals[1]), f(totals[2], totals[3]));
   for (; i + kLanes <= count; i += kLanes) total = f(total, hn::LoadU(Tag(), x + i));
   return i < count ? f(total, hn::LoadNOr(Splat(neutral), Tag(), x + i, count - i)) : total;
 }

@@ -31,6 +31,7 @@ struct [[gnu::visibility("hidden")]] Profile::Impl {
     const core::Node* node;
     core::RunOptions::Time start;
     core::RunOptions::Time end;
+    core::Shape shape;  // of its first output
   };
 
   core::RunOptions::Time origin = core::RunOptions::Time::clock::now();

@@ -1,5 +1,6 @@
 #include "runtime/api/data_files.h"
 
+#include <map>
 #include <set>
 
 #include "graph/files/file.h"
@@ -30,49 +31,59 @@ core::StatusOr<Input> Read(const fs::path& path, const Type& type) {
   return *std::move(input);
 }
 
+// A model's inputs, of which there may be thousands.
+struct Ports {
+  explicit Ports(const std::vector<Port>& all) {
+    std::set<std::pair<Type::Kind, bool>> seen;
+    for (const Port& port : all) {
+      by_name.emplace(port.name, &port);
+      if (!port.has_default) required.push_back(&port);
+      if (seen.emplace(port.type.kind, port.type.optional).second) kinds.push_back(&port.type);
+    }
+  }
+  const Port* Find(std::string_view name) const {
+    const auto found = by_name.find(name);
+    return found == by_name.end() ? nullptr : found->second;
+  }
+
+  std::map<std::string_view, const Port*> by_name;
+  std::vector<const Port*> required;
+  std::vector<const Type*> kinds;  // one type of each kind
+};
+
 // A file goes to the input whose name it carries, or else by its position among the inputs that
 // have no default. Its name can be read only once its kind is guessed.
-core::StatusOr<Input> ReadNumbered(const fs::path& path, size_t position,
-                                   const std::vector<Port>& ports) {
-  std::vector<const Port*> required;
-  std::set<std::pair<Type::Kind, bool>> tried;
-  for (const Port& port : ports) {
-    if (!port.has_default) required.push_back(&port);
-    if (!tried.emplace(port.type.kind, port.type.optional).second) continue;
-    const Result<Input> guess = ReadDatum(path, port.type);
-    const auto named = std::ranges::find(ports, guess->name, &Port::name);
-    if (guess.ok() && named != ports.end())
-      return &*named == &port ? *guess : Read(path, named->type);
+core::StatusOr<Input> ReadNumbered(const fs::path& path, size_t position, const Ports& ports) {
+  for (const Type* type : ports.kinds) {
+    const Result<Input> guess = ReadDatum(path, *type);
+    if (const Port* named = guess.ok() ? ports.Find(guess->name) : nullptr)
+      return &named->type == type ? *guess : Read(path, named->type);
   }
-  if (position >= required.size()) {
+  if (position >= ports.required.size()) {
     return core::Invalid(path.string(), ": it names no input, and the model needs only ",
-                         required.size());
+                         ports.required.size());
   }
-  ASSIGN_OR_RETURN(const Input input, Read(path, required[position]->type));
-  return Input{required[position]->name, input.datum};
+  ASSIGN_OR_RETURN(const Input input, Read(path, ports.required[position]->type));
+  return Input{ports.required[position]->name, input.datum};
 }
 
 // The folder is listed, so that an input's name is never taken for a path.
-core::StatusOr<std::vector<Input>> ReadNamed(const fs::path& folder,
-                                             const std::vector<Port>& ports) {
+core::StatusOr<std::vector<Input>> ReadNamed(const fs::path& folder, const Ports& ports) {
   std::vector<Input> inputs;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const auto port = std::ranges::find(ports, entry.path().stem().string(), &Port::name);
-    if (port == ports.end() || entry.path().extension() != ".npy") continue;
+    const Port* port = ports.Find(entry.path().stem().string());
+    if (!port || entry.path().extension() != ".npy") continue;
     ASSIGN_OR_RETURN(const Input input, Read(entry.path(), port->type));
     inputs.push_back({port->name, input.datum});
   }
   return inputs;
 }
 
-core::StatusOr<std::vector<Input>> ReadArchive(const fs::path& path,
-                                               const std::vector<Port>& ports) {
+core::StatusOr<std::vector<Input>> ReadArchive(const fs::path& path, const Ports& ports) {
   const core::StatusOr<core::SharedBytes> file = core::MapFile(path);
   if (absl::IsNotFound(file.status())) return core::Invalid("no such folder or file");
   RETURN_IF_ERROR(file.status());
-  const auto is_input = [&](std::string_view name) {
-    return std::ranges::count(ports, name, &Port::name) > 0;
-  };
+  const auto is_input = [&](std::string_view name) { return ports.Find(name) != nullptr; };
   ASSIGN_OR_RETURN(std::vector<core::NamedDatum> arrays, core::ParseNpz(file->bytes, is_input));
   std::vector<Input> inputs;
   inputs.reserve(arrays.size());
@@ -102,20 +113,24 @@ core::StatusOr<std::vector<core::NamedDatum>> ToCore(const std::vector<Input>& i
 Result<std::vector<Input>> ReadInputs(const fs::path& path, const std::vector<Port>& ports) {
   return Guard([&]() -> core::StatusOr<std::vector<Input>> {
     std::error_code ignored;
+    const Ports index(ports);
     if (!fs::is_directory(path, ignored))
-      return core::Within(path.string(), ReadArchive(path, ports));
-    ASSIGN_OR_RETURN(std::vector<Input> named, ReadNamed(path, ports));
+      return core::Within(path.string(), ReadArchive(path, index));
+    ASSIGN_OR_RETURN(std::vector<Input> named, ReadNamed(path, index));
+    std::set<std::string> have_files;
+    for (const Input& input : named) have_files.insert(input.name);
     std::vector<Input> inputs;
+    std::set<std::string> are_numbered;
     for (size_t i = 0;; ++i) {
       fs::path file = path / absl::StrCat("input_", i, ".pb");
       if (!fs::exists(file, ignored) && !fs::exists(file.replace_extension(".npy"), ignored)) break;
       // A model's inputs may themselves be called input_0 and input_1, in any order.
-      if (std::ranges::count(named, file.stem().string(), &Input::name) > 0) continue;
-      ASSIGN_OR_RETURN(inputs.emplace_back(), ReadNumbered(file, i, ports));
+      if (have_files.contains(file.stem().string())) continue;
+      ASSIGN_OR_RETURN(inputs.emplace_back(), ReadNumbered(file, i, index));
+      are_numbered.insert(inputs.back().name);
     }
     for (Input& input : named) {
-      if (std::ranges::count(inputs, input.name, &Input::name) == 0)
-        inputs.push_back(std::move(input));
+      if (!are_numbered.contains(input.name)) inputs.push_back(std::move(input));
     }
     return inputs;
   });

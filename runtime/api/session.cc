@@ -82,16 +82,29 @@ const PipelineReport& Session::report() const { return impl().report; }
 Result<std::vector<Datum>> Session::Run(const std::vector<Input>& inputs,
                                         const std::vector<std::string>& outputs,
                                         const std::stop_token& stop, Profile* profile) const {
+  return RunInto(inputs, {}, outputs, stop, profile);
+}
+
+Result<std::vector<Datum>> Session::RunInto(const std::vector<Input>& inputs,
+                                            const std::vector<OutputBuffer>& buffers,
+                                            const std::vector<std::string>& outputs,
+                                            const std::stop_token& stop, Profile* profile) const {
   return Guard([&]() -> core::StatusOr<std::vector<Datum>> {
     if (!impl_) return core::Invalid("the session has no model");
     ASSIGN_OR_RETURN(const auto bound, ToCore(inputs, impl_->inputs));
     core::RunOptions options{.outputs = outputs, .stop = stop};
+    for (const auto& [name, memory] : buffers)
+      options.buffers.push_back({name, {memory.data(), memory.size()}});
     if (profile) {
       std::shared_ptr<Access::ProfileImpl>& log = Access::ImplOf(*profile);
       if (!log) log = std::make_shared<Access::ProfileImpl>();
       if (log->sessions.empty() || log->sessions.back() != impl_) log->sessions.push_back(impl_);
       options.on_node = [&log](const core::Node& node, auto start, auto end) {
         log->events.push_back({&node, start, end});
+      };
+      options.on_value = [&log](const core::Value& value, const core::Datum& datum) {
+        const auto* tensor = std::get_if<core::Tensor>(&datum);
+        if (tensor && value.index() == 0) log->events.back().shape = tensor->shape();
       };
     }
     ASSIGN_OR_RETURN(std::vector<core::NamedDatum> named, impl_->inner->Run(bound, options));

@@ -33,7 +33,7 @@ StatusOr<DatumList> ModelRunner::Run(absl::Span<const NamedDatum> inputs,
   std::iota(all.begin(), all.end(), 0);
   ThreadPool caller_only(1);
   return Executor(program_, caller_only)
-      .Run(std::move(bound.data), std::move(bound.sizes), all, options);
+      .Run(std::move(bound.data), std::move(bound.sizes), all, {}, options);
 }
 
 RunOptions WorkMeter::Start(int64_t max_trips) {

@@ -7,13 +7,11 @@
 namespace tenon::core {
 namespace {
 
-// Copies whatever lies in the arena or in the caller's memory, and so may not outlive its slot.
-Status Own(Datum& datum) {
+// So that a result which is an input is copied, before a buffer overwrites it.
+void Borrow(Datum& datum) {
   for (Tensor& tensor : TensorsOf(datum)) {
-    if (tensor.owns_data()) continue;
-    ASSIGN_OR_RETURN(tensor, tensor.Clone());
+    if (tensor.owns_data()) tensor = Tensor(tensor.dtype(), tensor.shape(), tensor.data(), nullptr);
   }
-  return OkStatus();
 }
 
 bool TakesOptionals(const Op& op) {
@@ -26,23 +24,66 @@ Executor::Executor(const Program& program, ThreadPool& pool)
     : program_(program), pool_(pool), slots_(program.initial_slots), reservations_(slots_.size()) {}
 
 StatusOr<DatumList> Executor::Run(DatumList inputs, SymbolSizes sizes, absl::Span<const int> wanted,
+                                  absl::Span<const ResultBuffer> buffers,
                                   const RunOptions& options) {
   sizes_ = std::move(sizes);
   options_ = &options;
   program_.plan.Lay(sizes_, arena_, reservations_);
-  const Block& main = program_.main;
+  if (!buffers.empty()) {
+    for (Datum& input : inputs) Borrow(input);
+    ReserveBuffers(program_, inputs, buffers, reservations_);
+  }
   const bool partial = !options.outputs.empty();
   const std::vector<bool> needed = partial ? program_.StepsFor(wanted) : std::vector<bool>();
-  Status status = RunSteps(main, std::move(inputs), partial ? &needed : nullptr);
-  DatumList results;
-  for (size_t i = 0; status.ok() && i < wanted.size(); ++i)
-    status = Own(results.emplace_back(slots_[main.results[wanted[i]]]));
-  if (!status.ok()) {
+  const Status status = RunSteps(program_.main, std::move(inputs), partial ? &needed : nullptr);
+  StatusOr<DatumList> results = status.ok() ? TakeResults(wanted, buffers) : status;
+  if (results.ok()) {
+    Clear(program_.main.dead);
+  } else {
     slots_ = program_.initial_slots;
-    return status;
   }
-  Clear(main.dead);
+  for (const ResultBuffer& buffer : buffers) {
+    if (const int slot = program_.destinations[buffer.result].slot; slot >= 0)
+      reservations_[slot] = {};
+  }
+  tensors_.Trim();
   return results;
+}
+
+// A result may lie in an input whose memory is another's buffer, so all are safe before any is
+// moved.
+StatusOr<DatumList> Executor::TakeResults(absl::Span<const int> wanted,
+                                          absl::Span<const ResultBuffer> buffers) {
+  std::vector<const ResultBuffer*> buffer_of(buffers.empty() ? 0 : program_.main.results.size());
+  for (const ResultBuffer& buffer : buffers) buffer_of[buffer.result] = &buffer;
+  DatumList results;
+  results.reserve(wanted.size());
+  for (const int index : wanted) {
+    Datum& result = results.emplace_back(slots_[program_.main.results[index]]);
+    const ResultBuffer* buffer = buffers.empty() ? nullptr : buffer_of[index];
+    if (buffer) RETURN_IF_ERROR(CheckFits(result, *buffer));
+    if (!buffer || std::get<Tensor>(result).data() != buffer->memory.data())
+      RETURN_IF_ERROR(Own(result));
+  }
+  for (size_t i = 0; i < wanted.size() && !buffers.empty(); ++i) {
+    if (buffer_of[wanted[i]]) MoveInto(*buffer_of[wanted[i]], results[i]);
+  }
+  return results;
+}
+
+// Copies whatever lies in the arena or in the caller's memory, and so may not outlive its slot.
+Status Executor::Own(Datum& datum) {
+  for (Tensor& tensor : TensorsOf(datum)) {
+    if (tensor.owns_data()) continue;
+    if (tensor.dtype() == DType::kString) {
+      ASSIGN_OR_RETURN(tensor, tensor.Clone());
+      continue;
+    }
+    ASSIGN_OR_RETURN(Tensor copy, tensors_.Allocate(tensor.dtype(), tensor.shape()));
+    std::ranges::copy(tensor.bytes(), copy.mutable_data<char>());
+    tensor = std::move(copy);
+  }
+  return OkStatus();
 }
 
 StatusOr<DatumList> Executor::RunBlock(const Block& block, DatumList inputs) {
@@ -50,8 +91,11 @@ StatusOr<DatumList> Executor::RunBlock(const Block& block, DatumList inputs) {
   DatumList results;
   results.reserve(block.results.size());
   for (size_t i = 0; i < block.results.size(); ++i) {
-    results.push_back(slots_[block.results[i]]);
-    if (!block.outlasts[i]) RETURN_IF_ERROR(Own(results.back()));
+    Datum& slot = slots_[block.results[i]];
+    results.push_back(block.expires[i] ? std::move(slot) : slot);
+    // No item of a sequence lies in the arena.
+    if (!block.outlasts[i] && !std::holds_alternative<Sequence>(results.back()))
+      RETURN_IF_ERROR(Own(results.back()));
   }
   Clear(block.dead);
   return results;
@@ -139,13 +183,17 @@ Status Executor::CallKernel(const Step& step, absl::Span<Datum> outputs) {
   const std::any* state = step.state ? &step.state->Get() : nullptr;
   KernelCall call{step.node->op(), inputs, outputs, pool_, reserved, state, step.draws.get()};
   if (step.draws && options_->seed_of) call.seed = options_->seed_of(*step.node);
+  call.tensors = &tensors_;
+  if (step.takes_sequence && !options_->on_inputs) call.expiring = &slots_[step.inputs[0]];
   RETURN_IF_ERROR(RunKernel(*step.kernel, call));
   // The plan allows for an output in its own reservation, and for a view. Any other is copied.
   for (size_t i = step.kernel->access == Kernel::kViews ? 1 : 0; i < outputs.size(); ++i) {
     const auto* tensor = std::get_if<Tensor>(&outputs[i]);
-    if (!tensor || tensor->data() != reserved[i].data || reserved[i].bytes != tensor->byte_size()) {
-      RETURN_IF_ERROR(Own(outputs[i]));
-    }
+    const bool is_safe =
+        tensor ? tensor->data() == reserved[i].data &&
+                     (tensor->byte_size() == reserved[i].bytes || !reserved[i].is_exact)
+               : step.kernel->reuse.count > 0;
+    if (!is_safe) RETURN_IF_ERROR(Own(outputs[i]));
   }
   return OkStatus();
 }

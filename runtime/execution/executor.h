@@ -3,6 +3,8 @@
 
 #include <vector>
 
+#include "kernels/base/tensor_pool.h"
+#include "runtime/execution/output_buffers.h"
 #include "runtime/execution/program.h"
 #include "runtime/execution/run_options.h"
 #include "runtime/execution/symbol_sizes.h"
@@ -14,9 +16,10 @@ class Executor {
  public:
   Executor(const Program& program, ThreadPool& pool);
 
-  // Gives the results at these indices, which own their memory.
+  // Gives the results at these indices, which own their memory unless they have a buffer. With
+  // buffers, the caller must keep the inputs alive.
   StatusOr<DatumList> Run(DatumList inputs, SymbolSizes sizes, absl::Span<const int> wanted,
-                          const RunOptions& options);
+                          absl::Span<const ResultBuffer> buffers, const RunOptions& options);
 
   // For control flow. A result owns its memory, unless the block says that it outlasts.
   StatusOr<DatumList> RunBlock(const Block& block, DatumList inputs);
@@ -30,6 +33,9 @@ class Executor {
 
  private:
   Status RunSteps(const Block& block, DatumList inputs, const std::vector<bool>* needed);
+  StatusOr<DatumList> TakeResults(absl::Span<const int> wanted,
+                                  absl::Span<const ResultBuffer> buffers);
+  Status Own(Datum& datum);
   Status RunStep(const Step& step);
   Status CheckStop() const;
   void Clear(const std::vector<int>& slots);
@@ -42,6 +48,7 @@ class Executor {
   std::vector<Datum> slots_;
   std::vector<Reservation> reservations_;  // by slot
   Tensor arena_;
+  TensorPool tensors_;
   SymbolSizes sizes_;
   const RunOptions* options_ = nullptr;
 };

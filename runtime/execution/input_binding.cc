@@ -2,7 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
-#include "graph/base/name_lookup.h"
+#include "graph/base/name_index.h"
 
 namespace tenon::core {
 namespace {
@@ -51,12 +51,16 @@ StatusOr<DatumList> Arrange(absl::Span<const NamedDatum> inputs, const Graph& gr
   const absl::Span<const Value* const> wanted = graph.inputs();
   DatumList data(wanted.size());
   absl::InlinedVector<bool, 128> given(wanted.size());
-  for (const NamedDatum& input : inputs) {
-    ASSIGN_OR_RETURN(const Value* const* found,
-                     FindByName("input", input.name, wanted, &Value::name));
-    if (given[(*found)->index()]) return Invalid("the input '", input.name, "' is given twice");
-    given[(*found)->index()] = true;
-    data[(*found)->index()] = input.datum;
+  // Inputs mostly come in the graph's order, and then need no index.
+  NameIndex names("input");
+  for (int index = 0; const NamedDatum& input : inputs) {
+    if (index >= wanted.size() || wanted[index]->name() != input.name) {
+      while (names.size() < wanted.size()) names.Add(wanted[names.size()]->name());
+      ASSIGN_OR_RETURN(index, names.Find(input.name));
+    }
+    if (given[index]) return Invalid("the input '", input.name, "' is given twice");
+    given[index] = true;
+    data[index++] = input.datum;
   }
   for (const Value* input : wanted) {
     if (!given[input->index()] && input->tensor()) data[input->index()] = *input->tensor();

@@ -18,7 +18,7 @@ class KernelState {
   const std::any& Get(const std::any* equal = nullptr) {
     std::call_once(once_, [&] {
       try {
-        state_ = equal ? *equal : preparation_.make();
+        if (equal || preparation_.make) state_ = equal ? *equal : preparation_.make();
       } catch (const std::bad_alloc&) {
         state_.reset();  // the kernel will run without, or report the lack of memory
       }

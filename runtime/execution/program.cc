@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "graph/ir/contrib_attributes.h"
 #include "graph/operators/axes.h"
@@ -64,6 +65,35 @@ Status CheckStacks(const Node& node, const Inference& inference) {
   return OkStatus();
 }
 
+// Whether a kernel may take the value that it reads here, since no read can follow.
+bool IsLastRead(const Node& reader, const Value& value) {
+  // It is asked for each reader, so it must not look at many.
+  constexpr int kMaxUses = 16;
+  for (const Graph* graph = &reader.graph(); graph != &value.graph();
+       graph = &graph->owner()->graph()) {
+    if (!graph->owner() || !graph->owner()->Is("If")) return false;
+  }
+  int uses = 0;
+  for (const Use& use : value.uses()) {
+    if (++uses > kMaxUses || (&use.user() == &reader && use.index() > 0)) return false;
+    const Node* own = &reader;
+    while (!use.user().AncestorIn(own->graph())) own = own->graph().owner();
+    // Where the two are one If, they lie in its two branches.
+    const Node* other = use.user().AncestorIn(own->graph());
+    if (other != own && !other->IsBefore(*own)) return false;
+  }
+  return !value.is_constant();
+}
+
+// Whether the elements of the value are read only once.
+bool HasOneRead(const Value& value) {
+  int reads = 0;
+  for (const Use& use : value.uses()) {
+    if (!use.user().Is("Shape") && !use.user().Is("Size") && ++reads > 1) return false;
+  }
+  return true;
+}
+
 void MarkReads(const Step& step, std::vector<bool>& slots) {
   for (const int slot : step.inputs) {
     if (slot >= 0) slots[slot] = true;
@@ -89,6 +119,8 @@ class Compiler {
     if (!unsupported_.empty())
       return Unsupported("tenon has no kernel for ", absl::StrJoin(unsupported_, ", "));
     RETURN_IF_ERROR(refusal_);
+    for (const int result : program_.main.results)
+      program_.destinations.push_back(DestinationOf(*program_.values[result]));
     std::erase_if(lifetimes_, [](const Lifetime& lifetime) { return lifetime.last == kEscapes; });
     program_.plan = MemoryPlan(lifetimes_);
     return std::move(program_);
@@ -129,6 +161,13 @@ class Compiler {
     }
     for (int i = 0; i < graph.num_results(); ++i) block.results.push_back(SlotOf(graph.result(i)));
     block.outlasts.resize(block.results.size());
+    block.expires.resize(block.results.size());
+    absl::flat_hash_set<int> seen;
+    for (int i = graph.num_results(); i-- > 0;) {
+      const Value& result = *graph.result(i);
+      block.expires[i] = seen.insert(block.results[i]).second && &result.graph() == &graph &&
+                         !result.is_constant();
+    }
     for (const Value* input : graph.inputs()) EndLife(*input, block);
     for (const Node& node : graph.nodes()) {
       if (treatments_[node.id()] == Treatment::kSkip) continue;
@@ -155,6 +194,9 @@ class Compiler {
     }
     for (const Value* input : node.inputs()) step.inputs.push_back(SlotOf(input));
     step.num_wanted = WantedOutputs(node);
+    step.takes_sequence = step.kernel && step.kernel->reuse.count > 0 && node.input(0) &&
+                          inference_.fact(node.input(0)).kind == Kind::kSequence &&
+                          IsLastRead(node, *node.input(0));
     if (step.kernel && step.kernel->prepare) Prepare(step);
     if (refusal_.ok()) refusal_ = CheckSupport(step);
     // A session's two programs start far apart, so that neither repeats the other's draws.
@@ -170,6 +212,17 @@ class Compiler {
     for (const Graph* subgraph : node.subgraphs()) step.blocks.push_back(CompileBlock(*subgraph));
     if (RunsOneBlock(node)) AdoptResults(step);
     return step;
+  }
+
+  Program::Destination DestinationOf(const Value& result) const {
+    const Node* node = result.producer();
+    const Kernel* kernel = node ? program_.main.steps[positions_[node->id()].step].kernel : nullptr;
+    if (!kernel || kernel->access == Kernel::kViews) return {};
+    const auto [first_output, first_input, count] = kernel->reuse;
+    const int offset = result.index() - first_output;
+    const Value* past = offset >= 0 && offset < count ? node->input(first_input + offset) : nullptr;
+    const bool reuses = past && !past->producer() && !past->is_constant() && HasOneRead(*past);
+    return {slots_[result.id()], reuses ? past->index() : -1};
   }
 
   void Prepare(Step& step) const {
@@ -272,6 +325,14 @@ class Compiler {
 };
 
 }  // namespace
+
+Status Program::RestoreWeights() {
+  for (; !restorations.empty(); restorations.pop_back()) {
+    ASSIGN_OR_RETURN(const Tensor weights, restorations.back().make());
+    for (Tensor* slot : restorations.back().slots) *slot = weights.Reshaped(slot->shape());
+  }
+  return OkStatus();
+}
 
 std::vector<bool> Program::StepsFor(absl::Span<const int> results) const {
   std::vector<bool> slots(initial_slots.size());

@@ -30,6 +30,7 @@ struct Step {
   std::vector<Dim> contents;
   std::unique_ptr<std::atomic<uint64_t>> draws;  // of a random operator; see KernelCall
   int num_wanted = 0;                            // the outputs that the kernel sees
+  bool takes_sequence = false;  // whether its first input is one that nothing reads later
 };
 
 struct Block {
@@ -39,6 +40,8 @@ struct Block {
   std::vector<int> results;
   // For each result, whether the plan keeps its memory for as long as the owner's output is needed.
   std::vector<bool> outlasts;
+  // For each result, whether its slot is cleared afterwards, and no later result has that slot.
+  std::vector<bool> expires;
   std::vector<int> dead;  // the slots that are still filled at the end
 };
 
@@ -59,7 +62,23 @@ struct Program {
   // For each step of the main block, whether one of these results needs it.
   std::vector<bool> StepsFor(absl::Span<const int> results) const;
 
+  // Gives the constants back that PackWeights left for later. It must be called before a run.
+  Status RestoreWeights();
+
+  // Where a result of the main block can be made in the caller's memory.
+  struct Destination {
+    int slot = -1;          // whose reservation the result lies in; -1 if there is none
+    int reused_input = -1;  // of the main block; see Kernel::Reuse
+  };
+  // A constant that can be made again from a state.
+  struct Restoration {
+    std::vector<Tensor*> slots;
+    std::function<StatusOr<Tensor>()> make;
+  };
+
   Block main;
+  std::vector<Destination> destinations;  // by result
+  std::vector<Restoration> restorations;
   std::vector<Datum> initial_slots;  // the constants are filled
   std::vector<const Value*> values;  // by slot
   MemoryPlan plan;

@@ -17,12 +17,20 @@ class Value;
 // The inputs or the results of a graph.
 using DatumList = absl::InlinedVector<Datum, 8>;
 
+// The caller's memory for an output. It may be larger than needed, and may be an input's.
+struct OutputBuffer {
+  std::string name;
+  absl::Span<std::byte> memory;
+};
+
 struct RunOptions {
   using Time = std::chrono::steady_clock::time_point;
 
   // If not empty, gives only these outputs, in this order, and skips the nodes that they do not
   // need.
   std::vector<std::string> outputs;
+  // These outputs are written there, and refer to it.
+  std::vector<OutputBuffer> buffers;
   // A stop request ends the run with kCancelled before its next node or trip.
   std::stop_token stop;
   // Called after each node, in subgraphs too, with when it started and ended.

@@ -1,97 +1,161 @@
 #include "runtime/execution/weight_packing.h"
 
 #include <map>
+#include <tuple>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "graph/ir/editor.h"
+#include "kernels/base/scratch.h"
 
 namespace tenon::core {
 namespace {
 
-// Smaller weights are prepared on first use, and cost little to keep.
+// Smaller weights cost little to keep.
 constexpr int64_t kLeastBytes = 4096;
 
-// How one program reads a constant.
+// Where a constant's elements lie. A folded Reshape of it has the same ones.
+using Extent = std::pair<const char*, size_t>;
+
+Extent ExtentOf(const Tensor& tensor) { return {tensor.bytes().data(), tensor.bytes().size()}; }
+
+// Equal for steps whose states are.
+using StateKey = std::pair<std::string, std::vector<std::tuple<Extent, DType, Shape>>>;
+
+// One state, and the steps that share it.
+struct SharedState {
+  // False if no step can make it.
+  bool Make() {
+    const auto maker = absl::c_find_if(steps, [](KernelState* s) { return s->preparation().make; });
+    if (!state && maker != steps.end()) state = &(*maker)->Get();
+    if (!state) return false;
+    for (KernelState* step : steps) step->Get(state);
+    for (KernelState* step : fallback_steps) step->Get(state);
+    return state->has_value();
+  }
+
+  std::vector<KernelState*> steps;
+  std::vector<KernelState*> fallback_steps;
+  const std::any* state = nullptr;
+};
+
+// How one program reads the elements in one extent.
 struct Reads {
-  Tensor* slot = nullptr;
-  std::vector<Step*> steps;  // that do not read it once they are prepared
+  // Whether only states are made of them, and the program has those.
+  bool CanDoWithout() const {
+    return !needs_elements && absl::c_all_of(states, std::mem_fn(&SharedState::Make));
+  }
+  void DropElements() const {
+    for (Tensor* slot : slots) *slot = Tensor(slot->dtype(), slot->shape(), nullptr, nullptr);
+  }
+
+  std::vector<Tensor*> slots;
+  std::vector<SharedState*> states;
   bool needs_elements = false;
 };
 
-using ReadsByConstant = absl::flat_hash_map<const Value*, Reads>;
+using States = std::map<StateKey, SharedState>;
 
-void FindReads(Block& block, Program& program, ReadsByConstant& found) {
-  const auto reads_of = [&](int slot) -> Reads* {
-    const Value* value = slot < 0 ? nullptr : program.values[slot];
-    if (!value || !value->is_constant()) return nullptr;
-    Reads& reads = found[value];
-    reads.slot = &std::get<Tensor>(program.initial_slots[slot]);
-    return &reads;
-  };
-  for (Step& step : block.steps) {
-    for (size_t i = 0; i < step.inputs.size(); ++i) {
-      Reads* reads = reads_of(step.inputs[i]);
-      if (!reads) continue;
-      const bool is_unread =
-          step.state && absl::c_linear_search(step.state->preparation().unread, i);
-      reads->needs_elements |= !is_unread;
-      if (is_unread) reads->steps.push_back(&step);
+// Finds the states of a program's steps, and what is made of each constant.
+class ReadFinder {
+ public:
+  ReadFinder(Program& program, bool is_fallback, States& states)
+      : program_(program), is_fallback_(is_fallback), states_(states) {
+    Visit(program.main);
+  }
+
+  const Reads& Of(const Extent& extent) { return reads_[extent]; }
+
+ private:
+  Tensor* ConstantAt(int slot) const {
+    return slot < 0 ? nullptr : std::get_if<Tensor>(&program_.initial_slots[slot]);
+  }
+
+  SharedState* StateOf(const Step& step) const {
+    if (!step.state || step.state->preparation().sources.empty()) return nullptr;
+    const Preparation& preparation = step.state->preparation();
+    StateKey key{preparation.key, {}};
+    for (const int64_t i : preparation.sources) {
+      const Tensor* source =
+          i >= 0 && i < std::ssize(step.inputs) ? ConstantAt(step.inputs[i]) : nullptr;
+      key.second.emplace_back(source ? ExtentOf(*source) : Extent(),
+                              source ? source->dtype() : DType::kUnknown,
+                              source && !preparation.ignores_shapes ? source->shape() : Shape());
     }
-    for (Block& inner : step.blocks) FindReads(inner, program, found);
+    while (!key.second.empty() && std::get<DType>(key.second.back()) == DType::kUnknown)
+      key.second.pop_back();
+    SharedState& state = states_[key];
+    (is_fallback_ ? state.fallback_steps : state.steps).push_back(step.state.get());
+    return &state;
   }
-  for (const int slot : block.results) {
-    if (Reads* reads = reads_of(slot)) reads->needs_elements = true;
+
+  // `state` is null if the elements themselves are read.
+  void AddRead(int slot, SharedState* state) {
+    Tensor* constant = ConstantAt(slot);
+    if (!constant) return;
+    Reads& reads = reads_[ExtentOf(*constant)];
+    reads.slots.push_back(constant);
+    reads.needs_elements |= !state;
+    if (state) reads.states.push_back(state);
+  }
+
+  void Visit(const Block& block) {
+    for (const Step& step : block.steps) {
+      SharedState* state = StateOf(step);
+      for (size_t i = 0; i < step.inputs.size(); ++i) {
+        const bool is_unread = state && absl::c_linear_search(step.state->preparation().unread, i);
+        AddRead(step.inputs[i], is_unread ? state : nullptr);
+      }
+      for (const Block& inner : step.blocks) Visit(inner);
+    }
+    for (const int slot : block.results) AddRead(slot, nullptr);
+  }
+
+  Program& program_;
+  bool is_fallback_;
+  States& states_;
+  absl::flat_hash_map<Extent, Reads> reads_;
+};
+
+// A fallback is seldom run, so it also gives up what can be made again from the states of `packed`.
+void DropFromFallback(const Reads& reads, const Reads& packed, Program& fallback) {
+  if (reads.CanDoWithout()) return reads.DropElements();
+  for (const SharedState* shared : packed.states) {
+    for (const KernelState* step : shared->steps) {
+      const auto& restore = step->preparation().restore;
+      const auto has_its_type = [&](const Tensor* slot) {
+        return slot->dtype() == packed.slots[0]->dtype();
+      };
+      if (!restore || !absl::c_all_of(reads.slots, has_its_type)) continue;
+      fallback.restorations.push_back(
+          {reads.slots, [=, state = *shared->state] { return restore(state); }});
+      return reads.DropElements();
+    }
   }
 }
-
-// Equal for steps whose states are.
-using StateKey = std::pair<std::string, std::vector<const Value*>>;
-
-StateKey KeyOf(const Step& step, const Program& program) {
-  StateKey key{step.state->preparation().key, {}};
-  for (const int64_t i : step.state->preparation().sources) {
-    if (i >= 0 && i < std::ssize(step.inputs) && step.inputs[i] >= 0)
-      key.second.push_back(program.values[step.inputs[i]]);
-  }
-  return key;
-}
-
-void DropElements(Tensor& slot) { slot = Tensor(slot.dtype(), slot.shape(), nullptr, nullptr); }
 
 }  // namespace
 
 void PackWeights(Program& program, Program* fallback, Model& model, Inference& inference) {
-  ReadsByConstant found;
-  ReadsByConstant found_in_fallback;
-  FindReads(program.main, program, found);
-  if (fallback) FindReads(fallback->main, *fallback, found_in_fallback);
+  States states;
+  ReadFinder reads(program, false, states);
+  std::optional<ReadFinder> fallback_reads;
+  if (fallback) fallback_reads.emplace(*fallback, true, states);
+  WeightArena arena;  // NOLINT(misc-const-correctness): it is changed through its thread
   Editor editor(model, Editor::Journal::kOff);
   // One at a time, so that no more than one is ever held twice.
   for (const Value* constant : model.Constants()) {
-    Reads& reads = found[constant];
-    if (!reads.slot || reads.needs_elements || reads.slot->byte_size() < kLeastBytes) continue;
-    std::map<StateKey, const std::any*> states;
-    bool is_prepared = true;
-    for (const Step* step : reads.steps) {
-      const std::any*& state = states[KeyOf(*step, program)];
-      state = &step->state->Get(state);
-      is_prepared &= state->has_value();
-    }
-    if (!is_prepared) continue;
-    DropElements(*reads.slot);
-    const Reads& others = found_in_fallback[constant];
-    const auto can_share = [&](const Step* step) {
-      return states.contains(KeyOf(*step, *fallback));
-    };
-    if (others.slot && !others.needs_elements && absl::c_all_of(others.steps, can_share)) {
-      for (const Step* step : others.steps) step->state->Get(states[KeyOf(*step, *fallback)]);
-      DropElements(*others.slot);
-    }
+    if (!constant->is_constant()) continue;
+    const Extent extent = ExtentOf(*constant->tensor());
+    const Reads& own = reads.Of(extent);
+    if (own.slots.empty() || extent.second < kLeastBytes || !own.CanDoWithout()) continue;
+    own.DropElements();
+    if (fallback) DropFromFallback(fallback_reads->Of(extent), own, *fallback);
     editor.Release(*constant);
     inference.Forget(*constant);
     inference.Add(*constant);
   }
+  for (auto& [key, state] : states) state.Make();
 }
 
 }  // namespace tenon::core

@@ -5,9 +5,9 @@
 
 namespace tenon::core {
 
-// Prepares the steps of `program` that read a weight only to prepare, and takes its elements out of
-// the program and the model. `fallback`, which may be null, gives up those that it would pack
-// alike.
+// Prepares the steps of `program`. Where they read a weight only for that, takes its elements out
+// of the program and the model. `fallback`, which may be null, gives up those that it would pack
+// alike, or can restore.
 void PackWeights(Program& program, Program* fallback, Model& model, Inference& inference);
 
 }  // namespace tenon::core

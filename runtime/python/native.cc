@@ -201,12 +201,17 @@ void BindOptions(nb::module_& module) {
 }
 
 std::vector<PlainDatum> Run(const Session& session, const Feeds& feeds,
-                            const std::vector<std::string>& outputs, const std::stop_source* stop,
-                            Profile* profile) {
+                            const std::vector<std::string>& outputs,
+                            const std::vector<std::pair<std::string, Tensor>>& writable,
+                            const std::stop_source* stop, Profile* profile) {
+  std::vector<OutputBuffer> buffers;
+  for (const auto& [name, view] : writable)
+    buffers.push_back({name, {const_cast<std::byte*>(view.bytes().data()), view.bytes().size()}});
   const std::vector<Input> inputs = InputsOf(feeds);
   const std::stop_token token = stop ? stop->get_token() : std::stop_token();
   std::vector<PlainDatum> results;
-  for (const Datum& datum : Call([&] { return session.Run(inputs, outputs, token, profile); })) {
+  for (const Datum& datum :
+       Call([&] { return session.RunInto(inputs, buffers, outputs, token, profile); })) {
     results.push_back(datum.is_absent()     ? PlainDatum()
                       : datum.is_sequence() ? PlainDatum(datum.sequence())
                       : datum.is_map()      ? PlainDatum(Map{datum.keys(), datum.tensor()})
@@ -231,7 +236,7 @@ void BindSession(nb::module_& module) {
       .def("outputs", &Session::outputs)
       .def("metadata", [](const Session& s) { return Plain(s.metadata()); })
       .def("report", [](const Session& s) { return Plain(s.report()); })
-      .def("run", Run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+      .def("run", Run, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
 }
 
 void BindModel(nb::module_& module) {

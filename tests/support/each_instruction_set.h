@@ -1,6 +1,8 @@
 // The fixture of the tests of vector code.
 #pragma once
 
+#define TENON_USES_VNNI
+
 #include "kernels/base/convert.h"
 #include "kernels/simd/targets.h"
 #include "tests/support/operator_cases.h"
@@ -10,11 +12,11 @@
 
 namespace tenon::core::test {
 
-// Runs each test once for every instruction set that both the build and the machine have, the
-// portable one too.
+// Runs each test once for every instruction set that both the build and the machine have.
 class EachInstructionSet : public testing::TestWithParam<int64_t> {
  protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  // The higher bits are the lesser sets, of which a file that lacks this one takes the best.
+  void SetUp() override { hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & -GetParam()); }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
   Tensor Floats(const Shape& shape) { return RandomTensor(DType::kFloat, shape, random_); }
@@ -23,13 +25,14 @@ class EachInstructionSet : public testing::TestWithParam<int64_t> {
   }
 
   // Doubles take the plain path.
-  static void ExpectSameAsDoubles(std::string_view node, const std::vector<Tensor>& inputs) {
+  static void ExpectSameAsDoubles(std::string_view node, const std::vector<Tensor>& inputs,
+                                  int opset = kDefaultOpset) {
     std::vector<Tensor> doubles;
     doubles.reserve(inputs.size());
     for (const Tensor& input : inputs) doubles.push_back(Must(Convert(input, DType::kDouble)));
-    const Tensor expected = Must(Convert(Must(RunNodeOn(node, doubles))[0], DType::kFloat));
+    const Tensor expected = Must(Convert(Must(RunNodeOn(node, doubles, opset))[0], DType::kFloat));
     for (const int threads : {1, 3}) {
-      EXPECT_TRUE(IsClose(Must(RunNodeOn(node, inputs, kDefaultOpset, threads))[0], expected))
+      EXPECT_TRUE(IsClose(Must(RunNodeOn(node, inputs, opset, threads))[0], expected))
           << node << " of " << ToString(inputs[0]) << " and " << ToString(inputs[1]);
     }
   }

@@ -17,7 +17,7 @@ MAY_USE: dict[str, set[str]] = {
 SUBFOLDERS = {
     "graph": "base tensor ir operators files onnx",
     "inference": "algebra facts constraints rules engine explain",
-    "kernels": "base simd loops math product ops",
+    "kernels": "simd base loops math product ops",
     "transformers": "rewriting matching checker passes lowering pipeline",
     "runtime": "execution checking . testing api python",
     "tools": "cli benchmarks",

@@ -1,7 +1,7 @@
 // Takes the node after a fused product into it, where its formula still has room:
 //
-//   Quantize(Relu(Linear(x, w) * scale + bias + residual)) -> Linear<Clip>(x, w, bias, residual,
-//   ...)
+//   Quantize(Relu(Linear(x, w) * scale + bias + residual) * gate)
+//     -> Linear<Clip>(x, w, bias, residual, ...)
 #include "graph/operators/traits.h"
 #include "transformers/lowering/fused_product.h"
 #include "transformers/matching/constants.h"
@@ -44,6 +44,12 @@ bool TakeQuantization(const Node& node, FusedProduct& product, const Rewriter& r
   return true;
 }
 
+bool HasShapeOf(const Value* value, const Value* other, const Rewriter& rewriter) {
+  const std::optional<Dims>& shape = rewriter.fact(value).shape;
+  const std::optional<Dims>& wanted = rewriter.fact(other).shape;
+  return shape && wanted && SurelySame(*shape, *wanted);
+}
+
 bool TakeOperand(const Node& node, const Value* operand, const Dims& y, FusedProduct& product,
                  Rewriter& rewriter) {
   const auto as_row = [&](bool or_scalar) {
@@ -68,7 +74,11 @@ bool Take(const Node& node, int side, FusedProduct& product, Rewriter& rewriter)
   const Node& producer = *node.input(side)->producer();
   if (product[In::kYZero]) return false;
   if (node.Is("QuantizeLinear")) return TakeQuantization(node, product, rewriter);
-  if (producer.op().Has("activation")) return false;
+  if (product[In::kGate]) return false;
+  if (producer.op().Has("activation")) {
+    product[In::kGate] = node.input(1 - side);
+    return node.Is("Mul") && HasShapeOf(product[In::kGate], producer.output(0), rewriter);
+  }
   if (node.Is("Add") || node.Is("Mul")) {
     // A kernel may start its sums from the bias, and multiplies and adds with one rounding.
     if (node.Is("Add") &&
@@ -99,8 +109,8 @@ Outcome Fuse(const Node& node, Rewriter& rewriter) {
 
 Transformer EpilogueFusion() {
   return {
-      "Takes a scale, a bias, a residual, an activation and a QuantizeLinear into the product "
-      "before them",
+      "Takes a scale, a bias, a residual, an activation, a gate and a QuantizeLinear into the "
+      "product before them",
       {"Add", "Clip", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mul", "QuantizeLinear",
        "Relu", "Sigmoid", "Swish", "Tanh", "tenon.Activation"},
       Fuse};

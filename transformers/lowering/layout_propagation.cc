@@ -77,6 +77,17 @@ class Mover {
     return MakeOverFirst(absl::StrCat(kOwnDomain, ".", op_.type()));
   }
 
+  const Node* RoiAlign() {
+    if (op_.String("mode", "avg") != "avg" || rewriter_.fact(inputs_[0]).dtype != DType::kFloat)
+      return nullptr;
+    // Its default depends on the opset, which tenon's own operator does not have.
+    constexpr std::string_view kMode = "coordinate_transformation_mode";
+    const std::string_view mode =
+        op_.opset() < 16 ? "output_half_pixel" : op_.String(kMode, "half_pixel");
+    attributes_ = With(std::move(attributes_), {std::string(kMode), std::string(mode)});
+    return MakeOverFirst("tenon.RoiAlign");
+  }
+
   const Node* Mean() {
     const std::optional<Ints> axes = rewriter_.operands(node_).IntsParam("axes", 1);
     AxisMask spatial(rank_, true);
@@ -190,6 +201,7 @@ Mover::Method MethodFor(const Node& node) {
       {"QuantizeLinear", &Mover::Rescale},
       {"ReduceMean", &Mover::Mean},
       {"Resize", &Mover::Resize},
+      {"RoiAlign", &Mover::RoiAlign},
       {"Split", &Mover::Split},
       {"tenon.Activation", &Mover::Elementwise},
   };

@@ -145,6 +145,12 @@ bool RoundingMatters(const Value* value, const Rewriter& rewriter) {
          MayShow(value, [&](const Use& use) { return EffectOfLastBit(use, rewriter); });
 }
 
+bool ToleratesNoise(const Node& product, const Rewriter& rewriter) {
+  return IsInexactProduct(product) && !MayShow(product.output(0), [&](const Use& use) {
+           return EffectOfLastBit(use, rewriter);
+         });
+}
+
 bool SignOfZeroMatters(const Value* value, const Rewriter& rewriter) {
   return MayShow(value, [&](const Use& use) { return EffectOfSign(use, rewriter); });
 }

@@ -14,6 +14,10 @@ inline constexpr std::string_view kRoundingMatters =
 // Whether `value` may be computed exactly, and reaches a function that is not continuous.
 bool RoundingMatters(const Value* value, const Rewriter& rewriter);
 
+// Whether the result of a MatMul or a Conv may have rounding errors even where it would be exactly
+// 0.
+bool ToleratesNoise(const Node& product, const Rewriter& rewriter);
+
 // Whether something that reads `value` may tell 0 from -0, as 1 / x does.
 bool SignOfZeroMatters(const Value* value, const Rewriter& rewriter);
 

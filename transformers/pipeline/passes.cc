@@ -58,14 +58,19 @@ const std::vector<Pass>& BuiltinPasses() {
       PASS(kExtended, ChannelFolding),
       PASS(kExtended, ScaleFolding),
       PASS(kAll, AttentionFusion),
+      PASS(kAll, CacheFusion),
+      PASS(kAll, RotaryFusion),
       PASS(kAll, SwishFusion),
       PASS(kAll, QuantizedExpansion),
       PASS(kAll, IntegerProductLowering),
-      PASS(kAll, WeightDequantization),
       PASS(kAll, ProductLowering),
+      PASS(kAll, WeightFormatFusion),
+      PASS(kAll, GatherHoisting),
+      PASS(kAll, WeightDequantization),
       PASS(kAll, LayoutCancelling),
       PASS(kAll, LayoutPropagation),
       PASS(kAll, EpilogueFusion),
+      PASS(kAll, WinogradSelection),
   };
   return passes;
 }
@@ -93,10 +98,13 @@ absl::Span<const Ordering> PassOrderings() {
        "GainFolding ReciprocalFolding GemmFusion ChannelFolding ScaleFolding",
        "the folds would take pieces out of whole formulas"},
       {"GemmFusion", "ChannelFolding", "folding would copy a bias that Gemm takes as it is"},
-      {"AttentionFusion SwishFusion", "ProductLowering EpilogueFusion",
+      {"AttentionFusion RotaryFusion SwishFusion", "ProductLowering EpilogueFusion",
        "the lowerings would take pieces out of whole formulas"},
       {"IntegerProductLowering", "WeightDequantization ProductLowering",
        "they would leave the product to run on floats"},
+      {"ProductLowering", "WeightFormatFusion", "it works on what that makes"},
+      {"WeightFormatFusion GatherHoisting", "WeightDequantization",
+       "weights that can stay small must not become floats"},
   };
   return kOrderings;
 }

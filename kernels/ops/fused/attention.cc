@@ -1,9 +1,10 @@
-// tenon.Attention, as graph/operators/own_operators.h defines it.
+// tenon.Attention and tenon.Rotary, as graph/operators/own_operators.h defines them.
 #include "kernels/product/attention.h"
 
 #include "graph/operators/own_operators.h"
 #include "kernels/base/input_checks.h"
 #include "kernels/loops/strided.h"
+#include "kernels/simd/arithmetic.h"
 
 namespace tenon::core {
 namespace {
@@ -31,50 +32,118 @@ struct Overlay {
     return Overlay{given.data<T>(), BroadcastStrides(given.shape(), 4)};
   }
 
-  // score = f(score, element)
-  template <class F>
-  void Apply(const Scores& scores, F f) const {
-    if (!data) return;
-    const T* __restrict row =
-        data + scores.b * strides[0] + scores.head * strides[1] + scores.token * strides[2];
-    float* __restrict values = scores.values.data();
-    const size_t count = scores.values.size();
-    if (strides[3] == 0) {
-      for (size_t j = 0; j < count; ++j) values[j] = f(values[j], *row);
-    } else {
-      for (size_t j = 0; j < count; ++j) values[j] = f(values[j], row[j]);
-    }
+  const T* RowOf(const Scores& scores) const {
+    return data + scores.b * strides[0] + scores.head * strides[1] + scores.token * strides[2];
   }
+  // Whether one element stands for all the keys.
+  bool is_repeated() const { return strides[3] == 0; }
 
   const T* data = nullptr;
   Ints strides;
 };
 
+// Of the keys or the values, which are input `i`. With no past, they are their own present.
+StatusOr<Cache> CacheOf(KernelContext& c, int i, std::string_view name) {
+  ASSIGN_OR_RETURN(const Heads fresh, HeadsAt(c, i, name));
+  const int past = In::kPastK + i - In::kK;
+  if (!c.input(past)) return Cache{{}, fresh, fresh};
+  if (c.num_outputs() != 3) return Invalid("with a past it must have 3 outputs");
+  // Concat, which this stands for, skips a part that is empty.
+  const Tensor& given = c.input(past);
+  const bool is_empty = given.rank() == 4 && given.dim(2) == 0;
+  if (!is_empty) {
+    RETURN_IF_ERROR(CheckInput(c, past, absl::StrCat("Past", name), DType::kFloat,
+                               {fresh.batch, fresh.count, kAnySize, fresh.size}));
+  }
+  ASSIGN_OR_RETURN(const Tensor present,
+                   c.Output(i, DType::kFloat,
+                            {fresh.batch, fresh.count, given.dim(2) + fresh.length, fresh.size}));
+  const Cache cache{is_empty ? Heads() : Heads::Of(given), fresh, Heads::Of(present)};
+  if (!cache.moves_in_place()) return cache;
+  cache.Append();
+  return Cache{{}, cache.present, cache.present};
+}
+
 Status Attention(KernelContext& c) {
   ASSIGN_OR_RETURN(const Heads q, HeadsAt(c, In::kQ, "Q"));
-  ASSIGN_OR_RETURN(const Heads k, HeadsAt(c, In::kK, "K"));
-  ASSIGN_OR_RETURN(const Heads v, HeadsAt(c, In::kV, "V"));
+  ASSIGN_OR_RETURN(const Cache key_cache, CacheOf(c, In::kK, "K"));
+  ASSIGN_OR_RETURN(const Cache value_cache, CacheOf(c, In::kV, "V"));
+  const Heads& k = key_cache.present;
+  const Heads& v = value_cache.present;
   const Shape shape = {q.batch, q.count, q.length, k.length};
   ASSIGN_OR_RETURN(const auto mask, Overlay<bool>::Of(c, In::kMask, "Mask", shape));
   ASSIGN_OR_RETURN(const auto bias, Overlay<float>::Of(c, In::kBias, "Bias", shape));
   ASSIGN_OR_RETURN(const Tensor y,
                    c.Output(0, DType::kFloat, {q.batch, q.length, q.count, v.size}));
-  if (y.size() == 0) return OkStatus();
+  if (y.size() == 0) {
+    key_cache.Append();
+    value_cache.Append();
+    return OkStatus();
+  }
   const bool masked = c.op().Flag("masked");
   const float fill = c.op().Float("fill", 0);
   const bool zero_nans = c.op().Flag("zero_nans");
   const auto weigh = [&](const Scores& scores) {
-    mask.Apply(scores, [=](float score, bool flag) { return flag == masked ? fill : score; });
-    bias.Apply(scores, std::plus<>());
-    Softmax(scores.values);
-    // They share a divisor, so if one is NaN, all are.
-    if (zero_nans && std::isnan(scores.values[0])) std::ranges::fill(scores.values, 0);
+    float* values = scores.values.data();
+    const int64_t keys = std::ssize(scores.values);
+    if (mask.data != nullptr && !mask.is_repeated()) {
+      simd::FillWhere(mask.RowOf(scores), masked, fill, values, keys);
+    } else if (mask.data != nullptr && *mask.RowOf(scores) == masked) {
+      std::fill_n(values, keys, fill);
+    }
+    if (bias.data) {
+      simd::Combine(simd::Operation::kAdd, {values}, {bias.RowOf(scores), 0, bias.is_repeated()},
+                    values, 1, keys);
+    }
+    const float factor = SoftmaxButForFactor(scores.values);
+    // The weights share it, so if one is NaN, all are.
+    if (!zero_nans || !std::isnan(factor)) return factor;
+    std::fill_n(values, keys, 0);
+    return 1.0F;
   };
-  return Attend(q, k, v, c.op().Float("scale", 1), {}, weigh, Heads::Of(y).Swapped(), c.pool());
+  const auto all_keys = [&](int64_t /*b*/, int64_t /*token*/) { return k.length; };
+  const auto append = [&](int64_t b, int64_t head) {
+    key_cache.AppendHead(b, head);
+    value_cache.AppendHead(b, head);
+  };
+  return Attend(q, k, v, append, {c.op().Float("scale", 1), all_keys, weigh},
+                Heads::Of(y).Swapped(), c.pool());
+}
+
+Status Rotary(KernelContext& c) {
+  const Tensor& x = c.input(0);
+  for (int i = 0; i < 3; ++i) {
+    RETURN_IF_ERROR(CheckType(c, i, "each input", DType::kFloat));
+    const Tensor& input = c.input(i);
+    if (input.rank() == 0 || input.dim(-1) != x.dim(-1) || x.dim(-1) % 2 != 0 ||
+        BroadcastShapes(input.shape(), x.shape()).value_or(Shape()) != x.shape())
+      return Invalid(ToString(input), " does not have a row of pairs for each of ", ToString(x));
+  }
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kFloat, x.shape()));
+  if (y.size() == 0) return OkStatus();
+  const int64_t half = x.dim(-1) / 2;
+  const auto strides = [&](int i) { return BroadcastStrides(c.input(i).shape(), x.rank()); };
+  const RowWalk walk(Shape(x.shape().begin(), x.shape().end() - 1),
+                     {strides(0), strides(1), strides(2)});
+  walk.Run(c.pool(), half, [&](const RowWalk::Offsets& at, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) {
+      const auto row = [&](int k) {
+        return c.input(k).data<float>() + at[k] + i * walk.steps()[k];
+      };
+      const float* in = row(0);
+      const float* cos = row(1);
+      const float* sin = row(2);
+      float* __restrict out = y.mutable_data<float>() + at[0] + i * walk.steps()[0];
+      for (int64_t j = 0; j < half; ++j) out[j] = in[j] * cos[j] - in[j + half] * sin[j];
+      for (int64_t j = half; j < 2 * half; ++j) out[j] = in[j] * cos[j] + in[j - half] * sin[j];
+    }
+  });
+  return OkStatus();
 }
 
 constexpr Kernel kKernels[] = {
-    {"tenon.Attention", 1, Attention, Kernel::kRaw},
+    Kernel{"tenon.Attention", 1, Attention, Kernel::kRaw}.Reusing(1, In::kPastK, 2),
+    {"tenon.Rotary", 1, Rotary, Kernel::kRaw},
 };
 
 }  // namespace

@@ -5,9 +5,10 @@
 #include "graph/operators/channels.h"
 #include "kernels/base/dispatch.h"
 #include "kernels/base/input_checks.h"
-#include "kernels/base/scratch.h"
 #include "kernels/loops/strided.h"
+#include "kernels/math/row_sums.h"
 #include "kernels/product/window_plan.h"
+#include "kernels/simd/arithmetic.h"
 
 namespace tenon::core {
 namespace {
@@ -40,10 +41,12 @@ struct Reach {
   int64_t end;
 };
 
-// Folds each window of an image [N, H, W, C] with f(total, x), and then calls finish(totals, count
-// of channels, count of taps). What ceil_mode adds past the padding is never counted.
-template <class T, class F, class Finish>
-Status Pool(KernelContext& c, T start, F f, Finish finish) {
+// Calls pool(pixels, outputs, step, y, taps) for runs of `outputs` windows of an image [N, H, W, C]
+// that are alike, and start `step` elements apart. What ceil_mode adds past the padding is never
+// counted in `taps`.
+using Pooling = absl::FunctionRef<void(const simd::Pixels&, int64_t, int64_t, std::byte*, int64_t)>;
+
+Status Pool(KernelContext& c, Pooling pool) {
   const Tensor& x = c.input(0);
   if (x.rank() != 4) return Invalid("its input must have a rank of 4");
   ASSIGN_OR_RETURN(const WindowPlan plan, WindowPlan::Make(c.op(), ChannelsFirst(x.shape()),
@@ -57,27 +60,34 @@ Status Pool(KernelContext& c, T start, F f, Finish finish) {
     return Reach(window, output, padded ? -window.pad_begin : 0,
                  plan.input[axis] + (padded ? window.pad_end : 0));
   };
+  const int64_t channels = x.dim(3);
+  const int64_t pixel_bytes = channels * BitWidth(x.dtype()) / 8;
+  const WindowAxis& down = plan.window[0];
+  const WindowAxis& across = plan.window[1];
   const auto pool_line = [&](int64_t line) {
-    const int64_t channels = x.dim(3);
     const Reach rows = reach(0, line % y.dim(1), false);
     const int64_t height = reach(0, line % y.dim(1), counts_padding).size();
-    const int64_t top = line / y.dim(1) * x.dim(1) + rows.start;
-    for (int64_t column = 0; column < y.dim(2); ++column) {
-      T* __restrict out = y.mutable_data<T>() + (line * y.dim(2) + column) * channels;
-      std::fill_n(out, channels, start);
+    const int64_t top = line / y.dim(1) * x.dim(1) + rows.start + rows.first * down.dilation;
+    for (int64_t column = 0; column < y.dim(2);) {
       const Reach columns = reach(1, column, false);
-      for (int64_t i = rows.first; i < rows.end; ++i) {
-        for (int64_t j = columns.first; j < columns.end; ++j) {
-          const int64_t pixel = (top + i * plan.window[0].dilation) * x.dim(2) + columns.start +
-                                j * plan.window[1].dilation;
-          const T* __restrict in = x.data<T>() + pixel * channels;
-          for (int64_t k = 0; k < channels; ++k) out[k] = f(out[k], in[k]);
-        }
-      }
-      finish(out, channels, height * reach(1, column, counts_padding).size());
+      const int64_t alike =
+          columns.size() < across.kernel
+              ? 1
+              : Min((x.dim(2) - across.span() - columns.start) / across.stride + 1,
+                    y.dim(2) - column);
+      const int64_t corner = top * x.dim(2) + columns.start + columns.first * across.dilation;
+      const bool is_empty = rows.size() == 0 || columns.size() == 0;
+      pool({x.data() + (is_empty ? 0 : corner * pixel_bytes), rows.size(),
+            down.dilation * x.dim(2) * channels, columns.size(), across.dilation * channels,
+            channels},
+           alike, across.stride * channels,
+           y.mutable_data() + (line * y.dim(2) + column) * pixel_bytes,
+           height * reach(1, column, counts_padding).size());
+      column += alike;
     }
   };
-  c.pool().ParallelFor(y.dim(0) * y.dim(1), y.dim(2) * y.dim(3) * Min(Product(plan.kernel), 64) / 4,
+  c.pool().ParallelFor(y.dim(0) * y.dim(1),
+                       y.dim(2) * pixel_bytes * Min(Product(plan.kernel), 64) / 32,
                        [&](int64_t begin, int64_t end) {
                          for (int64_t line = begin; line < end; ++line) pool_line(line);
                        });
@@ -86,41 +96,33 @@ Status Pool(KernelContext& c, T start, F f, Finish finish) {
 
 Status MaxPool(KernelContext& c) {
   return Dispatch(Types<float, int8_t, uint8_t>(), c.input(0).dtype(), [&]<class T>() {
-    using Limits = std::numeric_limits<T>;
-    return Pool<T>(
-        c, Limits::has_infinity ? -Limits::infinity() : Limits::lowest(),
-        [](T a, T b) { return a < b ? b : a; },
-        [](T* maxima, int64_t count, int64_t taps) {
-          if (taps == 0) std::fill_n(maxima, count, Limits::lowest());
-        });
+    return Pool(c, [](const simd::Pixels& x, int64_t outputs, int64_t step, std::byte* y,
+                      int64_t taps) {
+      if (taps > 0) return simd::MaxOfPixels(kDTypeOf<T>, x, outputs, step, y);
+      std::fill_n(reinterpret_cast<T*>(y), outputs * x.channels, std::numeric_limits<T>::lowest());
+    });
   });
 }
 
-void Divide(float* sums, int64_t count, int64_t divisor) {
-  for (int64_t k = 0; k < count; ++k) sums[k] /= static_cast<float>(divisor);
+void AveragePixels(const simd::Pixels& x, int64_t outputs, int64_t step, std::byte* y,
+                   int64_t taps) {
+  auto* sums = reinterpret_cast<float*>(y);
+  std::fill_n(sums, outputs * x.channels, 0);
+  for (int64_t i = 0; i < x.rows; ++i) {
+    for (int64_t j = 0; j < x.columns; ++j) {
+      const float* tap =
+          reinterpret_cast<const float*>(x.data) + i * x.row_stride + j * x.column_stride;
+      simd::Combine(simd::Operation::kAdd, {sums, x.channels}, {tap, step}, sums, outputs,
+                    x.channels);
+    }
+  }
+  const auto divisor = static_cast<float>(Max(taps, 1));
+  simd::Combine(simd::Operation::kDiv, {sums}, {&divisor, 0, true}, sums, 1, outputs * x.channels);
 }
 
 Status AveragePool(KernelContext& c) {
   RETURN_IF_ERROR(CheckType(c, 0, "X", DType::kFloat));
-  return Pool<float>(c, 0, std::plus<>(), [](float* sums, int64_t count, int64_t taps) {
-    Divide(sums, count, Max(taps, 1));
-  });
-}
-
-// Adding by halves keeps the rounding error logarithmic.
-void SumPixels(const float* __restrict x, int64_t pixels, int64_t channels,
-               float* __restrict sums) {
-  if (pixels > 1024) {
-    const Scratch<float> rest(channels);
-    SumPixels(x, pixels / 2, channels, sums);
-    SumPixels(x + pixels / 2 * channels, pixels - pixels / 2, channels, rest.data());
-    std::transform(sums, sums + channels, rest.data(), sums, std::plus<>());
-    return;
-  }
-  std::fill_n(sums, channels, 0);
-  for (int64_t i = 0; i < pixels; ++i) {
-    for (int64_t k = 0; k < channels; ++k) sums[k] += x[i * channels + k];
-  }
+  return Pool(c, AveragePixels);
 }
 
 Status GlobalAveragePool(KernelContext& c) {
@@ -131,15 +133,8 @@ Status GlobalAveragePool(KernelContext& c) {
   std::fill(shape.begin() + 1, shape.end() - 1, 1);
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, DType::kFloat, shape));
   if (y.size() == 0) return OkStatus();
-  const int64_t pixels = x.size() / y.size();
-  const int64_t channels = x.dim(-1);
-  c.pool().ParallelFor(x.dim(0), pixels * channels / 4, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      float* sums = y.mutable_data<float>() + i * channels;
-      SumPixels(x.data<float>() + i * pixels * channels, pixels, channels, sums);
-      Divide(sums, channels, Max(pixels, 1));
-    }
-  });
+  SumMiddleAxis(x.Reshaped({x.dim(0), x.size() / y.size(), x.dim(-1)}), /*averages=*/true, y,
+                c.pool());
   return OkStatus();
 }
 

@@ -46,14 +46,17 @@ class PaddingMask {
     const int64_t keys = std::ssize(scores.values);
     if (mask_.rank() == 1) {
       const int64_t start = mask_.size() == 2 * batch_ ? data[batch_ + scores.b] : 0;
-      for (int64_t j = 0; j < keys; ++j) {
-        if (j < start || j >= data[scores.b]) scores.values[j] += penalty_;
-      }
+      const int64_t first = std::clamp<int64_t>(start, 0, keys);
+      for (float& score : scores.values.first(first)) score += penalty_;
+      for (float& score : scores.values.subspan(std::clamp<int64_t>(data[scores.b], first, keys)))
+        score += penalty_;
       return;
     }
     data += (mask_.rank() == 2 ? scores.b : scores.b * mask_.dim(-2) + first_row_ + scores.token) *
             mask_.dim(-1);
-    for (int64_t j = 0; j < keys; ++j) scores.values[j] += data[j] > 0 ? 0 : penalty_;
+    float* __restrict values = scores.values.data();
+    const float penalty = penalty_;
+    for (int64_t j = 0; j < keys; ++j) values[j] += data[j] > 0 ? 0 : penalty;
   }
 
  private:
@@ -97,9 +100,10 @@ Status AttendMasked(KernelContext& c, const Heads& q, const Heads& k, const Head
          ++j)
       scores.values[j] = std::numeric_limits<float>::lowest();
     if (qk) scores.CopyTo(Heads::Of(qk));
-    Softmax(scores.values);
+    return SoftmaxButForFactor(scores.values);
   };
-  return Attend(q, k, v, ScaleOrDefault(c.op(), q), {}, weigh,
+  const auto all_keys = [&](int64_t /*b*/, int64_t /*token*/) { return k.length; };
+  return Attend(q, k, v, {ScaleOrDefault(c.op(), q), all_keys, weigh},
                 Heads::OfColumns(y, 0, q.count, v.size), c.pool());
 }
 
@@ -117,9 +121,10 @@ StatusOr<Tensor> Project(KernelContext& c) {
   RETURN_IF_ERROR(CheckInput(c, 1, "weights", kFloat, {x.dim(2), kAnySize}));
   RETURN_IF_ERROR(CheckOptionalInput(c, 2, "bias", kFloat, {w.dim(1)}));
   ASSIGN_OR_RETURN(Tensor y, Temporary(kFloat, {x.dim(0), x.dim(1), w.dim(1)}));
-  MultiplyRows({x}, PackedMatrix(c, {w}, WeightLayout::OfMatrix(w.dim(0), w.dim(1), false)),
-               {.y = y.mutable_data(), .stride = w.dim(1), .bias = c.input(2).data<float>()},
-               c.pool());
+  MultiplyRows(
+      {x},
+      PackedMatrix(c, {w}, WeightLayout::OfMatrix(w.dim(0), w.dim(1), false), x.dim(0) * x.dim(1)),
+      {.y = y.mutable_data(), .stride = w.dim(1), .bias = c.input(2).data<float>()}, c.pool());
   return y;
 }
 
@@ -144,12 +149,13 @@ StatusOr<Tensor> ProjectIntegers(KernelContext& c) {
     scales[j] = *x_scale.data<float>() * w_scale.data<float>()[j % w_scale.size()];
   ASSIGN_OR_RETURN(Tensor y, Temporary(kFloat, {x.dim(0), x.dim(1), columns}));
   if (y.size() == 0) return y;
-  MultiplyRows(a, PackedMatrix(c, b, WeightLayout::OfMatrix(w.dim(0), columns, false)),
-               {.y = y.mutable_data(),
-                .stride = columns,
-                .column_scales = scales.data(),
-                .bias = c.input(2).data<float>()},
-               c.pool());
+  MultiplyRows(
+      a, PackedMatrix(c, b, WeightLayout::OfMatrix(w.dim(0), columns, false), x.dim(0) * x.dim(1)),
+      {.y = y.mutable_data(),
+       .stride = columns,
+       .column_scales = scales.data(),
+       .bias = c.input(2).data<float>()},
+      c.pool());
   return y;
 }
 
@@ -194,8 +200,8 @@ Status Attention(KernelContext& c) {
   const int64_t before = past ? past.dim(3) : 0;
   ASSIGN_OR_RETURN(const Tensor present,
                    c.Output(1, kFloat, {2, q.batch, heads, before + q.length, size}));
-  AppendTokens(Half(past, 0), k, Half(present, 0));
-  AppendTokens(Half(past, 1), v, Half(present, 1));
+  Cache{Half(past, 0), k, Half(present, 0)}.Append();
+  Cache{Half(past, 1), v, Half(present, 1)}.Append();
   return AttendMasked(c, q, Half(present, 0), Half(present, 1), before);
 }
 
@@ -273,9 +279,11 @@ StatusOr<Heads> FillBuffer(KernelContext& c, int i, const Heads& fresh, Tensor& 
     return Invalid("past_sequence_length leaves no room for ", fresh.length,
                    " tokens in a cache of ", past.dim(2));
   ASSIGN_OR_RETURN(holder, c.Output(i - 5, kFloat, past.shape()));
-  std::copy_n(past.data<float>(), past.size(), holder.mutable_data<float>());
+  if (past.data() != holder.data())
+    std::copy_n(past.data<float>(), past.size(), holder.mutable_data<float>());
   Heads all = Heads::Of(holder);
-  for (int64_t b = 0; b < all.batch; ++b) CopyTokens(fresh, b, fresh.length, all, used[0]);
+  for (int64_t i = 0; i < all.batch * all.count; ++i)
+    CopyTokens(fresh, i / all.count, i % all.count, fresh.length, all, used[0]);
   all.length = used[0] + fresh.length;
   // As in onnxruntime, only a single new token follows the beams.
   if (!c.input(kIndirection) || fresh.length != 1) return all;
@@ -295,7 +303,7 @@ StatusOr<Heads> Cached(KernelContext& c, int i, std::string_view name, const Hea
   ASSIGN_OR_RETURN(
       holder,
       c.Output(output, kFloat, {fresh.batch, fresh.count, past.length + fresh.length, fresh.size}));
-  AppendTokens(past, fresh, Heads::Of(holder));
+  Cache{past, fresh, Heads::Of(holder)}.Append();
   return Heads::Of(holder);
 }
 
@@ -312,8 +320,9 @@ Status MultiHeadAttention(KernelContext& c) {
 
 constexpr Kernel kKernels[] = {
     {"com.microsoft.Attention", 1, Attention, Kernel::kComputes, PrepareMatrix<1>, CheckAttention},
-    Kernel{"com.microsoft.MultiHeadAttention", 1, MultiHeadAttention}.Checking(
-        CheckFloatKernel<10, 4>),
+    Kernel{"com.microsoft.MultiHeadAttention", 1, MultiHeadAttention}
+        .Checking(CheckFloatKernel<10, 4>)
+        .Reusing(1, 6, 2),
     {"com.microsoft.QAttention", 1, Attention, Kernel::kComputes, PrepareMatrix<1, 7>,
      CheckAttention},
 };

@@ -10,6 +10,8 @@
 #include "kernels/base/tiny_types.h"
 #include "kernels/loops/strided.h"
 #include "kernels/math/quantization.h"
+#include "kernels/product/block_quantized.h"
+#include "kernels/product/packed_weights.h"
 #include "kernels/simd/math.h"
 
 namespace tenon::core {
@@ -159,6 +161,33 @@ Status CheckBlockTable(KernelContext& c) {
   return CodeBits(c.op(), dtype).status();
 }
 
+// A table that a MatMulNBits has packed need not be kept as well.
+std::optional<Preparation> PrepareBlockTable(const Op& op, const ConstantInputs& inputs) {
+  const Tensor data = inputs[0];
+  const Tensor zeros = inputs[3];
+  const int64_t bits = op.Int("bits", 4);
+  const int64_t block = op.Int("block_size", 128);
+  if (data.dtype() != DType::kUint8 || data.rank() != 2 || (bits != 4 && bits != 8) || block < 8 ||
+      op.Int("gather_axis", 0) != 0 || op.Int("quantize_axis", 1) != 1 || inputs.IsVariable(3))
+    return std::nullopt;
+  const BlockedMatrix m{data.dim(1) * 8 / bits, data.dim(0), bits, block};
+  if (m.rows % block != 0 || inputs[2].shape() != Shape{m.columns, m.blocks()} ||
+      (zeros &&
+       (zeros.dtype() != DType::kUint8 || zeros.shape() != Shape{m.columns, m.zero_bytes()})))
+    return std::nullopt;
+  return Preparation{nullptr, {0, 2, 3}, {0, 2, 3}, KeyOfBlocks(m), /*ignores_shapes=*/true};
+}
+
+Status GatherPacked(KernelContext& c, const PackedRight& table) {
+  Ints indices = c.input(1).ToInts();
+  for (int64_t& index : indices)
+    index = index < 0 ? index + table.columns() : index < table.columns() ? index : -1;
+  Shape shape = c.input(1).shape();
+  shape.push_back(table.depth());
+  ASSIGN_OR_RETURN(Tensor y, c.Output(0, c.input(2).dtype(), shape));
+  return ReadColumns(table, indices, y, c.pool());
+}
+
 Status GatherBlockQuantized(KernelContext& c) {
   RETURN_IF_ERROR(CheckBlockTable(c));
   const Tensor& data = c.input(0);
@@ -174,6 +203,7 @@ Status GatherBlockQuantized(KernelContext& c) {
   const int64_t block = listed > 0 ? listed : std::max<int64_t>(shape[blocked], 1);
   Shape blocks = shape;
   blocks[blocked] = CeilDiv(shape[blocked], block);
+  if (const auto* table = c.state<PackedRight>()) return GatherPacked(c, *table);
   ASSIGN_OR_RETURN(const Tensor scales, Convert(c.input(2), kFloat));
   if (scales.rank() != data.rank() ||
       BroadcastShapes(scales.shape(), blocks).value_or(Shape()) != blocks)
@@ -230,8 +260,9 @@ constexpr Kernel kKernels[] = {
     Kernel{"com.microsoft.EmbedLayerNormalization com.microsoft.QEmbedLayerNormalization", 1,
            EmbedLayerNormalization, Kernel::kRaw}
         .Checking(CheckEmbedding),
-    Kernel{"com.microsoft.GatherBlockQuantized", 1, GatherBlockQuantized, Kernel::kRaw}.Checking(
-        CheckBlockTable),
+    Kernel{"com.microsoft.GatherBlockQuantized", 1, GatherBlockQuantized, Kernel::kRaw,
+           PrepareBlockTable}
+        .Checking(CheckBlockTable),
 };
 
 }  // namespace

@@ -59,8 +59,8 @@ class GroupQuery {
     RETURN_IF_ERROR(Normalize(kQueryNorm, "q", q_));
     RETURN_IF_ERROR(Normalize(kKeyNorm, "k", k_));
     if (op_.Int("do_rotary", 0) == 1) RETURN_IF_ERROR(Rotate());
-    ASSIGN_OR_RETURN(const Tensor keys, UpdateCache(1, c_.input(kPastKey), k_, key_format_));
-    ASSIGN_OR_RETURN(const Tensor values, UpdateCache(2, c_.input(kPastValue), v_, value_format_));
+    ASSIGN_OR_RETURN(const Update keys, UpdateCache(1, c_.input(kPastKey), k_, key_format_));
+    ASSIGN_OR_RETURN(const Update values, UpdateCache(2, c_.input(kPastValue), v_, value_format_));
     ASSIGN_OR_RETURN(bias_, ScoreBias::Of(c_, kBias, q_, total_));
     RETURN_IF_ERROR(CheckOptionalInput(c_, kSink, "head_sink", kFloat, {q_.count}));
     ASSIGN_OR_RETURN(const Tensor y,
@@ -70,12 +70,18 @@ class GroupQuery {
       std::fill_n(qk.mutable_data<float>(), qk.size(), 0);
       qk_ = Heads::Of(qk);
     }
-    Ints key_counts;
-    for (const Entry& entry : entries_) key_counts.push_back(entry.end - entry.evicted);
-    return Attend(
-        q_, Heads::Of(keys), Heads::Of(values), ScaleOrDefault(op_, q_), key_counts,
-        [&](const Scores& scores) { Weigh(scores); }, Heads::OfColumns(y, 0, q_.count, q_.size),
-        c_.pool());
+    const auto keys_seen = [&](int64_t b, int64_t token) {
+      return EndOfSight(entries_[b], token) - entries_[b].evicted;
+    };
+    const auto weigh = [&](const Scores& scores) { return Weigh(scores); };
+    const auto fill = [&](int64_t b, int64_t head) {
+      for (const Update* update : {&keys, &values}) {
+        if (!update->is_done) AppendHead(update->cache, b, head);
+      }
+    };
+    return Attend(q_, keys.cache.present, values.cache.present, fill,
+                  {ScaleOrDefault(op_, q_), keys_seen, weigh},
+                  Heads::OfColumns(y, 0, q_.count, q_.size), c_.pool());
   }
 
  private:
@@ -107,6 +113,15 @@ class GroupQuery {
     int64_t evicted;  // of the first row of the past
     int64_t kept;     // how many rows of the past are in use
     int64_t added;    // how many new keys follow them
+  };
+
+  // Of the keys or the values. The cache's present is all that the queries may read: what is in use
+  // of the past, then the new tokens, then zeros. It is the output, unless tokens are evicted or
+  // quantized.
+  struct Update {
+    Cache cache;
+    Tensor holder;
+    bool is_done;  // otherwise each head is yet to be appended
   };
 
   // The inputs are copied, since rotating and quantizing change them.
@@ -242,46 +257,67 @@ class GroupQuery {
     return rotation.Apply(k_, positions);
   }
 
-  // Makes the present, and gives all that the queries may read: what is in use of the past, then
-  // the new tokens, then zeros. The two differ only if tokens are evicted.
-  StatusOr<Tensor> UpdateCache(int output, const Tensor& stored_past, const Heads& fresh,
+  // A present that is its past's buffer, and no longer, only gains the new tokens.
+  void AppendHead(const Cache& cache, int64_t b, int64_t head) const {
+    const Entry& entry = entries_[b];
+    const Heads& all = cache.present;
+    CopyTokens(cache.past, b, head, entry.kept, all, 0);
+    CopyTokens(cache.fresh, b, head, entry.added, all, entry.kept);
+    const int64_t end = entry.kept + entry.added;
+    if (cache.past.data != all.data || cache.moves_in_place())
+      std::fill_n(all.at(b, head, end), (all.length - end) * all.size, 0);
+  }
+
+  // Keeps the tokens that have not left the window.
+  void Evict(const Heads& all, const Heads& present) const {
+    std::fill_n(present.data, present.batch * present.batch_stride, 0);
+    for (int64_t b = 0; b < all.batch; ++b) {
+      const Entry& entry = entries_[b];
+      const int64_t first = Evicted(entry.end);
+      for (int64_t head = 0; head < all.count; ++head)
+        CopyTokens(all.After(first - entry.evicted), b, head, entry.end - first, present, 0);
+    }
+  }
+
+  StatusOr<Update> UpdateCache(int output, const Tensor& stored_past, const Heads& fresh,
                                const CacheFormat& format) const {
     ASSIGN_OR_RETURN(Tensor stored, c_.Output(output, format.dtype(),
                                               {fresh.batch, fresh.count, capacity_,
                                                format.StoredSize(fresh.size)}));
     ASSIGN_OR_RETURN(const Tensor past, stored_past ? format.LoadCodes(stored_past) : stored_past);
-    ASSIGN_OR_RETURN(Tensor present,
+    ASSIGN_OR_RETURN(const Tensor present,
                      format.is_quantized()
                          ? Temporary(kFloat, {fresh.batch, fresh.count, capacity_, fresh.size})
                          : stored);
+    ASSIGN_OR_RETURN(
+        const Tensor all,
+        evicts_ ? Temporary(kFloat, {fresh.batch, fresh.count, stored_ + fresh.length, fresh.size})
+                : present);
+    const Cache cache{past ? Heads::Of(past) : Heads(), fresh, Heads::Of(all)};
+    if (!evicts_ && !format.is_quantized() && !cache.moves_in_place())
+      return Update{cache, all, false};
     format.Encode(fresh);
-    std::fill_n(present.mutable_data<float>(), present.size(), 0);
-    ASSIGN_OR_RETURN(Tensor all, evicts_ ? Temporary(kFloat, {fresh.batch, fresh.count,
-                                                              stored_ + fresh.length, fresh.size})
-                                         : present);
-    for (int64_t b = 0; b < fresh.batch; ++b) {
-      const Entry& entry = entries_[b];
-      if (past) CopyTokens(Heads::Of(past), b, entry.kept, Heads::Of(all), 0);
-      CopyTokens(fresh, b, entry.added, Heads::Of(all), entry.kept);
-      if (!evicts_) continue;
-      const int64_t first = Evicted(entry.end);
-      CopyTokens(Heads::Of(all).After(first - entry.evicted), b, entry.end - first,
-                 Heads::Of(present), 0);
-    }
+    for (int64_t i = fresh.batch * fresh.count; i-- > 0;)
+      AppendHead(cache, i / fresh.count, i % fresh.count);
+    if (evicts_) Evict(cache.present, Heads::Of(present));
     if (format.is_quantized()) RETURN_IF_ERROR(format.StoreCodes(present, stored));
-    format.Decode(Heads::Of(all));
-    return all;
+    format.Decode(cache.present);
+    return Update{cache, all, true};
   }
 
-  void Weigh(const Scores& scores) const {
+  int64_t EndOfSight(const Entry& entry, int64_t token) const {
+    return causal_ ? std::min(entry.start + token + 1, entry.end) : entry.end;
+  }
+
+  float Weigh(const Scores& scores) const {
     const Entry& entry = entries_[scores.b];
-    const int64_t end = causal_ ? std::min(entry.start + scores.token + 1, entry.end) : entry.end;
+    const int64_t end = EndOfSight(entry, scores.token);
     const int64_t first = window_ < 0 ? 0 : std::max(end - window_, entry.evicted);
     Scores seen = scores;
     seen.values = scores.values.subspan(first - entry.evicted, end - first);
     std::fill(scores.values.begin(), seen.values.begin(), 0);
     std::fill(seen.values.end(), scores.values.end(), 0);
-    if (seen.values.empty()) return;
+    if (seen.values.empty()) return 1;
     SoftCap(seen.values, cap_);
     bias_.Apply(seen, first);
     if (qk_output_ == kBeforeSoftmax) scores.CopyTo(qk_);
@@ -290,10 +326,13 @@ class GroupQuery {
                       c_.input(kSink) ? c_.input(kSink).data<float>()[scores.head] : 0);
     } else if (IsMaskedOut(seen.values)) {
       std::ranges::fill(seen.values, 0);
+    } else if (qk_output_ != kAfterSoftmax) {
+      return SoftmaxButForFactor(seen.values);
     } else {
       Softmax(seen.values);
     }
     if (qk_output_ == kAfterSoftmax) scores.CopyTo(qk_);
+    return 1;
   }
 
   // Whether the bias hides every key. With a cap or output_qk, onnxruntime weighs them all alike.
@@ -332,7 +371,9 @@ Status GroupQueryAttention(KernelContext& c) { return GroupQuery(c).Run(); }
 Status CheckGroupQuery(KernelContext& c) { return GroupQuery(c).CheckOptions(); }
 
 constexpr Kernel kKernels[] = {
-    Kernel{"com.microsoft.GroupQueryAttention", 1, GroupQueryAttention}.Checking(CheckGroupQuery),
+    Kernel{"com.microsoft.GroupQueryAttention", 1, GroupQueryAttention}
+        .Checking(CheckGroupQuery)
+        .Reusing(1, 3, 2),
 };
 
 }  // namespace

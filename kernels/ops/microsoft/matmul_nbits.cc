@@ -4,10 +4,14 @@
 #include "kernels/base/convert.h"
 #include "kernels/math/quantization.h"
 #include "kernels/product/bias.h"
+#include "kernels/product/block_quantized.h"
 #include "kernels/product/gemm.h"
 
 namespace tenon::core {
 namespace {
+
+// The accuracy_level that allows A to be rounded to int8.
+constexpr int64_t kInt8Accuracy = 4;
 
 StatusOr<Tensor> AsFloats(const Tensor& input, int i) {
   if (!input) return Invalid("its input ", i, " is missing");
@@ -19,19 +23,20 @@ float Unpack(const uint8_t* bytes, int64_t index, int64_t bits) {
   return static_cast<float>(ReadCode(bytes, index, bits));
 }
 
-// One for each block of each column. They may be packed, or floats, or omitted.
+float DefaultZero(const BlockedMatrix& m) { return static_cast<float>(1 << (m.bits - 1)); }
+
+// A float for each block of each column, unless they are omitted. They may be given packed.
 StatusOr<Tensor> BlockZeros(const Tensor& given, const BlockedMatrix& m) {
+  if (!given) return given;
   const bool packed = given.dtype() == DType::kUint8;
   const int64_t wanted = m.columns * (packed ? m.zero_bytes() : m.blocks());
-  if (given && given.size() != wanted)
-    return Invalid("zero_points must have ", wanted, " elements");
-  if (given && !packed) return AsFloats(given, 3);
+  if (given.size() != wanted) return Invalid("zero_points must have ", wanted, " elements");
+  if (!packed) return AsFloats(given, 3);
   ASSIGN_OR_RETURN(Tensor zeros, Tensor::Allocate(DType::kFloat, {m.columns, m.blocks()}));
-  for (int64_t i = 0; i < zeros.size(); ++i) {
-    zeros.mutable_data<float>()[i] =
-        packed ? Unpack(given.data<uint8_t>() + i / m.blocks() * m.zero_bytes(), i % m.blocks(),
-                        m.bits)
-               : static_cast<float>(1 << (m.bits - 1));
+  auto* out = zeros.mutable_data<float>();
+  for (int64_t n = 0; n < m.columns; ++n) {
+    for (int64_t block = 0; block < m.blocks(); ++block)
+      *out++ = Unpack(given.data<uint8_t>() + n * m.zero_bytes(), block, m.bits);
   }
   return zeros;
 }
@@ -39,7 +44,6 @@ StatusOr<Tensor> BlockZeros(const Tensor& given, const BlockedMatrix& m) {
 // The block that each row belongs to.
 StatusOr<Ints> BlockOfRows(const Tensor& listed, const BlockedMatrix& m) {
   Ints blocks = listed.ToInts();
-  for (int64_t k = 0; !listed && k < m.rows; ++k) blocks.push_back(k / m.block_size);
   const auto is_block = [&](int64_t block) { return block >= 0 && block < m.blocks(); };
   if (blocks.size() >= m.rows && std::ranges::all_of(blocks, is_block)) return blocks;
   return Invalid("g_idx must name one of the ", m.blocks(), " blocks for each of ", m.rows,
@@ -80,8 +84,8 @@ StatusOr<PackedRight> DequantizeFloats(const BlockedWeights& w, const BlockedMat
   return PackedRight(op.Flag("transB", true) ? matrix.Transposed() : matrix);
 }
 
-StatusOr<PackedRight> DequantizeBlocks(const BlockedWeights& w, const BlockedMatrix& m,
-                                       const Op& op) {
+StatusOr<PackedRight> PackBlocks(const BlockedWeights& w, const BlockedMatrix& m, const Op& op,
+                                 PackedRight::Lifetime lifetime) {
   if (op.type() == "MatMulBnb4") return DequantizeFloats(w, m, op);
   const Tensor& b = w.values;
   if (b.dtype() != DType::kUint8 || b.size() != m.columns * m.weight_bytes()) {
@@ -91,15 +95,29 @@ StatusOr<PackedRight> DequantizeBlocks(const BlockedWeights& w, const BlockedMat
   if (scales.size() != m.columns * m.blocks())
     return Invalid("scales must have ", m.columns * m.blocks(), " elements");
   ASSIGN_OR_RETURN(const Tensor zeros, BlockZeros(w.zeros, m));
+  const BlockQuantized::Strides by_block{1, m.blocks()};
+  if (!w.block_of_rows) {
+    return Pack(BlockQuantized{m,
+                               b.data<uint8_t>(),
+                               {1, m.blocks() * m.block_size},
+                               false,
+                               scales.data<float>(),
+                               by_block,
+                               zeros.data<float>(),
+                               by_block,
+                               DefaultZero(m)},
+                lifetime);
+  }
   ASSIGN_OR_RETURN(const Ints blocks, BlockOfRows(w.block_of_rows, m));
   ASSIGN_OR_RETURN(Tensor real, Tensor::Allocate(DType::kFloat, {m.columns, m.rows}));
   auto* out = real.mutable_data<float>();
   for (int64_t n = 0; n < m.columns; ++n) {
     const uint8_t* column = b.data<uint8_t>() + n * m.weight_bytes();
     const float* scale = scales.data<float>() + n * m.blocks();
-    const float* zero = zeros.data<float>() + n * m.blocks();
-    for (int64_t k = 0; k < m.rows; ++k)
-      *out++ = (Unpack(column, k, m.bits) - zero[blocks[k]]) * scale[blocks[k]];
+    for (int64_t k = 0; k < m.rows; ++k) {
+      const float zero = zeros ? zeros.data<float>()[by_block.At(blocks[k], n)] : DefaultZero(m);
+      *out++ = (Unpack(column, k, m.bits) - zero) * scale[blocks[k]];
+    }
   }
   return PackedRight(Matrix::Of(real.data<float>(), m.columns, m.rows).Transposed());
 }
@@ -117,16 +135,21 @@ Status MatMulNBits(KernelContext& c) {
   shape.back() = columns;
   if (std::ranges::count(shape, 0) > 0) return c.Output(0, c.input(0).dtype(), shape).status();
   const auto* prepared = c.state<PackedRight>();
-  ASSIGN_OR_RETURN(
-      const PackedRight b,
-      prepared ? *prepared
-               : DequantizeBlocks({c.input(1), c.input(2), c.input(3), c.input(4)}, m, c.op()));
-  ASSIGN_OR_RETURN(Tensor y, Temporary(DType::kFloat, shape));
-  Multiply(Matrix::Of(a.data<float>(), Product(shape, 0, shape.size() - 1), depth), b,
-           {y.mutable_data(), columns}, c.pool());
-  RETURN_IF_ERROR(AddBias<float>(c.input(5), -1, y, c.pool()));
+  ASSIGN_OR_RETURN(const PackedRight b,
+                   prepared ? *prepared
+                            : PackBlocks({c.input(1), c.input(2), c.input(3), c.input(4)}, m,
+                                         c.op(), PackedRight::kBorrowed));
   ASSIGN_OR_RETURN(Tensor output, c.Output(0, c.input(0).dtype(), shape));
-  return ConvertInto(y, output);
+  const bool is_float = output.dtype() == DType::kFloat;
+  ASSIGN_OR_RETURN(Tensor y, is_float ? output : Temporary(DType::kFloat, shape));
+  const Matrix left = Matrix::Of(a.data<float>(), Product(shape, 0, shape.size() - 1), depth);
+  if (c.op().Int("accuracy_level", 0) == kInt8Accuracy) {
+    MultiplyRounded(left, b, {y.mutable_data(), columns}, c.pool());
+  } else {
+    Multiply(left, b, {y.mutable_data(), columns}, c.pool());
+  }
+  RETURN_IF_ERROR(AddBias<float>(c.input(5), -1, y, c.pool()));
+  return is_float ? OkStatus() : ConvertInto(y, output);
 }
 
 std::optional<Preparation> PrepareMatMulNBits(const Op& op, const ConstantInputs& inputs) {
@@ -134,15 +157,14 @@ std::optional<Preparation> PrepareMatMulNBits(const Op& op, const ConstantInputs
   if (!m.ok() || !inputs[1] || !inputs[2] || inputs.IsVariable(3) || inputs.IsVariable(4))
     return std::nullopt;
   const auto make = [w = BlockedWeights{inputs[1], inputs[2], inputs[3], inputs[4]}, m = *m, &op] {
-    const StatusOr<PackedRight> packed = DequantizeBlocks(w, m, op);
+    const StatusOr<PackedRight> packed = PackBlocks(w, m, op, PackedRight::kKept);
     return packed.ok() ? std::any(*packed) : std::any();
   };
-  return Preparation{make,
-                     {1, 2, 3, 4},
-                     {1, 2, 3, 4},
-                     absl::StrCat(op.type(), " ", m->rows, " x ", m->columns, " x ", m->bits,
-                                  " bits by ", m->block_size, " ", op.Int("quant_type", 0),
-                                  op.Flag("transB", true) ? "" : " flipped")};
+  std::string key = KeyOfBlocks(*m);
+  if (op.type() == "MatMulBnb4")
+    absl::StrAppend(&key, " of type ", op.Int("quant_type", 0),
+                    op.Flag("transB", true) ? "" : " flipped");
+  return Preparation{make, {1, 2, 3, 4}, {1, 2, 3, 4}, key, /*ignores_shapes=*/true};
 }
 
 constexpr Kernel kKernels[] = {

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -121,6 +122,24 @@ def to_datum(name: str, value: object, declared: _native.Type | None) -> Datum:
         return _to_map(value, declared) if declared.key else _to_tensor(value, declared.dtype)
     except ValueError as error:
         raise InvalidArgument(f"the input '{name}': {error}") from None
+
+
+def to_buffer(name: str, array: object) -> _native.Tensor:
+    """A view of memory that a run may write."""
+    if isinstance(array, np.ndarray) and array.flags.carray and array.dtype.isnative:
+        code = _code_of(array.dtype)
+        if code not in (None, _STRING):
+            return _to_tensor(array, 0)
+    raise InvalidArgument(f"the buffer of '{name}' must be a writable, contiguous array of numbers")
+
+
+def from_buffer(name: str, output: Datum, array: Array) -> Array:
+    """The part of the array that holds the output."""
+    assert isinstance(output, _native.Tensor)
+    dtype = _dtype_of(output.dtype)
+    if array.dtype != dtype:
+        raise InvalidArgument(f"the output '{name}' is {dtype}, and its buffer is {array.dtype}")
+    return array.reshape(-1)[: math.prod(output.shape)].reshape(output.shape)
 
 
 def _to_array(tensor: _native.Tensor) -> Array:

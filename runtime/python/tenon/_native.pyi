@@ -93,6 +93,7 @@ class Session:
         self,
         feeds: list[tuple[str, Datum]],
         outputs: list[str],
+        buffers: list[tuple[str, Tensor]],
         stop: Stop | None,
         profile: Profile | None,
         /,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _native
-from ._arrays import from_datum, to_datum
+from ._arrays import Array, from_buffer, from_datum, to_buffer, to_datum
 from ._descriptions import ModelMetadata, NodeArg, describe_all
 from ._options import CPU_PROVIDER, RunOptions, SessionOptions, Source, native_source
 from ._reports import PipelineReport, Violation
@@ -38,18 +38,22 @@ class InferenceSession:
             native_source(path_or_bytes), self._options._to_native(disabled_optimizers or ())
         )
         self._input_types = {port.name: port.type for port in self._session.inputs()}
+        self._output_names = [port.name for port in self._session.outputs()]
 
     def run(
         self,
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
         run_options: RunOptions | None = None,
+        *,
+        output_buffers: Mapping[str, Array] | None = None,
     ) -> list[Any]:
         """Gives the named outputs, or all of them, without holding the GIL meanwhile.
 
         A tensor is an array, a sequence a list, a map a dict, and an absent optional is None. An
         array must have the model's element type, and is not copied if it is contiguous. The
-        outputs share memory with nothing.
+        outputs share memory with nothing, but that one with a buffer is written to its start, and
+        is a view of it. A buffer may be larger than needed, and may be an input.
         """
         if isinstance(output_names, str):
             raise TypeError(f"output_names is a list, as in [{output_names!r}], or None")
@@ -59,12 +63,17 @@ class InferenceSession:
         ]
         stop = run_options._stop if run_options else None
         names = list(output_names or ())
+        arrays = output_buffers or {}
+        buffers = [(name, to_buffer(name, array)) for name, array in arrays.items()]
         if run_options and run_options.profile:
             with run_options.profile._lock:
-                data = self._session.run(feeds, names, stop, run_options.profile._profile)
+                data = self._session.run(feeds, names, buffers, stop, run_options.profile._profile)
         else:
-            data = self._session.run(feeds, names, stop, None)
-        return [from_datum(datum) for datum in data]
+            data = self._session.run(feeds, names, buffers, stop, None)
+        return [
+            from_buffer(name, datum, arrays[name]) if name in arrays else from_datum(datum)
+            for name, datum in zip(names or self._output_names, data, strict=True)
+        ]
 
     def get_inputs(self) -> list[NodeArg]:
         """The inputs that have no default."""

@@ -65,6 +65,56 @@ TEST_P(ProductsTest, ConvolutionsAgreeAcrossBandsAndBlocks) {
                       {Floats({1, 0, 4}), Floats({2, 0, 3}), Floats({2})});
 }
 
+TEST_P(ProductsTest, DepthwiseConvolutionsAgreeWithDoubles) {
+  for (const int64_t taps : {2, 3, 5, 7}) {
+    for (const int stride : {1, 2, 3}) {
+      const int64_t channels = Between(2, 35);
+      ExpectSameAsDoubles(
+          absl::Substitute(
+              "y = Conv <group = $0, strides = [1, $1], pads = [1, $2, 0, 3]> (x, w, b)", channels,
+              stride, Between(0, 3)),
+          {Floats({1, channels, 2, Between(4, 22)}), Floats({channels, 1, 2, taps}),
+           Floats({channels})});
+    }
+  }
+  ExpectSameAsDoubles(
+      "y = Conv <group = 3, dilations = [1, 2, 2], pads = [1, 1, 1, 0, 2, 1]> (x, w)",
+      {Floats({2, 3, 3, 4, 5}), Floats({3, 1, 2, 2, 3})});
+}
+
+TEST_P(ProductsTest, FewFiltersOverLongWindowsAgreeWithDoubles) {
+  for (const int64_t filters : {1, 3, 7}) {
+    ExpectSameAsDoubles("y = Conv <pads = [1, 9, 1, 9]> (x, w, b)",
+                        {Floats({1, 7, 3, 21}), Floats({filters, 7, 2, 19}), Floats({filters})});
+  }
+}
+
+TEST_P(ProductsTest, FewRowsReadTheRightOperandWhereItLies) {
+  for (const int64_t rows : {1, 2, 5, 8}) {
+    ExpectSameAsDoubles("y = MatMul (a, b)", {Floats({rows, 9}), Floats({9, 16 * Between(1, 9)})});
+    ExpectSameAsDoubles("y = Gemm <transB = 1> (a, b)",
+                        {Floats({rows, 37}), Floats({Between(1, 140), 37})});
+  }
+}
+
+TEST_P(ProductsTest, LongSumsKeepTheirPrecision) {
+  // From 2^24 on, a running sum would drop every one of the ones.
+  constexpr int64_t kDepth = 3 * int64_t{4096};
+  std::vector<float> a(kDepth, 0);
+  a[0] = 0x1p24F;
+  std::fill(a.begin() + 4096, a.end(), 1);
+  const Tensor y = Must(RunNodeOn(
+      "y = Gemm (a, w, b)", {Tensor::Of<float>({1, kDepth}, a),
+                             Tensor::Of<float>({kDepth, 2}, std::vector<float>(2 * kDepth, 1)),
+                             ParseTensor("float[2] {2, 4}")}))[0];
+  EXPECT_THAT(y.values<float>(), testing::ElementsAre(0x1p24F + 8192 + 2, 0x1p24F + 8192 + 4));
+}
+
+TEST_P(ProductsTest, CausalAttentionAgreesAcrossBlocksOfQueries) {
+  ExpectSameAsDoubles("y = Attention <is_causal = 1> (q, k, v)",
+                      {Floats({1, 2, 80, 5}), Floats({1, 1, 80, 5}), Floats({1, 1, 80, 3})}, 23);
+}
+
 TEST_P(ProductsTest, FusedConvAddsBeforeItActivates) {
   EXPECT_EQ(
       RunNode("y = com.microsoft.FusedConv <activation = \"Clip\", activation_params = [0.0, 6.0]> "

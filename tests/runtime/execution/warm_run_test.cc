@@ -134,5 +134,39 @@ TEST(WarmRunTest, AllocatesOnlyItsOutputs) {
             for_one_output);
 }
 
+TEST(WarmRunTest, ALoopAppendsToASequenceWithoutCopyingIt) {
+  const auto allocations_for = [](int trips) {
+    return WarmAllocations(absl::StrCat("g (float[N] x) => (int64 y) <int64 n = {", trips, R"(}> {
+      empty = SequenceEmpty ()
+      item = Neg (x)
+      all = Loop (n, "", empty) <body = b (int64 i, bool go, so_far) => (go, longer) {
+        longer = SequenceInsert (so_far, item) }>
+      y = SequenceLength (all) })"));
+  };
+  // A trip allocates its number and its item. A copy of the list would be a third allocation.
+  EXPECT_LT(allocations_for(300) - allocations_for(100), 200 * 2 + 5);
+}
+
+TEST(WarmRunTest, ASequenceThatIsReadAgainKeepsItsLength) {
+  const auto session = Must(Session::Create(Parse(R"(
+    g (float[1] x, bool c) => (int64[3] y) <int64 n = {2}> {
+      one = SequenceConstruct (x)
+      two = SequenceInsert (one, x)
+      lengths = Loop (n, "") <body = b (int64 i, bool go) => (go, length) {
+        three = If (c) <then_branch = t () => (p) { p = SequenceInsert (two, x) },
+                        else_branch = e () => (q) { q = SequenceErase (two) }>
+        length = SequenceLength (three) }>
+      first = SequenceLength (one)
+      axis = Constant <value_ints = [0]> ()
+      head = Unsqueeze (first, axis)
+      y = Concat <axis = 0> (head, lengths)
+    })"),
+                                            CheckedOptions(Level::kDisabled)));
+  const Datum y =
+      Must(session->Run({{"x", ParseTensor("float[1] {1}")}, {"c", Tensor::Scalar(true)}}))[0]
+          .datum;
+  EXPECT_EQ(Spell(std::get<Tensor>(y)), "int64[3] {1, 3, 3}");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

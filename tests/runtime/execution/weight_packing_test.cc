@@ -61,6 +61,35 @@ TEST(WeightPackingTest, APreparedNodeGivesTheSameWithoutItsWeights) {
   }
 }
 
-}  // namespace
+TEST(WeightPackingTest, ATiedTableIsHeldOnceAndComesBackForTheFallback) {
+  // ConstantFolding would transpose or widen smaller tables.
+  constexpr Row kRows[] = {
+      {"int64[N] ids, int64[N] more, float[9000, 33] w",
+       "e = Gather (w, ids)  t = Transpose (w)  y = MatMul (e, t)"},
+      {"int64[N] ids, int64[N] more, float16[600, 33] w",
+       "e = Gather (w, ids)  y = Gemm <transB = 1> (e, w)"},
+      {"int64[N] ids, int64[N] more, float[70, 70] words, float16[70, 300] w",
+       "e = Gather (words, ids)  t = Cast <to = 1> (w)  y = MatMul (e, t)"},
+      {"int64[N] ids, int64[N] more, uint8[130, 32] w, float[130, 2] ws",
+       "e = com.microsoft.GatherBlockQuantized <block_size = 32> (w, ids, ws)"
+       "y = com.microsoft.MatMulNBits <K = 64, N = 130, bits = 4, block_size = 32> (e, w, ws)"},
+  };
+  for (const Row& row : kRows) {
+    SCOPED_TRACE(row.inputs);
+    const auto plain = Open(row, false, Level::kDisabled);
+    const auto lowered = Open(row, true, Level::kAll);
+    const Value* w = FindValue(lowered->inference().model(), "w");
+    ASSERT_TRUE(w && w->tensor());
+    EXPECT_FALSE(w->tensor()->has_data());
+    // With two sizes for N, the unoptimized graph runs.
+    for (const std::string_view more : {"int64[3] {0, 0, 0}", "int64[1] {0}"}) {
+      const std::vector<NamedDatum> inputs = {{"ids", ParseTensor("int64[3] {69, -70, 33}")},
+                                              {"more", ParseTensor(more)}};
+      EXPECT_TRUE(
+          IsClose(Must(lowered->Run(inputs))[0].datum, Must(plain->Run(inputs))[0].datum, 1e-3));
+    }
+  }
+}
 
+}  // namespace
 }  // namespace tenon::core::test

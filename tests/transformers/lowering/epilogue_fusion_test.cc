@@ -33,6 +33,21 @@ TEST_F(EpilogueFusionTest, TakesTheWholeFormula) {
     })");
 }
 
+TEST_F(EpilogueFusionTest, TakesAGateOfItsOwnShapeAfterTheActivation) {
+  const auto gated = [](std::string_view gate, std::string_view nodes) {
+    return absl::StrCat("g (float[N, 3] x, float[3, 5] w, float[", gate, "] up) => (y) {", nodes,
+                        "}");
+  };
+  constexpr std::string_view kApart =
+      R"(p = tenon.Linear <activation = "Swish"> (x, w)  y = Mul (up, p))";
+  ExpectRewrite(
+      gated("N, 5", kApart),
+      gated(
+          "N, 5",
+          R"(y = tenon.Linear <activation = "Swish"> (x, w, "", "", "", "", "", "", "", "", up))"));
+  ExpectUnchanged(gated("N, 1", kApart));
+}
+
 TEST_F(EpilogueFusionTest, KeepsWhatWouldComeOutOfOrder) {
   ExpectUnchanged(R"(
     g (float[N, 3] x, float[3, 5] w, float[5] b, float[N, 5] r) => (float[N, 5] y) {

@@ -157,5 +157,20 @@ TEST_F(LayoutPropagationTest, StopsWhereTheLayoutMatters) {
     })");
 }
 
+TEST_F(LayoutPropagationTest, AlignsRegionsWithTheChannelsLastUnlessItTakesMaxima) {
+  const auto graph = [](std::string_view nodes) {
+    return absl::StrCat(
+        "g (float[1, 5, 6, 3] x) => (y) <float[1, 4] box = {-0.5, 1.2, 4.4, 6}, int64[1] i = {0}> "
+        "{",
+        nodes, "}");
+  };
+  ExpectRewrite(
+      graph("f = tenon.ChannelsFirst (x)  y = RoiAlign <output_width = 2> (f, box, i)"),
+      graph(
+          R"(a = tenon.RoiAlign <coordinate_transformation_mode = "half_pixel", output_width = 2> (x, box, i)
+                         y = tenon.ChannelsFirst (a))"));
+  ExpectUnchanged(graph(R"(f = tenon.ChannelsFirst (x)  y = RoiAlign <mode = "max"> (f, box, i))"));
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -33,6 +34,12 @@ class TENON_API Profile {
   std::shared_ptr<Impl> impl_;
 };
 
+// The caller's memory for an output that is a tensor of numbers. It may be larger than needed.
+struct OutputBuffer {
+  std::string name;
+  std::span<std::byte> memory;
+};
+
 // A model that is optimized and ready to run. Copies share it, and every method is thread-safe.
 class TENON_API Session {
  public:
@@ -50,6 +57,15 @@ class TENON_API Session {
                                  const std::vector<std::string>& outputs = {},
                                  const std::stop_token& stop = {},
                                  Profile* profile = nullptr) const;
+
+  // The same, but an output that has a buffer is written to its start, and is a view of it. A
+  // buffer may be an input's memory, as when a present takes the place of its past. What the
+  // buffers hold after a run that fails is unspecified.
+  Result<std::vector<Datum>> RunInto(const std::vector<Input>& inputs,
+                                     const std::vector<OutputBuffer>& buffers,
+                                     const std::vector<std::string>& outputs = {},
+                                     const std::stop_token& stop = {},
+                                     Profile* profile = nullptr) const;
 
   // Adds each other input that has no default, so that the model runs. It tries the smallest sizes
   // first, with floats from -1 to 1, indices within their tables, masks of ones, and switches set
