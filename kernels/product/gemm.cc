@@ -83,6 +83,8 @@ void MultiplyBlock(const Left& a, const PackedRight& b, Range rows, Range column
   const absl::Span<int64_t> starts(offsets, rows.size());
   LocateRows(a, rows.begin, starts);
   simd::Strip strip{b.arithmetic(), {a.data, starts, a.terms}};
+  strip.corrections = b.corrections();
+  strip.joins_cells = b.joins_cells();
   strip.place = {.kind = IsOfIntegers(b.arithmetic()) ? simd::Sums::kIntegers : simd::Sums::kFloats,
                  .first_row = rows.begin,
                  .rows = rows.size(),

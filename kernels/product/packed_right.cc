@@ -100,6 +100,34 @@ void PackedRight::Fill(int64_t column_bytes, Filler fill, Lifetime lifetime) {
   }
 }
 
+void PackedRight::AvoidSaturation(int64_t length, bool joins_cells) {
+  joins_cells_ = joins_cells;
+  const int64_t vector_bytes = panels_.row_bytes / 2;
+  const int64_t vectors = 2 * CeilDiv(columns_, width_);
+  for (int64_t v = 0; v < vectors; ++v) {
+    auto* w =
+        reinterpret_cast<int8_t*>(data_.get()) + v / 2 * panels_.panel_bytes + v % 2 * vector_bytes;
+    for (int64_t k = 0; k < depth_; ++k, w += panels_.row_bytes) {
+      // Takes out the first `count` weights of each pair that saturates.
+      const auto take_out = [&](int count, auto saturates) {
+        int found = 0;
+        for (int64_t i = 0; i < vector_bytes; i += 2) found |= saturates(i);
+        if (found == 0) return;
+        if (!corrections_) corrections_ = std::make_shared<simd::Corrections[]>(vectors);
+        simd::Correction term{static_cast<int32_t>(k / length), static_cast<int32_t>(k % length)};
+        for (int64_t i = 0; i < vector_bytes; i += 2) {
+          if (saturates(i)) std::swap_ranges(w + i, w + i + count, term.weights + i);
+        }
+        corrections_[v].push_back(term);
+      };
+      take_out(1, [&](int64_t i) { return MaySaturate(w[i], w[i + 1]); });
+      if (!joins_cells || k % length % 2 == 0) continue;
+      const int8_t* before = w - panels_.row_bytes;
+      take_out(2, [&](int64_t i) { return MaySaturate(w[i], w[i + 1], before[i], before[i + 1]); });
+    }
+  }
+}
+
 PackedRight PackedRight::OfColumns(Bytes data, int64_t depth, int64_t columns) {
   PackedRight packed(kColumns, depth, columns, {data.get(), kCellBytes, depth * kCellBytes});
   packed.data_ = std::move(data);

@@ -46,6 +46,10 @@ class PackedRight {
   // For a left operand of so many rows. If they are too few to pay for packing, it refers to `b`.
   static PackedRight ForOneUse(const Matrix& b, int64_t left_rows);
 
+  // Of kInt8: moves the weights that could saturate a sum in int16 into corrections. The left
+  // operand will have segments of `length` cells. See simd::Strip for `joins_cells`.
+  void AvoidSaturation(int64_t length, bool joins_cells);
+
   PackedRight FirstColumns(int64_t count) const;
   // Writes depth() weights. It must not be of integers that are multiplied as such.
   void ReadColumn(int64_t column, float* to) const;
@@ -64,6 +68,9 @@ class PackedRight {
   }
   // Null but for kInt8.
   const int32_t* column_sums() const { return reinterpret_cast<int32_t*>(column_sums_.get()); }
+  // Null if there are none.
+  const simd::Corrections* corrections() const { return corrections_.get(); }
+  bool joins_cells() const { return joins_cells_; }
 
  private:
   PackedRight(Layout layout, int64_t depth, int64_t columns, const simd::Panels& panels);
@@ -78,7 +85,15 @@ class PackedRight {
   simd::Panels panels_;
   Bytes data_;
   Bytes column_sums_;
+  std::shared_ptr<simd::Corrections[]> corrections_;
+  bool joins_cells_ = false;
 };
+
+// Whether the products of these weights and any bytes may overflow their sum in int16.
+inline bool MaySaturate(int a, int b, int c = 0, int d = 0) {
+  return std::abs(a) + std::abs(b) + std::abs(c) + std::abs(d) + std::abs(a + b + c + d) >
+         2 * simd::kMaxWeightSum;
+}
 
 // For a matrix that is no wider than a panel.
 void FillPanel(const Matrix& b, std::byte* panel);

@@ -84,6 +84,26 @@ std::pair<int, int> Extremes(const Tensor& x, int sign) {
   return {low, high};
 }
 
+// Whether corrections would cost more than it saves to add the products of one cell, or of two, in
+// int16. It goes by a sample of the weights.
+bool OftenSaturates(const MatMulOperand& w, int cells) {
+  constexpr int64_t kSamples = 2048;
+  constexpr int64_t kTermsPerCorrection = 4;
+  const int64_t size = w.values.size();
+  const int64_t samples = Min(size, kSamples);
+  const int zero = size > 0 ? w.ZeroAt(0) : 0;
+  int64_t saturating = 0;
+  for (int64_t i = 0; i < samples; ++i) {
+    const auto at = [&](int64_t n) {
+      return n < 2 * cells ? ByteAt(w.values, (size / samples * i + size / 5 * n) % size) - zero
+                           : 0;
+    };
+    saturating += MaySaturate(at(0), at(1), at(2), at(3));
+  }
+  // A vector of cells has as many pairs as a panel has columns.
+  return saturating * simd::PanelWidth() * kTermsPerCorrection > samples;
+}
+
 void MultiplyInt16(const MatMulOperand& a, int64_t rows, const PackedRight& b,
                    const simd::Epilogue& y, ThreadPool& pool) {
   const Tensor& x = a.values;
@@ -152,8 +172,9 @@ Arithmetic ArithmeticFor(const MatMulOperand& w) {
   if (!simd::HasInt8Products()) return Arithmetic::kInt16;
   const auto [low, high] = Extremes(w.values, w.sign());
   const auto [low_zero, high_zero] = Extremes(w.zero, w.sign());
-  return low - high_zero >= INT8_MIN && high - low_zero <= INT8_MAX ? Arithmetic::kInt8
-                                                                    : Arithmetic::kInt16;
+  const bool fits = low - high_zero >= INT8_MIN && high - low_zero <= INT8_MAX;
+  return fits && !(simd::Int8PairsSaturate() && OftenSaturates(w, 1)) ? Arithmetic::kInt8
+                                                                      : Arithmetic::kInt16;
 }
 
 int64_t SegmentLength(const WeightLayout& layout, Arithmetic arithmetic) {
@@ -178,8 +199,11 @@ PackedRight Pack(const MatMulOperand& w, const WeightLayout& layout, Arithmetic 
     FillFloats(w.values.data<float>() + layout.offset + first * layout.column_stride, layout, count,
                panel);
   };
-  return {arithmetic, layout.taps / layout.taps_per_segment * length, layout.columns, fill,
-          lifetime};
+  PackedRight packed(arithmetic, layout.taps / layout.taps_per_segment * length, layout.columns,
+                     fill, lifetime);
+  if (arithmetic == Arithmetic::kInt8 && simd::Int8PairsSaturate())
+    packed.AvoidSaturation(length, !OftenSaturates(w, 2));
+  return packed;
 }
 
 std::optional<MatMulOperand> ConstantWeights(const ConstantInputs& inputs, int w, int zero) {
@@ -217,7 +241,7 @@ std::optional<Preparation> PrepareMatrixAt(int w, int zero, const Op& op,
     return Pack(is_half ? *weights : Widened(*weights), layout, PackedRight::kKept);
   };
   Preparation preparation{
-      make, {w, zero}, {w}, std::string(transposed ? kTransposedMatrix : "matrix")};
+      make, {w, zero}, {w}, std::string(transposed ? kTransposedMatrix : kMatrix)};
   if (b.dtype() == DType::kFloat || b.dtype() == DType::kFloat16) {
     preparation.restore = [dtype = b.dtype(), transposed](const std::any& packed) {
       return Unpack(std::any_cast<const PackedRight&>(packed), dtype, transposed);

@@ -40,7 +40,8 @@ struct WeightLayout {
   int64_t first_zero = 0;  // the zero point of the first column
 };
 
-// Integers use kInt8 if the CPU has VNNI and the weights, less their zero points, fit in int8.
+// Integers use kInt8 if the weights, less their zero points, fit in int8, and few of them need
+// corrections.
 simd::Arithmetic ArithmeticFor(const MatMulOperand& w);
 
 // The cells in one segment of the left operand. Weights of 0 fill up the last one.
@@ -67,7 +68,8 @@ std::optional<Preparation> PrepareMatrix(const Op& op, const ConstantInputs& inp
   return PrepareMatrixAt(kW, kZero, op, inputs);
 }
 
-// The key of its Preparation, where each row of the weights is a column of the product.
+// The keys of its Preparation. In the second, each row of the weights is a column of the product.
+inline constexpr std::string_view kMatrix = "matrix";
 inline constexpr std::string_view kTransposedMatrix = "transposed matrix";
 
 // What PrepareMatrix made, or else `w` made ready for this one product with so many rows.

@@ -24,8 +24,9 @@ constexpr int64_t PanelsAtOnce(int64_t rows) { return rows == 1 ? 4 : rows <= 3 
 
 constexpr int kUnrolled = 4;
 
-// Without VNNI, a product of bytes either saturates or is slower than one of int16.
 constexpr bool kHasVnni = HWY_TARGET == HWY_AVX3_DL;
+constexpr bool kPairsSaturate = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
+constexpr bool kMultipliesBytes = kHasVnni || kPairsSaturate;
 
 // The address may lie past the last panel, which a pointer may not.
 HWY_INLINE void PrefetchToL2(uintptr_t address) {
@@ -45,13 +46,27 @@ HWY_INLINE auto Broadcast(const std::byte* from) {
   return hn::Set(hn::ScalableTag<T>(), cell);
 }
 
+// The products of uint8 and int8, added two by two in int16.
+HWY_INLINE auto MultiplyPairs(IntVec a, IntVec b) {
+  return hn::SatWidenMulPairwiseAdd(hn::ScalableTag<int16_t>(),
+                                    hn::BitCast(hn::ScalableTag<uint8_t>(), a),
+                                    hn::BitCast(hn::ScalableTag<int8_t>(), b));
+}
+
+template <class V>
+HWY_INLINE IntVec AddPairs(IntVec sum, V pairs) {
+  return hn::Add(sum, hn::WidenMulPairwiseAdd(IntTag(), pairs, hn::Set(hn::DFromV<V>(), 1)));
+}
+
 template <Arithmetic kArithmetic>
 HWY_INLINE IntVec AccumulateIntegers(IntVec sum, IntVec a, IntVec b) {
   const IntTag tag;
   const hn::ScalableTag<int16_t> halves;
-  if constexpr (kArithmetic == Arithmetic::kInt8) {
+  if constexpr (kArithmetic == Arithmetic::kInt8 && kHasVnni) {
     return hn::SumOfMulQuadAccumulate(tag, hn::BitCast(hn::ScalableTag<uint8_t>(), a),
                                       hn::BitCast(hn::ScalableTag<int8_t>(), b), sum);
+  } else if constexpr (kArithmetic == Arithmetic::kInt8) {
+    return AddPairs(sum, MultiplyPairs(a, b));
   } else if constexpr (kHasVnni) {
     IntVec unused = hn::Zero(tag);
     return hn::ReorderWidenMulAccumulate(tag, hn::BitCast(halves, a), hn::BitCast(halves, b), sum,
@@ -96,6 +111,21 @@ HWY_INLINE void PrefetchOutput(const Sums& place, const Epilogue& y) {
   if (y.residual) prefetch(y.residual, sizeof(float));
 }
 
+template <int kRows, int kVectors>
+HWY_INLINE void Correct(const Strip& strip, const int64_t* starts,
+                        IntVec (&sums)[kRows][kVectors]) {
+  Unrolled<kVectors>([&](auto j) TENON_INLINE {
+    for (const Correction& term : strip.corrections[strip.place.first_column / kLanes + j]) {
+      const std::byte* a =
+          strip.a.data + strip.a.terms.segments[term.segment] + term.cell * kCellBytes;
+      const IntVec b = Load<int32_t>(reinterpret_cast<const std::byte*>(term.weights));
+      Unrolled<kRows>([&](auto i) TENON_INLINE {
+        sums[i][j] = Accumulate<Arithmetic::kInt8>(sums[i][j], a + starts[i], b);
+      });
+    }
+  });
+}
+
 template <Arithmetic kArithmetic, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTiles(const Strip& strip, const Tiles& tiles, const Epilogue& y) {
   using Sum = std::conditional_t<IsOfIntegers(kArithmetic), int32_t, float>;
@@ -131,7 +161,22 @@ HWY_NOINLINE void MultiplyTiles(const Strip& strip, const Tiles& tiles, const Ep
         b += row_bytes;
       };
       int64_t k = 0;
-      if constexpr (kIsTuned) {
+      if constexpr (kIsTuned && kArithmetic == Arithmetic::kInt8 && kPairsSaturate) {
+        const int64_t joined = strip.joins_cells ? end - 2 * kCellBytes : -1;
+        HWY_UNROLL(1)
+        for (; k <= joined; k += 2 * kCellBytes, b += 2 * row_bytes) {
+          PrefetchToL2(ahead += 2 * ahead_step);
+          Unrolled<kRows * kVectors>([&](auto n) TENON_INLINE {
+            const auto pairs = [&](int64_t cell) TENON_INLINE {
+              return MultiplyPairs(
+                  Broadcast<int32_t>(a[n / kVectors] + k + cell * kCellBytes),
+                  Load<int32_t>(b + cell * row_bytes + n % kVectors * kVectorBytes));
+            };
+            auto& sum = sums[n / kVectors][n % kVectors];
+            sum = KeptInRegister(AddPairs(sum, hn::Add(pairs(0), pairs(1))));
+          });
+        }
+      } else if constexpr (kIsTuned) {
         for (; k <= end - kUnrolled * kCellBytes; k += kUnrolled * kCellBytes) {
           PrefetchToL2(ahead += kUnrolled * ahead_step);
           Unrolled<kUnrolled>([&](auto u) TENON_INLINE { add_terms(k + u * kCellBytes); });
@@ -142,6 +187,9 @@ HWY_NOINLINE void MultiplyTiles(const Strip& strip, const Tiles& tiles, const Ep
         PrefetchToL2(ahead += ahead_step);
         add_terms(k);
       }
+    }
+    if constexpr (kArithmetic == Arithmetic::kInt8 && kPairsSaturate) {
+      if (strip.corrections) Correct(strip, starts, sums);
     }
     if constexpr (kArithmetic == Arithmetic::kFloats && kRows >= kTileRows - 2) {
       if (fits_registers) {
@@ -200,12 +248,13 @@ void MultiplyAny(const Strip& strip, const Epilogue& y) {
     case Arithmetic::kInt16:
       return MultiplyWith<Arithmetic::kInt16>(strip, y);
     case Arithmetic::kInt8:
-      if constexpr (kHasVnni) MultiplyWith<Arithmetic::kInt8>(strip, y);
+      if constexpr (kMultipliesBytes) MultiplyWith<Arithmetic::kInt8>(strip, y);
       return;
   }
 }
 
-bool HasVnni() { return kHasVnni; }
+bool MultipliesBytes() { return kMultipliesBytes; }
+bool PairsSaturate() { return kPairsSaturate; }
 
 int64_t WidthFor(int64_t rows) { return PanelsAtOnce(rows) * kWidth; }
 
@@ -217,10 +266,12 @@ HWY_AFTER_NAMESPACE();
 namespace tenon::core::simd {
 
 HWY_EXPORT(MultiplyAny);
-HWY_EXPORT(HasVnni);
+HWY_EXPORT(MultipliesBytes);
+HWY_EXPORT(PairsSaturate);
 HWY_EXPORT(WidthFor);
 
-bool HasInt8Products() { return HWY_DYNAMIC_DISPATCH(HasVnni)(); }
+bool HasInt8Products() { return HWY_DYNAMIC_DISPATCH(MultipliesBytes)(); }
+bool Int8PairsSaturate() { return HWY_DYNAMIC_DISPATCH(PairsSaturate)(); }
 int64_t StripWidth(int64_t rows) { return HWY_DYNAMIC_DISPATCH(WidthFor)(rows); }
 int64_t PanelWidth() { return StripWidth(kTileRows); }
 void MultiplyStrip(const Strip& strip, const Epilogue& y) {

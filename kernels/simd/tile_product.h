@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "kernels/simd/epilogue.h"
@@ -28,6 +29,19 @@ enum class Arithmetic : uint8_t {
 
 // Only then may kInt8 be used.
 bool HasInt8Products();
+// Whether kInt8 adds neighbouring products in int16, as it must without VNNI. That is exact if the
+// positive ones of their weights sum to no more than this, and likewise the negative ones.
+bool Int8PairsSaturate();
+inline constexpr int kMaxWeightSum = 128;
+
+// Weights that were taken out of a panel, so that no sum in int16 saturates: one more term for a
+// vector of columns, which is half a panel.
+struct Correction {
+  int32_t segment;  // with `cell`, the term of the left operand that they multiply
+  int32_t cell;
+  int8_t weights[kMaxPanelWidth / 2 * kCellBytes];
+};
+using Corrections = std::vector<Correction>;
 
 constexpr bool IsOfIntegers(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::kInt16 || arithmetic == Arithmetic::kInt8;
@@ -68,6 +82,9 @@ struct Strip {
   Panels b;
   Sums place;        // in the output; of at most StripWidth() columns
   const void* next;  // as much as a panel from here on is fetched into the cache meanwhile
+  const Corrections* corrections;  // for each vector of the output's columns, or null
+  // Whether the pairs of cells 2i and 2i + 1 of a segment may be added in int16 too.
+  bool joins_cells;
 };
 
 // A few rows cannot hide the latency of their additions, so they take several panels at once.

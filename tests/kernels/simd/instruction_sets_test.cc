@@ -135,6 +135,30 @@ TEST_P(IntegerProductsTest, WeightsAreExactOnBothSidesOfWhatInt8Holds) {
   }
 }
 
+TEST_P(IntegerProductsTest, RareLargeWeightsDoNotSaturate) {
+  const auto weights = [&](const Shape& shape) {
+    Tensor w = Bytes(DType::kInt8, shape, 3);
+    for (int64_t i = 0; i < w.size() / 4000; ++i) {
+      const int64_t at = Between(0, w.size() - 300);
+      // The next terms of a sum lie some of these steps on.
+      for (const int step : {0, 9, 18, 27, 75, 150, 225})
+        w.mutable_data<int8_t>()[at + step] = i % 3 == 0 ? 127 : i % 3 == 1 ? -128 : 60;
+    }
+    return w;
+  };
+  const Tensor zero = ParseTensor("int8 {0}");
+  for (const int64_t rows : {1, 2, 4, 11, 30}) {
+    ExpectExact(
+        "MatMul", "",
+        {Bytes(DType::kUint8, {rows, 900}), weights({900, 75}), Bytes(DType::kUint8, {}), zero},
+        {});
+  }
+  ExpectExact("Conv", " <group = 2, pads = [1, 1, 1, 1]>",
+              {Bytes(DType::kUint8, {1, 90, 6, 5}), weights({90, 45, 3, 3}),
+               Bytes(DType::kUint8, {}), zero},
+              {});
+}
+
 TEST_P(IntegerProductsTest, ConvIsExactWithoutPadding) {
   for (const int64_t channels : {3, 4, 8}) {
     for (const int64_t kernel : {1, 3}) {
