@@ -4,11 +4,15 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "graph/base/pages.h"
 #include "graph/files/file.h"
 #include "graph/files/file_kind.h"
 
 namespace tenon::core {
 namespace {
+
+// A process may have only about 65,000 mappings, and a model may have a file for each weight.
+constexpr size_t kLeastMappedBytes = size_t{1} << 20;
 
 namespace fs = std::filesystem;
 
@@ -97,8 +101,6 @@ StatusOr<SharedBytes> ExternalReader::Map(const std::string& location) {
   if (!folder_) return Invalid("a model that is read from memory has no folder to look in");
   if (!IsAllowed(location)) return Invalid("it is outside the model's folder");
   ASSIGN_OR_RETURN(SharedBytes file, MapFile(*folder_ / location));
-  // A process may have only about 65,000 mappings, and a model may have a file for each weight.
-  constexpr size_t kLeastMappedBytes = size_t{1} << 20;
   if (file.bytes.size() < kLeastMappedBytes) file = Share(std::string(file.bytes));
   return files_[location] = std::move(file);
 }
@@ -129,7 +131,12 @@ StatusOr<Tensor> ExternalReader::Take(onnx::TensorProto& proto) {
   }
   proto.clear_external_data();
   proto.clear_data_location();
-  return TakeTensorOver({file->bytes.substr(offset, bytes), file->owner}, proto);
+  SharedBytes part{file->bytes.substr(offset, bytes), file->owner};
+  if (file->bytes.size() >= kLeastMappedBytes) {
+    // A weight that has been packed or folded frees its pages, though others keep the file mapped.
+    part.owner = {part.bytes.data(), [whole = part](const void*) { DropMappedPages(whole.bytes); }};
+  }
+  return TakeTensorOver(part, proto);
 }
 
 void ExternalReader::NoteSources(onnx::ModelProto& proto) const {
