@@ -5,6 +5,7 @@
 #include "kernels/base/kernel.h"
 #include "kernels/base/scratch.h"
 #include "kernels/loops/indexing.h"
+#include "kernels/loops/strided.h"
 #include "kernels/product/packed_weights.h"
 
 namespace tenon::core {
@@ -21,18 +22,26 @@ Status Gather(KernelContext& c) {
   }
   ASSIGN_OR_RETURN(Tensor y,
                    c.Output(0, x.dtype(), GatherDims(x.shape(), c.input(1).shape(), axis)));
-  if (const auto* table = c.state<PackedRight>()) return ReadColumns(*table, indices, y, c.pool());
-  CopySlices(x, axis, indices, y, c.pool());
+  const auto* table = c.state<PackedRight>();
+  if (!table) {
+    CopySlices(x, axis, indices, y, c.pool());
+    return OkStatus();
+  }
+  if (axis == 0 || indices.size() <= 1) return ReadColumns(*table, indices, y, c.pool());
+  ASSIGN_OR_RETURN(Tensor rows, Temporary(x.dtype(), {given.size(), x.dim(0)}));
+  RETURN_IF_ERROR(ReadColumns(*table, indices, rows, c.pool()));
+  Tensor columns = y.Reshaped({x.dim(0), given.size()});
+  CopyTransposed(rows, {1, 0}, columns, c.pool());
   return OkStatus();
 }
 
 // An embedding table that an output layer has packed need not be kept as well.
 std::optional<Preparation> PrepareGather(const Op& op, const ConstantInputs& inputs) {
   const Tensor table = inputs[0];
-  if (table.rank() != 2 || op.Int("axis", 0) != 0 ||
-      (table.dtype() != DType::kFloat && table.dtype() != DType::kFloat16))
+  if (table.rank() != 2 || (table.dtype() != DType::kFloat && table.dtype() != DType::kFloat16))
     return std::nullopt;
-  return Preparation{nullptr, {0}, {0}, std::string(kTransposedMatrix)};
+  const bool takes_rows = op.Int("axis", 0) % 2 == 0;
+  return Preparation{nullptr, {0}, {0}, std::string(takes_rows ? kTransposedMatrix : kMatrix)};
 }
 
 Status GatherNd(KernelContext& c) {

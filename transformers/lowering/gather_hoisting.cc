@@ -2,9 +2,13 @@
 //
 //   Gather(Cast(table), ids)              -> Cast(Gather(table, ids))
 //   Gather(DequantizeLinear(table), ids)  -> (Cast(Gather(table, ids)) - zero) * scale
+//   Gather(Transpose(table), ids)         -> Transpose(Gather<axis = 1>(table, ids))
+#include <numeric>
+
 #include "graph/operators/axes.h"
 #include "transformers/lowering/fused_product.h"
 #include "transformers/matching/constants.h"
+#include "transformers/matching/producers.h"
 #include "transformers/matching/pruning.h"
 
 namespace tenon::core {
@@ -22,19 +26,39 @@ bool HasPlainScales(const Node& dequantize, const Tensor& table) {
   return scale->size() == 1 || (axis.ok() && scale->shape() == Shape{table.dim(*axis)});
 }
 
+bool IsTransposedTable(const Node& node, const Rewriter& rewriter) {
+  if (!node.Is("Transpose") || rewriter.fact(node.input(0)).rank() != 2) return false;
+  const Node* cast = ProducerIf(node.input(0), "Cast");
+  return ConstantOf((cast ? cast : &node)->input(0)) != nullptr &&
+         ResolvePermutation(node.op(), 2).value_or(Ints()) == Ints{1, 0};
+}
+
+Outcome GatherColumns(const Node& gather, const Value* table, Rewriter& rewriter) {
+  rewriter.Inspect(gather.input(0));
+  Ints perm(rewriter.fact(gather.output(0)).rank());
+  std::iota(perm.begin(), perm.end(), 1);
+  perm.back() = 0;
+  const Value* columns = rewriter.Make("Gather", {table, gather.input(1)}, {{"axis", int64_t{1}}});
+  return ReplaceAndPrune(gather.output(0), rewriter.Make("Transpose", {columns}, {{"perm", perm}}),
+                         rewriter);
+}
+
 Outcome Hoist(const Node& gather, Rewriter& rewriter) {
   const Node* source = gather.input(0)->producer();
+  const bool takes_rows = gather.op().Int("axis", 0) == 0;
+  if (source && takes_rows && IsTransposedTable(*source, rewriter) && IsLowerable(gather, rewriter))
+    return GatherColumns(gather, source->input(0), rewriter);
   const bool converts = source && (source->Is("Cast") || source->Is("DequantizeLinear"));
   const Tensor* table = converts ? ConstantOf(source->input(0)) : nullptr;
   const int bits = table ? BitWidth(table->dtype()) : 0;
-  if ((bits != 8 && bits != 16) || table->rank() != 2 || gather.op().Int("axis", 0) != 0 ||
+  if ((bits != 8 && bits != 16) || table->rank() != 2 || !(takes_rows || source->Is("Cast")) ||
       !IsLowerableFloat(gather, rewriter))
     return Decline("it does not read the rows of a table that is stored in 8 or 16 bits");
   if (source->Is("DequantizeLinear") && !HasPlainScales(*source, *table))
     return Decline("its table has scales for blocks");
   rewriter.Inspect(gather.input(0));
   const auto rows_of = [&](const Value* x) {
-    return rewriter.Make("Gather", {x, gather.input(1)});
+    return rewriter.Make("Gather", {x, gather.input(1)}, gather.op().attributes());
   };
   const auto as_floats = [&](const Value* x) {
     return rewriter.Make("Cast", {x}, {{"to", static_cast<int64_t>(DType::kFloat)}});
@@ -56,9 +80,11 @@ Outcome Hoist(const Node& gather, Rewriter& rewriter) {
 }  // namespace
 
 Transformer GatherHoisting() {
-  return {"Converts the rows that a Gather takes from a float16 or quantized table, not the table",
-          {"Gather"},
-          Hoist};
+  return {
+      "Converts the rows that a Gather takes from a float16, quantized or transposed table, not "
+      "the table",
+      {"Gather"},
+      Hoist};
 }
 
 }  // namespace tenon::core

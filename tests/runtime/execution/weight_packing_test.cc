@@ -66,6 +66,8 @@ TEST(WeightPackingTest, ATiedTableIsHeldOnceAndComesBackForTheFallback) {
   constexpr Row kRows[] = {
       {"int64[N] ids, int64[N] more, float[9000, 33] w",
        "e = Gather (w, ids)  t = Transpose (w)  y = MatMul (e, t)"},
+      {"int64[N] ids, int64[N] more, float[33, 9000] w",
+       "t = Transpose (w)  e = Gather (t, ids)  y = MatMul (e, w)"},
       {"int64[N] ids, int64[N] more, float16[600, 33] w",
        "e = Gather (w, ids)  y = Gemm <transB = 1> (e, w)"},
       {"int64[N] ids, int64[N] more, float[70, 70] words, float16[70, 300] w",

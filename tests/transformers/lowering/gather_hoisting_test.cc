@@ -31,12 +31,21 @@ TEST_F(GatherHoistingTest, LooksUpTheScalesOfRowsToo) {
     })");
 }
 
-TEST_F(GatherHoistingTest, KeepsALookupOfColumnsAndScalesOfBlocks) {
-  ExpectUnchanged(R"(
-    g (int64[N] ids) => (y) <float16[1, 2] h = {15360, 16384}> {
-      t = Cast <to = 1> (h)
-      y = Gather <axis = 1> (t, ids)
-    })");
+TEST_F(GatherHoistingTest, TakesColumnsInPlaceOfTransposedRows) {
+  constexpr std::string_view kHead =
+      "g (int64[N, 3] ids) => (y) <float16[2, 2] h = {15360, 16384, 0, 17408}> ";
+  ExpectRewrite(
+      absl::StrCat(kHead, "{ f = Cast <to = 1> (h)  t = Transpose (f)  y = Gather (t, ids) }"),
+      absl::StrCat(kHead, R"({
+                  columns = Gather <axis = 1> (h, ids)
+                  f = Cast <to = 1> (columns)
+                  y = Transpose <perm = [1, 2, 0]> (f)
+                })"));
+}
+
+TEST_F(GatherHoistingTest, KeepsTheTransposeOfAnInputAndScalesOfBlocks) {
+  ExpectUnchanged(
+      "g (int64[N] ids, float[2, 3] x) => (y) { t = Transpose (x)  y = Gather (t, ids) }");
   ExpectUnchanged(R"(
     g (int64[N] ids) => (y) <int8[2, 2] q = {-128, 5, 127, 9}, float[2, 1] s = {0.5, 0.25}> {
       t = DequantizeLinear <block_size = 2> (q, s)

@@ -27,6 +27,13 @@ TEST_F(WeightDequantizationTest, KeepsAScaleThatIsAnInput) {
     })");
 }
 
+TEST_F(WeightDequantizationTest, RearrangesAConstantButDoesNotExpandOne) {
+  ExpectRewrite(
+      "g (float x) => (y) <float[2, 2] w = {1, 2, 3, 4}> { r = Transpose (w) y = Add (x, r) }",
+      "g (float x) => (y) <float[2, 2] r = {1, 3, 2, 4}> { y = Add (x, r) }");
+  ExpectUnchanged("g () => (y) <float w = {1}, int64[1] n = {9}> { y = Expand (w, n) }");
+}
+
 TEST_F(WeightDequantizationTest, WidensAFloat16Constant) {
   ExpectRewrite("g (float x) => (y) <float16 w = {15360}> { r = Cast <to = 1> (w) y = Add (x, r) }",
                 "g (float x) => (y) <float r = {1}> { y = Add (x, r) }");
