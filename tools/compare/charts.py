@@ -44,7 +44,7 @@ def optimizing(results: dict[str, Optimizing], path: Path) -> None:
 
 
 def running(results: dict[str, Running], path: Path) -> None:
-    figure = new_figure("tenon's cost over onnxruntime's: under 1 is better", len(results))
+    figure = new_figure("tenon's cost over the better peer's: under 1 is better", len(results))
     columns = tables.figures(results)
     panels = figure.subplots(1, len(columns), sharex=True, sharey=True)
     for axes, ((title, _), measured) in zip(panels, columns.items(), strict=True):

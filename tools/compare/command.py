@@ -1,4 +1,4 @@
-"""Compares tenon with onnxruntime, onnxsim and onnxslim. Prints tables and draws charts."""
+"""Compares tenon with onnxruntime, OpenVINO, onnxsim and onnxslim, in tables and charts."""
 
 import argparse
 import platform
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import charts
 import tables
-from measure import OPTIMIZERS, Bench, Optimizing, Running
+from measure import OPTIMIZERS, RUNTIMES, Bench, Optimizing, Running
 from models import MODELS
 from process import Failure
 
@@ -70,11 +70,11 @@ def main() -> int:
             scratch, tenon = Path(temporary), arguments.tenon.resolve()
             bench = Bench(tenon, scratch, arguments.threads, arguments.turns, arguments.timeout)
             try:
-                model = MODELS[name].fetch(scratch)
+                model = MODELS[name].fetch(ROOT / "build" / "compare" / "models" / name)
                 if "optimizing" in arguments.parts:
                     optimizing[name] = bench.optimizing(model)
                 if "running" in arguments.parts:
-                    running[name] = bench.running(model, MODELS[name].feeds())
+                    running[name] = bench.running(model, MODELS[name].feeds(model))
             except (Failure, OSError) as error:
                 print(f"compare: {name} is left out: {error}", file=sys.stderr)
                 status = 1
@@ -84,7 +84,7 @@ def main() -> int:
         publish("optimizing", text, folder, arguments.update_docs)
     if running:
         charts.running(running, folder / "running.svg")
-        text = f"{tables.running(running)}\n{describe_setup(('onnxruntime',))}"
+        text = f"{tables.running(running)}\n{describe_setup(RUNTIMES[1:])}"
         publish("running", text, folder, arguments.update_docs)
     return status
 

@@ -11,7 +11,7 @@ from models import Feeds
 from process import Failure, Finished, launch
 
 OPTIMIZERS = ("tenon", "onnxruntime", "onnxsim", "onnxslim")
-RUNTIMES = ("tenon", "onnxruntime")
+RUNTIMES = ("tenon", "onnxruntime", "openvino")
 PEER = (sys.executable, Path(__file__).with_name("peer.py"))
 WARM_UP_RUNS = 2
 MILLISECONDS_PER_TURN = 400
@@ -26,7 +26,7 @@ class Optimized:
 @dataclass
 class Ran:
     latency_ms: dict[int, float] = field(default_factory=dict)  # by the number of threads
-    load_ms: float = float("inf")
+    first_result_ms: float = float("inf")
     peak_mb: float = float("inf")
 
 
@@ -38,9 +38,9 @@ class Optimizing:
 
 @dataclass(frozen=True)
 class Running:
-    tenon: Ran
-    peer: Ran
-    difference: float  # the largest in any output, relative to that output's largest value
+    tools: dict[str, Ran]  # without OpenVINO if it cannot run the model
+    # From onnxruntime: the largest in any output, relative to that output's largest value.
+    difference: float
 
 
 def count_nodes(path: Path) -> int:
@@ -57,7 +57,7 @@ def count_nodes(path: Path) -> int:
 def compare_outputs(ours: Path, theirs: Path) -> float:
     worst = 0.0
     for file in theirs.glob("*.npy"):
-        got, wanted = np.load(ours / file.name), np.load(file)
+        got, wanted = (np.load(folder / file.name).astype(float) for folder in (ours, theirs))
         if got.shape != wanted.shape or not np.isfinite(got).all():
             return float("inf")
         worst = max(worst, float(np.abs(got - wanted).max() / np.abs(wanted).max()))
@@ -92,21 +92,26 @@ class Bench:
         for name, array in feeds.items():
             np.save(self.scratch / "inputs" / f"{name}.npy", array)
         idle_mb = {
-            "tenon": launch(self.tenon, "--version", timeout=self.timeout).peak_mb,
-            "onnxruntime": launch(*PEER, timeout=self.timeout).peak_mb,
+            peer: launch(*PEER, "idle", peer, timeout=self.timeout).peak_mb for peer in RUNTIMES[1:]
         }
+        idle_mb["tenon"] = launch(self.tenon, "--version", timeout=self.timeout).peak_mb
         once = self._run("onnxruntime", model, 1, WARM_UP_RUNS).json()["run_ms"][-1]
         repeat = WARM_UP_RUNS + max(7, int(MILLISECONDS_PER_TURN / once))
         best = {tool: Ran() for tool in RUNTIMES}
+        try:
+            self._run("openvino", model, 1, 1)
+        except Failure:
+            del best["openvino"]
         for threads in self.threads:
-            for tool in RUNTIMES * self.turns:
+            for tool in list(best) * self.turns:
                 finished, ran = self._run(tool, model, threads, repeat), best[tool]
                 median = statistics.median(finished.json()["run_ms"][WARM_UP_RUNS:])
                 ran.latency_ms[threads] = min(median, ran.latency_ms.get(threads, median))
-                ran.load_ms = min(ran.load_ms, finished.json()["load_ms"])
+                first = finished.json()["load_ms"] + finished.json()["run_ms"][0]
+                ran.first_result_ms = min(ran.first_result_ms, first)
                 ran.peak_mb = min(ran.peak_mb, finished.peak_mb - idle_mb[tool])
         difference = compare_outputs(self.scratch / "tenon", self.scratch / "onnxruntime")
-        return Running(best["tenon"], best["onnxruntime"], difference)
+        return Running(best, difference)
 
     def _optimize(self, tool: str, model: Path, out: Path) -> float:
         out.unlink(missing_ok=True)
@@ -118,7 +123,7 @@ class Bench:
     def _run(self, tool: str, model: Path, threads: int, repeat: int) -> Finished:
         inputs, outputs = self.scratch / "inputs", self.scratch / tool
         if tool != "tenon":
-            job = ("run", model, inputs, outputs, threads, repeat)
+            job = ("run", tool, model, inputs, outputs, threads, repeat)
             return launch(*PEER, *job, timeout=self.timeout)
         files = [f"--input={file.stem}={file}" for file in inputs.glob("*.npy")]
         files += [f"--outputs={outputs}", "--output-format=npy"]

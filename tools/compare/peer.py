@@ -1,7 +1,8 @@
 """Does one job with one peer, and prints what it cost beyond starting Python and importing.
 
 usage: peer.py optimize PEER MODEL OUT
-       peer.py run MODEL INPUTS OUTPUTS THREADS REPEAT
+       peer.py run PEER MODEL INPUTS OUTPUTS THREADS REPEAT
+       peer.py idle PEER
 """
 
 import importlib
@@ -9,6 +10,8 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +19,13 @@ from typing import Any
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
-import onnxruntime as ort
 
-# So does OpenVINO, should one of the peers import it.
+# So does OpenVINO, through this module.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 
 def open_session(model: str, threads: int, save_to: str = "") -> Any:
+    ort = importlib.import_module("onnxruntime")
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -31,6 +34,16 @@ def open_session(model: str, threads: int, save_to: str = "") -> Any:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = save_to
     return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def load(peer: str, model: str, threads: int) -> Callable[[dict[str, Any]], Any]:
+    if peer == "onnxruntime":
+        return partial(open_session(model, threads).run, None)
+    # By default it would compute in bfloat16 where the CPU has that.
+    settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+    compiled = importlib.import_module(peer).Core().compile_model(model, "CPU", settings)
+    infer = partial(compiled.create_infer_request().infer, share_inputs=True, share_outputs=True)
+    return lambda feeds: infer(feeds).to_tuple()
 
 
 def optimize(peer: str, model: str, out: str) -> dict[str, Any]:
@@ -45,14 +58,16 @@ def optimize(peer: str, model: str, out: str) -> dict[str, Any]:
     return {"seconds": time.perf_counter() - start}
 
 
-def run(model: str, inputs: str, outputs: str, threads: str, repeat: str) -> dict[str, Any]:
+def run(
+    peer: str, model: str, inputs: str, outputs: str, threads: str, repeat: str
+) -> dict[str, Any]:
     feeds = {file.stem: np.load(file) for file in Path(inputs).glob("*.npy")}
     start = time.perf_counter()
-    session = open_session(model, int(threads))
+    infer = load(peer, model, int(threads))
     load_ms, run_ms = (time.perf_counter() - start) * 1e3, []
     for _ in range(int(repeat)):
         start = time.perf_counter()
-        results = session.run(None, feeds)
+        results = infer(feeds)
         run_ms.append((time.perf_counter() - start) * 1e3)
     for index, result in enumerate(results):
         np.save(Path(outputs) / f"output_{index}.npy", result)
@@ -60,6 +75,7 @@ def run(model: str, inputs: str, outputs: str, threads: str, repeat: str) -> dic
 
 
 if __name__ == "__main__":
-    # With no job, it shows what an idle process takes.
-    if job := sys.argv[1:]:
-        print(json.dumps(optimize(*job[1:]) if job[0] == "optimize" else run(*job[1:])))
+    job, *arguments = sys.argv[1:]
+    importlib.import_module(arguments[0])
+    if job != "idle":
+        print(json.dumps(optimize(*arguments) if job == "optimize" else run(*arguments)))

@@ -20,7 +20,7 @@ print("\\n", os.waitstatus_to_exitcode(status), time.perf_counter() - start, usa
 
 
 class Failure(Exception):
-    """A tool did not finish. The text is short enough for a table's cell."""
+    """A tool did not finish. What launch raises is short enough for a table's cell."""
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ import statistics
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from measure import OPTIMIZERS, Optimized, Optimizing, Ran, Running
-from models import SYNTHETIC
+from measure import OPTIMIZERS, RUNTIMES, Optimized, Optimizing, Ran, Running
 from process import Failure
 
 Figure = Callable[[Ran], float]
@@ -41,29 +40,40 @@ def figures(results: dict[str, Running]) -> dict[tuple[str, str], Figure]:
 
     runs: dict[tuple[str, str], Figure] = {
         (f"{threads} thread{'s' * (threads > 1)}", "ms"): partial(latency, threads)
-        for threads in next(iter(results.values())).tenon.latency_ms
+        for threads in next(iter(results.values())).tools["tenon"].latency_ms
     }
     return {
         **runs,
-        ("Session creation", "ms"): lambda ran: ran.load_ms,
+        ("First result", "ms"): lambda ran: ran.first_result_ms,
         ("Peak memory", "MB"): lambda ran: ran.peak_mb,
     }
 
 
 def ratios(results: dict[str, Running], figure: Figure) -> list[float]:
-    return [figure(result.tenon) / figure(result.peer) for result in results.values()]
+    """tenon's figure over the better peer's."""
+    return [
+        figure(result.tools["tenon"])
+        / min(figure(ran) for tool, ran in result.tools.items() if tool != "tenon")
+        for result in results.values()
+    ]
 
 
 def running(results: dict[str, Running]) -> str:
-    def row(name: str, result: Running) -> list[str]:
-        pairs = ((figure(result.tenon), figure(result.peer)) for figure in columns.values())
-        cells = (f"{number(ours)} / {number(theirs)}" for ours, theirs in pairs)
-        return [name, *cells, f"{result.difference:.0e}"]
+    def cell(tools: dict[str, Ran], figure: Figure) -> str:
+        return " / ".join(
+            number(figure(tools[tool])) if tool in tools else "-" for tool in RUNTIMES
+        )
 
     columns = figures(results)
     titles = (f"{title}, {unit}" for title, unit in columns)
-    rows = [row(name, result) for name, result in results.items()]
-    if real := {name: result for name, result in results.items() if name not in SYNTHETIC}:
-        means = (statistics.geometric_mean(ratios(real, figure)) for figure in columns.values())
-        rows.append(["Geometric mean, without chain", *(f"{mean:.2f}" for mean in means), ""])
-    return table(["tenon / onnxruntime", *titles, "Outputs differ by"], rows)
+    rows = [
+        [
+            name,
+            *(cell(result.tools, figure) for figure in columns.values()),
+            f"{result.difference:.0e}",
+        ]
+        for name, result in results.items()
+    ]
+    means = (statistics.geometric_mean(ratios(results, figure)) for figure in columns.values())
+    rows.append(["Over the better peer, geometric mean", *(f"{mean:.2f}" for mean in means), ""])
+    return table([" / ".join(RUNTIMES), *titles, "Outputs differ by"], rows)
