@@ -54,6 +54,23 @@ TEST(ApiSessionTest, NoOutputRefersToTheCallersMemory) {
   EXPECT_THAT(Floats(outputs[0]), ElementsAre(1, 2));
 }
 
+TEST(ApiSessionTest, WritesAnOutputIntoABufferThatHoldsItsInput) {
+  const Session session =
+      Take(Open("g (float[N] past, float[1] x) => (float[?] present) { present = Concat <axis = 0> "
+                "(x, past) }"));
+  std::vector<float> cache = {1, 2, 0};
+  const std::vector<float> x = {3};
+  const auto append = [&](int64_t length) {
+    return session.RunInto(
+        {{"past", Tensor::View(DType::kFloat, {length}, cache.data(), length * sizeof(float))},
+         {"x", Tensor::View({1}, x)}},
+        {{"present", std::as_writable_bytes(std::span(cache))}});
+  };
+  EXPECT_EQ(Take(append(2))[0].tensor().values<float>().data(), cache.data());
+  EXPECT_THAT(cache, ElementsAre(3, 1, 2));
+  EXPECT_THAT(append(3).status().message(), HasSubstr("'present'"));
+}
+
 TEST(ApiSessionTest, AnOutputThatIsAnExternalWeightCanBeChanged) {
   const std::filesystem::path folder = testing::TempDir();
   const std::string name = "tenon-" + std::to_string(getpid()) + ".data";
