@@ -1,14 +1,13 @@
 // The operators that only tenon's executor has. The transformers of level `all` make them.
 //
-//   tenon.Linear         X [..., K] times W [K, N], or [N, K] with `transB`
-//   tenon.Conv           Conv, with the channels of X and Y last
-//   tenon.Activation     an activation of floats on its own
-//   tenon.ChannelsLast   [N, C, spatial...] to [N, spatial..., C]
-//   tenon.ChannelsFirst  the reverse
-//   tenon.MaxPool, tenon.AveragePool, tenon.GlobalAveragePool, tenon.RoiAlign   with the channels
-//   last tenon.Attention      softmax(mask(scale * Q * K') + bias) * V, as [batch, queries, heads,
-//   size] tenon.Rotary         X * Cos + Concat(-second half of X, first half of X) * Sin, along
-//   the last axis
+// - tenon.Linear: X [..., K] times W [K, N], or [N, K] with `transB`.
+// - tenon.Conv, tenon.MaxPool, tenon.AveragePool, tenon.GlobalAveragePool and tenon.RoiAlign: the
+//   standard operators, with the channels last.
+// - tenon.DepthwiseBlock: a depthwise tenon.Conv with its pointwise neighbours.
+// - tenon.Activation: an activation of floats on its own.
+// - tenon.ChannelsLast: [N, C, spatial...] to [N, spatial..., C]. tenon.ChannelsFirst: the reverse.
+// - tenon.Attention: softmax(mask(scale * Q * K') + bias) * V, as [batch, queries, heads, size].
+// - tenon.Rotary: X * Cos + Concat(-second half of X, first half of X) * Sin, along the last axis.
 #pragma once
 
 #include <cstdint>
@@ -45,6 +44,27 @@ struct ProductInput {
     kWScale,
     kCount
   };
+};
+
+// The inputs of tenon.DepthwiseBlock, which are floats. It is up to three tenon.Conv in a row, over
+// an X of [N, H, W, C]: a 1 x 1 expansion, a depthwise one, and a 1 x 1 projection. The last of
+// them adds Residual. All but X and W may be omitted. The attributes are those of the depthwise
+// convolution, and the others' activations under these prefixes.
+struct DepthwiseBlockInput {
+  enum : uint8_t {
+    kX,
+    kW,
+    kBias,
+    kExpandW,
+    kExpandBias,
+    kProjectW,
+    kProjectBias,
+    kResidual,
+    kCount
+  };
+
+  static constexpr char kExpand[] = "expand_";
+  static constexpr char kProject[] = "project_";
 };
 
 // The inputs of tenon.Attention. Q, K and V are [batch, heads, tokens, size], or [batch, tokens,

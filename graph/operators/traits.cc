@@ -121,20 +121,21 @@ StatusOr<Activation> Activation::Named(std::string_view name, absl::Span<const f
   return activation;
 }
 
-StatusOr<Activation> Activation::OfAttributes(const Op& op) {
-  const std::string_view name = op.String("activation", "");
+StatusOr<Activation> Activation::OfAttributes(const Op& op, const std::string& prefix) {
+  const std::string_view name = op.String(prefix + "activation", "");
   const ActivationRow* row = FindActivation(name);
   if (!row || !row->defaults.is_vectorized())
     return Unsupported("the activation '", name, "' is not supported");
-  return Activation{row->defaults.function, op.Float("alpha", 0), op.Float("beta", 0)};
+  return Activation{row->defaults.function, op.Float(prefix + "alpha", 0),
+                    op.Float(prefix + "beta", 0)};
 }
 
-void Activation::AddTo(Attributes& attributes) const {
+void Activation::AddTo(Attributes& attributes, const std::string& prefix) const {
   const ActivationRow* row = std::ranges::find(
       kActivations, function, [](const ActivationRow& r) { return r.defaults.function; });
-  attributes.push_back({"activation", std::string(row->name)});
-  if (alpha != 0) attributes.push_back({"alpha", alpha});
-  if (beta != 0) attributes.push_back({"beta", beta});
+  attributes.push_back({prefix + "activation", std::string(row->name)});
+  if (alpha != 0) attributes.push_back({prefix + "alpha", alpha});
+  if (beta != 0) attributes.push_back({prefix + "beta", beta});
 }
 
 }  // namespace tenon::core

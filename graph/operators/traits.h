@@ -65,9 +65,10 @@ struct Activation {
   // the lists, or else their defaults.
   static StatusOr<Activation> Named(std::string_view name, absl::Span<const float>& alphas,
                                     absl::Span<const float>& betas);
-  // The attributes `activation`, `alpha` and `beta` of tenon's own operators.
-  static StatusOr<Activation> OfAttributes(const Op& op);
-  void AddTo(Attributes& attributes) const;
+  // The attributes `activation`, `alpha` and `beta` of tenon's own operators. One that has
+  // several activations tells them apart by a prefix.
+  static StatusOr<Activation> OfAttributes(const Op& op, const std::string& prefix = "");
+  void AddTo(Attributes& attributes, const std::string& prefix = "") const;
 
   bool is_vectorized() const { return function < kAffine; }
 

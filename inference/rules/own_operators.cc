@@ -52,6 +52,31 @@ Status Conv(RuleContext& c) {
   return EndProduct(c);
 }
 
+Status DepthwiseBlock(RuleContext& c) {
+  using In = DepthwiseBlockInput;
+  if (!c.Has(In::kX) || !c.Has(In::kW)) return Invalid("it needs X and W");
+  c.output(0) = Fact::OfTensor(DType::kFloat);
+  const auto after_pointwise = [&](Dims image, int w) {
+    if (!c.Has(w)) return image;
+    const Dims filters = c.ShapeOfRank(w, 4);
+    c.Merge(image[3], filters[1], "the channels of an image and of its filters");
+    image[3] = filters[0];
+    return image;
+  };
+  const Fact expanded =
+      Fact::OfTensor(DType::kFloat, after_pointwise(c.ShapeOfRank(In::kX, 4), In::kExpandW));
+  RETURN_IF_ERROR(
+      ShapeWithChannelsLast(c, "Conv", {&expanded, &c.input(In::kW), InputOrNull(c, In::kBias)}));
+  if (c.output(0).rank() != 4) return OkStatus();
+  const Dims shape = after_pointwise(*c.output(0).shape, In::kProjectW);
+  if (c.Has(In::kResidual)) {
+    const Dims residual = c.ShapeOfRank(In::kResidual, 4);
+    for (size_t i = 0; i < shape.size(); ++i)
+      c.Merge(shape[i], residual[i], "the dims of the block and of its residual");
+  }
+  return c.SetShape(shape);
+}
+
 Status Activate(RuleContext& c) {
   c.output(0) = Fact::OfTensor(DType::kFloat);
   return SameShape(c);
@@ -105,6 +130,7 @@ constexpr Rule kRules[] = {
     {"tenon.ChannelsFirst", 1, Rearrange<ChannelsFirst<Dims>>, Rule::kNothing},
     {"tenon.ChannelsLast", 1, Rearrange<ChannelsLast<Dims>>, Rule::kNothing},
     {"tenon.Conv", 1, Conv, Rule::kNothing},
+    {"tenon.DepthwiseBlock", 1, DepthwiseBlock, Rule::kNothing},
     {"tenon.Linear", 1, Linear, Rule::kNothing},
     {"tenon.RoiAlign", 1, RoiAlign, Rule::kNothing},
 };

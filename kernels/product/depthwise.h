@@ -3,6 +3,7 @@
 
 #include "kernels/product/packed_weights.h"
 #include "kernels/product/window_plan.h"
+#include "kernels/simd/conversion.h"
 
 namespace tenon::core {
 
@@ -16,7 +17,17 @@ class DepthwiseFilters {
   void Convolve(const WindowPlan& plan, const MatMulOperand& x, const simd::Epilogue& y,
                 ThreadPool& pool) const;
 
+  // The lines of all images, each of which runs along the last spatial axis.
+  struct Lines {
+    absl::FunctionRef<const std::byte*(int64_t)> at;
+    const simd::ByteQuantization* quantization = nullptr;  // null for floats
+  };
+  // Makes only `count` lines of the output, from `first` on, which is where `y` starts.
+  void ConvolveLines(const WindowPlan& plan, const Lines& x, int64_t first, int64_t count,
+                     const simd::Epilogue& y, ThreadPool& pool) const;
+
  private:
+  int64_t channels_;
   int64_t stride_;  // from tap to tap
   Bytes weights_;
 };

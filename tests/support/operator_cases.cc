@@ -4,6 +4,7 @@
 #include "absl/strings/str_split.h"
 #include "graph/ir/input_overrides.h"
 #include "runtime/execution/kernel_evaluator.h"
+#include "runtime/testing/transformer_check.h"
 #include "tests/support/running.h"
 #include "tests/support/seeds.h"
 
@@ -81,9 +82,10 @@ StatusOr<std::vector<Tensor>> RunNodeOn(std::string_view node, const std::vector
     // The rank is left unknown, so that it is the kernel that meets a bad shape.
     declarations.push_back(absl::StrCat(inputs[i].dtype(), "[] ", names[i]));
   }
-  const std::string text =
+  std::string text =
       absl::StrCat("g (", absl::StrJoin(declarations, ", "), ") => (",
                    absl::StrJoin(Names(node.substr(0, node.find('='))), ", "), ") {", node, "}");
+  if (node.find("= tenon.") != std::string_view::npos) text = WithHeader(text, opset, {"tenon"});
   SessionOptions options = CheckedOptions(Level::kDisabled);
   options.threads = threads;
   const auto run = [&]() -> StatusOr<std::vector<NamedDatum>> {

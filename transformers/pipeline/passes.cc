@@ -69,8 +69,10 @@ const std::vector<Pass>& BuiltinPasses() {
       PASS(kAll, WeightDequantization),
       PASS(kAll, LayoutCancelling),
       PASS(kAll, LayoutPropagation),
+      PASS(kAll, PoolHoisting),
       PASS(kAll, EpilogueFusion),
       PASS(kAll, WinogradSelection),
+      PASS(kAll, DepthwiseFusion),
   };
   return passes;
 }
@@ -105,6 +107,7 @@ absl::Span<const Ordering> PassOrderings() {
       {"ProductLowering", "WeightFormatFusion", "it works on what that makes"},
       {"WeightFormatFusion GatherHoisting", "WeightDequantization",
        "weights that can stay small must not become floats"},
+      {"EpilogueFusion WinogradSelection", "DepthwiseFusion", "they do not look into a block"},
   };
   return kOrderings;
 }

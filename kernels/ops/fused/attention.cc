@@ -5,6 +5,7 @@
 #include "kernels/base/input_checks.h"
 #include "kernels/loops/strided.h"
 #include "kernels/simd/arithmetic.h"
+#include "kernels/simd/conversion.h"
 
 namespace tenon::core {
 namespace {
@@ -35,12 +36,84 @@ struct Overlay {
   const T* RowOf(const Scores& scores) const {
     return data + scores.b * strides[0] + scores.head * strides[1] + scores.token * strides[2];
   }
+  // Of the first head.
+  T At(int64_t b, int64_t token, int64_t key) const {
+    return data[b * strides[0] + token * strides[2] + key * strides[3]];
+  }
+  // Whether there is none, or the same for all heads or all tokens.
+  bool IsSharedAlong(int axis) const { return !data || strides[axis] == 0; }
   // Whether one element stands for all the keys.
   bool is_repeated() const { return strides[3] == 0; }
 
   const T* data = nullptr;
   Ints strides;
 };
+
+// What the mask and the bias do to the scores.
+struct Masking {
+  void Apply(const Scores& scores) const {
+    float* values = scores.values.data();
+    const int64_t keys = std::ssize(scores.values);
+    if (mask.data != nullptr && !mask.is_repeated()) {
+      simd::FillWhere(mask.RowOf(scores), masked, fill, values, keys);
+    } else if (mask.data != nullptr && *mask.RowOf(scores) == masked) {
+      std::fill_n(values, keys, fill);
+    }
+    if (bias.data) {
+      simd::Combine(simd::Operation::kAdd, {values}, {bias.RowOf(scores), 0, bias.is_repeated()},
+                    values, 1, keys);
+    }
+  }
+
+  // How many of the first keys can have any weight, in the first head, if no score exceeds `bound`.
+  int64_t KeysSeen(int64_t b, int64_t token, int64_t keys, float bound) const {
+    // exp() of less than its negative is 0 in floats.
+    constexpr float kUnderflow = 110;
+    const auto offset = [&](int64_t key) {
+      return (mask.data && mask.At(b, token, key) == masked ? fill : 0) +
+             (bias.data ? bias.At(b, token, key) : 0);
+    };
+    const float least = offset(0) - std::abs(offset(0)) / 1024 - 2 * bound - kUnderflow;
+    while (keys > 1 && offset(keys - 1) < least) --keys;
+    return keys;
+  }
+
+  Overlay<bool> mask;
+  Overlay<float> bias;
+  bool masked;
+  float fill;
+};
+
+// NaNs do not count.
+float LargestMagnitude(const KernelContext& c, std::initializer_list<int> inputs) {
+  float low = 0;
+  float high = 0;
+  for (const int i : inputs) {
+    if (c.input(i)) simd::Enclose(c.input(i).data<float>(), c.input(i).size(), low, high);
+  }
+  return std::max(-low, high);
+}
+
+// For each token of each batch entry, how many keys come before those that are masked out to the
+// end, as by a causal mask or padding. It is empty where that would save too little.
+Ints CountKeysSeen(const KernelContext& c, const Masking& masking, const Heads& q, const Heads& k) {
+  constexpr int64_t kMinQueries = 48;
+  const auto is_shared = [&](int axis) {
+    return masking.mask.IsSharedAlong(axis) && masking.bias.IsSharedAlong(axis);
+  };
+  if (q.length < kMinQueries || k.length == 0 || !is_shared(1) ||
+      masking.KeysSeen(q.batch - 1, 0, k.length, 0) == k.length)
+    return {};
+  const float bound = 2 * std::abs(c.op().Float("scale", 1)) * static_cast<float>(q.size) *
+                      LargestMagnitude(c, {In::kQ}) * LargestMagnitude(c, {In::kK, In::kPastK});
+  Ints seen(q.batch * q.length);
+  for (int64_t i = 0; i < std::ssize(seen); ++i) {
+    seen[i] = i % q.length > 0 && is_shared(2)
+                  ? seen[i - 1]
+                  : masking.KeysSeen(i / q.length, i % q.length, k.length, bound);
+  }
+  return seen;
+}
 
 // Of the keys or the values, which are input `i`. With no past, they are their own present.
 StatusOr<Cache> CacheOf(KernelContext& c, int i, std::string_view name) {
@@ -80,33 +153,25 @@ Status Attention(KernelContext& c) {
     value_cache.Append();
     return OkStatus();
   }
-  const bool masked = c.op().Flag("masked");
-  const float fill = c.op().Float("fill", 0);
+  const Masking masking{mask, bias, c.op().Flag("masked"), c.op().Float("fill", 0)};
   const bool zero_nans = c.op().Flag("zero_nans");
   const auto weigh = [&](const Scores& scores) {
-    float* values = scores.values.data();
-    const int64_t keys = std::ssize(scores.values);
-    if (mask.data != nullptr && !mask.is_repeated()) {
-      simd::FillWhere(mask.RowOf(scores), masked, fill, values, keys);
-    } else if (mask.data != nullptr && *mask.RowOf(scores) == masked) {
-      std::fill_n(values, keys, fill);
-    }
-    if (bias.data) {
-      simd::Combine(simd::Operation::kAdd, {values}, {bias.RowOf(scores), 0, bias.is_repeated()},
-                    values, 1, keys);
-    }
+    masking.Apply(scores);
     const float factor = SoftmaxButForFactor(scores.values);
     // The weights share it, so if one is NaN, all are.
     if (!zero_nans || !std::isnan(factor)) return factor;
-    std::fill_n(values, keys, 0);
+    std::ranges::fill(scores.values, 0);
     return 1.0F;
   };
-  const auto all_keys = [&](int64_t /*b*/, int64_t /*token*/) { return k.length; };
+  const Ints seen = CountKeysSeen(c, masking, q, k);
+  const auto keys_seen = [&](int64_t b, int64_t token) {
+    return seen.empty() ? k.length : seen[b * q.length + token];
+  };
   const auto append = [&](int64_t b, int64_t head) {
     key_cache.AppendHead(b, head);
     value_cache.AppendHead(b, head);
   };
-  return Attend(q, k, v, append, {c.op().Float("scale", 1), all_keys, weigh},
+  return Attend(q, k, v, append, {c.op().Float("scale", 1), keys_seen, weigh},
                 Heads::Of(y).Swapped(), c.pool());
 }
 
