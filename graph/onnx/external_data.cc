@@ -134,7 +134,7 @@ StatusOr<Tensor> ExternalReader::Take(onnx::TensorProto& proto) {
   SharedBytes part{file->bytes.substr(offset, bytes), file->owner};
   if (file->bytes.size() >= kLeastMappedBytes) {
     // A weight that has been packed or folded frees its pages, though others keep the file mapped.
-    part.owner = {part.bytes.data(), [whole = part](const void*) { DropMappedPages(whole.bytes); }};
+    part.owner = {file->owner.get(), [held = part](const void*) { DropMappedPages(held.bytes); }};
   }
   return TakeTensorOver(part, proto);
 }

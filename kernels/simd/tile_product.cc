@@ -47,7 +47,7 @@ HWY_INLINE auto Broadcast(const std::byte* from) {
 }
 
 // The products of uint8 and int8, added two by two in int16.
-HWY_INLINE auto MultiplyPairs(IntVec a, IntVec b) {
+[[maybe_unused]] HWY_INLINE auto MultiplyPairs(IntVec a, IntVec b) {
   return hn::SatWidenMulPairwiseAdd(hn::ScalableTag<int16_t>(),
                                     hn::BitCast(hn::ScalableTag<uint8_t>(), a),
                                     hn::BitCast(hn::ScalableTag<int8_t>(), b));

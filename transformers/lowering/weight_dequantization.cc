@@ -20,7 +20,8 @@ Outcome Fold(const Node& node, Rewriter& rewriter) {
     return Decline("it has a subgraph, or is random");
   for (const Value* output : node.outputs()) {
     const std::optional<Shape> shape = rewriter.fact(output).StaticShape();
-    if (!shape || (elements -= Product(*shape)) < 0) return Decline("it expands its inputs");
+    if (!shape || Product(*shape) > elements) return Decline("it expands its inputs");
+    elements -= Product(*shape);
   }
   const StatusOr<std::vector<Tensor>> results = rewriter.Evaluate(node);
   if (!results.ok()) return Decline("it cannot be evaluated");
