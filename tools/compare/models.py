@@ -97,7 +97,9 @@ def classifier(repository: str) -> Model:
 def language_model(precision: str) -> Model:
     repository = "HuggingFaceTB/SmolLM2-135M-Instruct"
     builder = ("-m", "onnxruntime_genai.models.builder", "--extra_options", "hf_token=false")
-    fetch = exported(*builder, "-m", repository, "-p", precision, "-e", "cpu", "-o")
+    # What it writes in float16 for the CPU has false shapes, on which onnxruntime fails.
+    target = "cuda" if precision == "fp16" else "cpu"
+    fetch = exported(*builder, "-m", repository, "-p", precision, "-e", target, "-o")
     return Model(f"{repository} in {precision}, one token after 128", fetch, next_token)
 
 
