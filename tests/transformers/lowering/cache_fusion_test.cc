@@ -8,10 +8,11 @@ class CacheFusionTest : public LoweringTest {
   CacheFusionTest() : LoweringTest({"CacheFusion"}) {}
 };
 
+// With narrower heads, a prompt of thousands of tokens is tried too, which sanitizers make slow.
 std::string Decoder(std::string_view nodes) {
   return absl::StrCat(R"(
-    g (float[N, 4, T, 3] q, float[N, 2, T, 3] k, float[N, 2, T, 3] v, float[N, 2, P, 3] pk,
-       float[N, 2, P, 3] pv) => (y, keys, values) {)",
+    g (float[N, 4, T, 9] q, float[N, 2, T, 9] k, float[N, 2, T, 9] v, float[N, 2, P, 9] pk,
+       float[N, 2, P, 9] pv) => (y, keys, values) {)",
                       nodes, "}");
 }
 
