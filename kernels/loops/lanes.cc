@@ -34,10 +34,21 @@ void Lanes::ForEach(int64_t cost, absl::FunctionRef<void(int64_t)> visit) const 
 
 Status Lanes::Transform(Tensor& y, int64_t cost,
                         absl::FunctionRef<void(int64_t, void*)> write) const {
+  const int64_t bytes = length_ * BitWidth(y.dtype()) / 8;
+  return TransformRanges(y, cost, [&](int64_t begin, int64_t end, void* out) {
+    for (int64_t i = begin; i < end; ++i)
+      write(i, static_cast<std::byte*>(out) + (i - begin) * bytes);
+  });
+}
+
+Status Lanes::TransformRanges(Tensor& y, int64_t cost,
+                              absl::FunctionRef<void(int64_t, int64_t, void*)> write) const {
   if (y.size() == 0) return OkStatus();
   ASSIGN_OR_RETURN(Tensor rows, perm_.empty() ? y : Temporary(y.dtype(), rows_.shape()));
   const int64_t bytes = length_ * BitWidth(y.dtype()) / 8;
-  ForEach(cost, [&](int64_t i) { write(i, rows.mutable_data() + i * bytes); });
+  pool_->ParallelFor(count_, length_ * cost, [&](int64_t begin, int64_t end) {
+    write(begin, end, rows.mutable_data() + begin * bytes);
+  });
   if (perm_.empty()) return OkStatus();
   Ints inverse(perm_.size());
   for (size_t i = 0; i < perm_.size(); ++i) inverse[perm_[i]] = static_cast<int64_t>(i);

@@ -27,6 +27,9 @@ class Lanes {
 
   // Fills `y`, which has the shape of `x`: `write` fills the lane that it is given.
   Status Transform(Tensor& y, int64_t cost, absl::FunctionRef<void(int64_t, void*)> write) const;
+  // The same, but `write` fills the adjacent lanes [begin, end).
+  Status TransformRanges(Tensor& y, int64_t cost,
+                         absl::FunctionRef<void(int64_t, int64_t, void*)> write) const;
 
  private:
   Tensor rows_;

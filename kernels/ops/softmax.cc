@@ -10,9 +10,8 @@
 namespace tenon::core {
 namespace {
 
-// Calls f(lane, out). Before opset 13 a lane runs over the axis and all that follow it.
-template <class F>
-Status AlongAxis(KernelContext& c, F f) {
+// Calls f(lanes, y). Before opset 13 a lane runs over the axis and all that follow it.
+Status WithLanes(KernelContext& c, absl::FunctionRef<Status(const Lanes&, Tensor&)> f) {
   const Tensor& x = c.input(0);
   // onnxruntime takes any axis for an empty input.
   if (x.size() == 0) return c.Output(0, x.dtype(), x.shape()).status();
@@ -22,9 +21,17 @@ Status AlongAxis(KernelContext& c, F f) {
   std::fill(mask.begin() + axis, flattens ? mask.end() : mask.begin() + axis + 1, true);
   ASSIGN_OR_RETURN(const Lanes lanes, Lanes::Of(x, mask, c.pool()));
   ASSIGN_OR_RETURN(Tensor y, c.Output(0, x.dtype(), x.shape()));
-  return Dispatch(Floats(), x.dtype(), [&]<class T>() {
-    return lanes.Transform(
-        y, 4, [&](int64_t i, void* out) { f(lanes.lane<T>(i), static_cast<T*>(out)); });
+  return f(lanes, y);
+}
+
+// Calls f(lane, out).
+template <class F>
+Status AlongAxis(KernelContext& c, F f) {
+  return WithLanes(c, [&](const Lanes& lanes, Tensor& y) {
+    return Dispatch(Floats(), y.dtype(), [&]<class T>() {
+      return lanes.Transform(
+          y, 4, [&](int64_t i, void* out) { f(lanes.lane<T>(i), static_cast<T*>(out)); });
+    });
   });
 }
 
@@ -39,13 +46,17 @@ constexpr auto kLogSoftmax = []<class T>(absl::Span<const T> lane, T* out) {
 Status LogSoftmax(KernelContext& c) { return AlongAxis(c, kLogSoftmax); }
 
 Status Softmax(KernelContext& c) {
+  if (c.input(0).dtype() == DType::kFloat) {
+    return WithLanes(c, [](const Lanes& lanes, Tensor& y) {
+      return lanes.TransformRanges(y, 4, [&](int64_t begin, int64_t end, void* out) {
+        simd::Softmax(lanes.lane<float>(begin).data(), static_cast<float*>(out), lanes.length(),
+                      end - begin);
+      });
+    });
+  }
   return AlongAxis(c, []<class T>(absl::Span<const T> lane, T* out) {
-    if constexpr (std::is_same_v<T, float>) {
-      simd::Softmax(lane.data(), out, std::ssize(lane));
-    } else {
-      kLogSoftmax(lane, out);
-      std::transform(out, out + lane.size(), out, [](T x) { return std::exp(x); });
-    }
+    kLogSoftmax(lane, out);
+    std::transform(out, out + lane.size(), out, [](T x) { return std::exp(x); });
   });
 }
 

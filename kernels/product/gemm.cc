@@ -31,15 +31,15 @@ int64_t BlockRows(const Left& a, const PackedRight& b) {
 
 void LocateRows(const Left& a, int64_t first, absl::Span<int64_t> offsets) {
   const size_t last = a.counts.size() - 1;
-  for (size_t done = 0; done < offsets.size();) {
+  const int64_t step = a.strides[last];
+  for (int64_t done = 0; done < std::ssize(offsets);) {
     int64_t offset = 0;
-    int64_t rest = first + static_cast<int64_t>(done);
-    const int64_t run = a.counts[last] - rest % a.counts[last];
+    int64_t rest = first + done;
+    const int64_t run = Min(a.counts[last] - rest % a.counts[last], std::ssize(offsets) - done);
     for (size_t axis = last + 1; axis-- > 0 && rest > 0; rest /= a.counts[axis]) {
       offset += rest % a.counts[axis] * a.strides[axis];
     }
-    for (int64_t i = 0; i < run && done < offsets.size(); ++i)
-      offsets[done++] = offset + i * a.strides[last];
+    for (int64_t i = 0; i < run; ++i) offsets[done++] = offset + i * step;
   }
 }
 

@@ -21,17 +21,34 @@ class Quantizer {
       : scale_(scale), low_(-zero - static_cast<float>(SignBit(is_signed))), zero_(zero) {}
 
   HWY_INLINE auto operator()(Vec x) const {
-    if (scale_ != 1) x = hn::Div(x, Splat(scale_));
-    const Vec low = Splat(low_);
-    const Vec inside = hn::Min(hn::IfThenElse(hn::Gt(x, low), x, low), Splat(low_ + 255));
-    // Adding this rounds, and leaves the integer in the lowest bits. The zero point comes after it,
-    // since an odd one would move the halves.
-    const Vec rounded = hn::Add(hn::Add(inside, Splat(0x1.8p23F)), Splat(zero_));
     return hn::TruncateTo(hn::Rebind<uint8_t, Tag>(),
-                          hn::BitCast(hn::RebindToUnsigned<Tag>(), rounded));
+                          hn::BitCast(hn::RebindToUnsigned<Tag>(), Round(x)));
+  }
+
+  // Narrowing two vectors together takes hardly longer than narrowing one.
+  HWY_INLINE void Store(Vec first, Vec second, uint8_t* to) const {
+    const hn::ScalableTag<int16_t> halves;
+    const hn::Rebind<uint8_t, decltype(halves)> bytes;
+    const auto code = [&](Vec x) TENON_INLINE { return hn::And(Round(x), hn::Set(IntTag(), 255)); };
+    hn::StoreU(hn::DemoteTo(bytes, hn::OrderedDemote2To(halves, code(first), code(second))), bytes,
+               to);
   }
 
  private:
+  // The result is in the lowest bits.
+  HWY_INLINE IntVec Round(Vec x) const {
+    if (scale_ != 1) x = hn::Div(x, Splat(scale_));
+    const Vec inside = hn::Min(AtLeast(x, Splat(low_)), Splat(low_ + 255));
+    // Adding this rounds. The zero point comes after it, since an odd one would move the halves.
+    return hn::BitCast(IntTag(), hn::Add(hn::Add(inside, Splat(0x1.8p23F)), Splat(zero_)));
+  }
+
+  static HWY_INLINE Vec AtLeast(Vec x, Vec low) {
+    // x86's maximum is its second operand if either is NaN.
+    return HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2 ? hn::Max(x, low)
+                                                  : hn::IfThenElse(hn::Gt(x, low), x, low);
+  }
+
   float scale_;
   float low_;
   float zero_;

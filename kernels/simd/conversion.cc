@@ -17,9 +17,11 @@ namespace {
 
 void QuantizeRow(const float* x, std::byte* y, int64_t count, const ByteQuantization& params) {
   const Quantizer quantize(params.is_signed, params.scale, static_cast<float>(params.zero));
-  for (int64_t i = 0; i < count; i += kLanes) {
-    StoreSome(quantize(LoadSome(x + i, count - i)), reinterpret_cast<uint8_t*>(y) + i, count - i);
-  }
+  auto* to = reinterpret_cast<uint8_t*>(y);
+  int64_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes)
+    quantize.Store(hn::LoadU(Tag(), x + i), hn::LoadU(Tag(), x + i + kLanes), to + i);
+  for (; i < count; i += kLanes) StoreSome(quantize(LoadSome(x + i, count - i)), to + i, count - i);
 }
 
 void WidenRow(const hwy::float16_t* x, float* y, int64_t count) {

@@ -79,6 +79,42 @@ void FinishWith(const Sums& given_sums, const Epilogue& given_epilogue) {
   }
 }
 
+// FinishWith for the usual epilogue of an 8-bit network, which only scales and rounds.
+template <Sums::Kind kKind>
+void Requantize(const Sums& sums, const Epilogue& e) {
+  const int64_t columns = sums.columns;
+  if (columns != kLanes && columns != 2 * kLanes)
+    return FinishWith<Activation::kNone, true>(sums, e);
+  const Quantizer quantize(e.dtype == DType::kInt8, 1, e.y_zero);
+  // Reads the vector that starts at column `j` of a row.
+  const auto reader = [&](int64_t j) TENON_INLINE {
+    const int64_t column = sums.first_column + j;
+    const IntVec bias =
+        hn::Sub(e.integer_bias ? hn::LoadU(IntTag(), e.integer_bias + column) : hn::Zero(IntTag()),
+                Excess(sums, j));
+    const Vec scale = e.column_scales ? hn::LoadU(Tag(), e.column_scales + column) : Splat(e.scale);
+    return [=](const float* row) TENON_INLINE {
+      const IntVec sum = hn::Add(AsIntegers(hn::LoadU(Tag(), row + j), kKind), bias);
+      return hn::Mul(hn::ConvertTo(Tag(), sum), scale);
+    };
+  };
+  const auto for_each_row = [&](const auto& store) TENON_INLINE {
+    const auto* from = reinterpret_cast<const float*>(sums.data);
+    auto* to = static_cast<uint8_t*>(e.y) + sums.first_row * e.stride + sums.first_column;
+    for (int64_t rows = sums.rows, from_stride = sums.stride, to_stride = e.stride; rows > 0;
+         --rows, from += from_stride, to += to_stride)
+      store(from, to);
+  };
+  const auto first = reader(0);
+  if (columns == kLanes) {
+    return for_each_row([&](const float* from, uint8_t* to)
+                            TENON_INLINE { StoreSome(quantize(first(from)), to, kLanes); });
+  }
+  const auto second = reader(kLanes);
+  for_each_row([&](const float* from, uint8_t* to)
+                   TENON_INLINE { quantize.Store(first(from), second(from), to); });
+}
+
 void StoreIntegers(const Sums& sums, const Epilogue& e) {
   for (int64_t j = 0; j < sums.columns; j += kLanes) {
     const auto excess = Excess(sums, j);
@@ -103,6 +139,9 @@ Finisher FinisherAmong(std::index_sequence<kFunctions...> /*all*/, int function,
 
 Finisher ChooseFinisher(Sums::Kind kind, const Epilogue& e) {
   if (e.dtype == DType::kInt32) return StoreIntegers;
+  if (kind != Sums::kFloats && e.dtype != DType::kFloat && e.y_scale == 1 && !e.bias &&
+      !e.residual && !e.gate && e.activation.function == Activation::kNone)
+    return kind == Sums::kIntegers ? Requantize<Sums::kIntegers> : Requantize<Sums::kWholeFloats>;
   return FinisherAmong(VectorizedFunctions(), e.activation.function,
                        kind != Sums::kFloats || e.dtype != DType::kFloat);
 }

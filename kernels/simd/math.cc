@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/simd/conversion.h"
 #include "kernels/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -68,6 +69,39 @@ void SoftmaxRow(const float* x, float* y, int64_t count) {
   Apply(y, y, count, [&](Vec v) HWY_ATTR { return hn::Mul(v, scale); });
 }
 
+// Rows that would leave most of a vector empty, such as a detector's class scores, get a lane each.
+void SoftmaxEachRow(const float* x, float* y, int64_t rows, int64_t columns) {
+  constexpr int64_t kShortRow = 8;
+  constexpr int64_t kStretch = 64;
+  for (; columns < kShortRow && rows >= kStretch; rows -= kStretch) {
+    HWY_ALIGN float cells[kShortRow * kStretch];
+    Transpose(x, columns, kStretch, columns, cells, kStretch);
+    for (int64_t i = 0; i < kStretch; i += kLanes) {
+      const auto map = [&](const auto& f) TENON_INLINE {
+        for (float* at = cells + i; at < cells + columns * kStretch; at += kStretch)
+          hn::Store(f(hn::Load(Tag(), at)), Tag(), at);
+      };
+      Vec peak = Splat(-kInfinity);
+      Vec total = Splat(0);
+      map([&](Vec v) TENON_INLINE {
+        peak = hn::Max(peak, v);
+        return v;
+      });
+      map([&](Vec v) TENON_INLINE {
+        const Vec term = Decay(hn::Sub(v, peak));
+        total = hn::Add(total, term);
+        return term;
+      });
+      const Vec scale = hn::Div(Splat(1), total);
+      map([&](Vec v) TENON_INLINE { return hn::Mul(v, scale); });
+    }
+    Transpose(cells, kStretch, columns, kStretch, y, columns);
+    x += kStretch * columns;
+    y += kStretch * columns;
+  }
+  for (int64_t i = 0; i < rows; ++i) SoftmaxRow(x + i * columns, y + i * columns, columns);
+}
+
 void NormalizeRow(const float* x, float* y, int64_t count, const Normalizer& how) {
   const auto size = static_cast<float>(count);
   const Vec mean = Splat(how.centred ? SumRow(x, count) / size : 0);
@@ -94,7 +128,7 @@ HWY_EXPORT(GeluRow);
 HWY_EXPORT(TanhGeluRow);
 HWY_EXPORT(TanhRow);
 HWY_EXPORT(SigmoidRow);
-HWY_EXPORT(SoftmaxRow);
+HWY_EXPORT(SoftmaxEachRow);
 HWY_EXPORT(SoftmaxTermsRow);
 HWY_EXPORT(SumRow);
 HWY_EXPORT(NormalizeRow);
@@ -109,8 +143,8 @@ void Tanh(const float* x, float* y, int64_t count) { HWY_DYNAMIC_DISPATCH(TanhRo
 void Sigmoid(const float* x, float* y, int64_t count) {
   HWY_DYNAMIC_DISPATCH(SigmoidRow)(x, y, count);
 }
-void Softmax(const float* x, float* y, int64_t count) {
-  HWY_DYNAMIC_DISPATCH(SoftmaxRow)(x, y, count);
+void Softmax(const float* x, float* y, int64_t columns, int64_t rows) {
+  HWY_DYNAMIC_DISPATCH(SoftmaxEachRow)(x, y, rows, columns);
 }
 float SoftmaxTerms(const float* x, float* y, int64_t count) {
   return HWY_DYNAMIC_DISPATCH(SoftmaxTermsRow)(x, y, count);

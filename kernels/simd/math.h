@@ -11,8 +11,9 @@ void Gelu(const float* x, float* y, int64_t count);
 void TanhGelu(const float* x, float* y, int64_t count);
 void Tanh(const float* x, float* y, int64_t count);
 void Sigmoid(const float* x, float* y, int64_t count);
-void Softmax(const float* x, float* y, int64_t count);
-// The same, but for the division by their sum, which it gives.
+// Of each of some adjacent rows.
+void Softmax(const float* x, float* y, int64_t columns, int64_t rows = 1);
+// The same of one row, but for the division by their sum, which it gives.
 float SoftmaxTerms(const float* x, float* y, int64_t count);
 
 float Sum(const float* x, int64_t count);

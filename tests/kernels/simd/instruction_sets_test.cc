@@ -54,11 +54,55 @@ TEST_P(InstructionSetsTest, SoftmaxGivesMaskedScoresNoWeight) {
   EXPECT_THAT(x, testing::ElementsAre(0, FloatNear(0.25, 1e-4), 0, FloatNear(0.75, 1e-4), 0));
 }
 
+TEST_P(InstructionSetsTest, SoftmaxOfManyShortRowsAgreesWithDoubles) {
+  for (int64_t length = 1; length <= 9; ++length) {
+    ExpectSameAsDoubles("y = Softmax (x)", {Floats({Between(64, 200), length})});
+    ExpectSameAsDoubles("y = Softmax <axis = 1> (x)", {Floats({2, length, Between(64, 200)})});
+  }
+}
+
+TEST_P(InstructionSetsTest, SoftmaxKeepsANanToItsRow) {
+  std::vector<float> x(2 * 64);
+  x[2] = NAN;
+  x[4] = -kInfinity;
+  simd::Softmax(x.data(), x.data(), 2, 64);
+  x.resize(6);
+  EXPECT_THAT(x, testing::ElementsAre(0.5, 0.5, testing::IsNan(), testing::IsNan(), 0, 1));
+}
+
+TEST_P(InstructionSetsTest, RequantizingRoundsHalvesToEvenAndSaturates) {
+  // The product of the last two is 2.5 once it is rounded to a float, and a little more before.
+  const std::pair<int32_t, float> cases[] = {{1, 0.5F},     {3, 0.5F}, {-3, 0.5F}, {1 << 30, 1e9F},
+                                             {-9999, 1.0F}, {1, NAN},  {25, 0.1F}};
+  const int8_t expected[] = {1, 3, -1, 127, -128, -128, 3};
+  for (const int64_t columns : {4, 7, 8, 16, 32}) {
+    std::vector<int32_t> sums(32);
+    std::vector<float> scales(32);
+    for (size_t j = 0; j < sums.size(); ++j) std::tie(sums[j], scales[j]) = cases[j % 7];
+    std::vector<int8_t> y(columns);
+    simd::Finish(
+        {reinterpret_cast<std::byte*>(sums.data()), simd::Sums::kIntegers, 32, 0, 1, 0, columns},
+        {.y = y.data(),
+         .stride = columns,
+         .dtype = DType::kInt8,
+         .column_scales = scales.data(),
+         .y_zero = 1});
+    for (int64_t j = 0; j < columns; ++j)
+      EXPECT_EQ(y[j], expected[j % 7]) << j << " of " << columns;
+  }
+}
+
 TEST_P(InstructionSetsTest, QuantizingRoundsHalvesToEvenAndSaturates) {
   const std::vector<float> x = {1, 3, -3, 1e20F, -kInfinity, NAN, 252, 254, 5};
   std::vector<int8_t> y(x.size());
   simd::Quantize(x.data(), reinterpret_cast<std::byte*>(y.data()), std::ssize(x), {true, 1, 2});
   EXPECT_THAT(y, testing::ElementsAre(1, 3, -1, 127, -128, -128, 127, 127, 3));
+  for (size_t i = 0; i < x.size(); ++i) {
+    const std::vector<float> many(40, x[i]);
+    std::vector<int8_t> codes(many.size());
+    simd::Quantize(many.data(), reinterpret_cast<std::byte*>(codes.data()), 40, {true, 1, 2});
+    EXPECT_THAT(codes, testing::Each(y[i]));
+  }
   std::vector<float> back(x.size());
   simd::Dequantize(reinterpret_cast<std::byte*>(y.data()), back.data(), std::ssize(x),
                    {true, 1, 2});
