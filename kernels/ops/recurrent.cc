@@ -1,5 +1,6 @@
 // RNN, GRU and LSTM: one driver over directions and time, and a step function for each.
 #include <limits>
+#include <numeric>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -46,7 +47,7 @@ struct Pass {
     core::Activate(activations[which], x, count);
   }
 
-  float* gates(int64_t row) const { return first_gates + row * gates_stride; }
+  float* gates(int64_t row) const { return row_gates[row]; }
 
   const Op& op;
   ThreadPool& pool;
@@ -60,10 +61,9 @@ struct Pass {
   Scratch<float> hidden;
   Scratch<float> cell;
   Scratch<float> products;
+  Scratch<float*> row_gates;  // X times W, plus its bias
 
   absl::Span<const int64_t> rows;  // those whose sequence reaches this time
-  float* first_gates = nullptr;    // X times W, plus its bias
-  int64_t gates_stride = 0;
   Status status;
 };
 
@@ -238,6 +238,7 @@ class Driver {
     ASSIGN_OR_RETURN(last_cell_, State(2));
     if (last_hidden_.size() == 0) return OkStatus();
     std::fill_n(y_.mutable_data<float>(), y_.size(), 0);
+    RETURN_IF_ERROR(DropPadding());
     const auto* weights = c_.state<Weights>();
     Weights unprepared;
     if (!weights) {
@@ -267,6 +268,9 @@ class Driver {
   }
   int64_t StateOffset(int64_t d, int64_t row) const {
     return (batch_first_ ? row * directions_ + d : d * batch_ + row) * size_;
+  }
+  int64_t PaddedRow(int64_t row, int64_t t) const {
+    return batch_first_ ? row * steps_ + t : t * batch_ + row;
   }
   int64_t Length(int64_t row) const { return lengths_.empty() ? steps_ : lengths_[row]; }
 
@@ -300,6 +304,29 @@ class Driver {
     return OkStatus();
   }
 
+  // Leaves in `x_` the rows of X that some sequence reaches. A quantized X stays whole, since its
+  // scale comes from all of it.
+  Status DropPadding() {
+    const Tensor& x = c_.input(kX);
+    const int64_t depth = x.dim(2);
+    const bool drops = !IsQuantized(c_.op()) &&
+                       absl::c_any_of(lengths_, [&](int64_t length) { return length < steps_; });
+    if (!drops) {
+      x_ = x;
+      return OkStatus();
+    }
+    first_rows_.resize(batch_ + 1);
+    std::partial_sum(lengths_.begin(), lengths_.end(), first_rows_.begin() + 1);
+    ASSIGN_OR_RETURN(x_, Temporary(DType::kFloat, {1, first_rows_.back(), depth}));
+    for (int64_t row = 0; row < batch_; ++row) {
+      for (int64_t t = 0; t < lengths_[row]; ++t) {
+        std::copy_n(x.data<float>() + PaddedRow(row, t) * depth, depth,
+                    x_.mutable_data<float>() + (first_rows_[row] + t) * depth);
+      }
+    }
+    return OkStatus();
+  }
+
   // Half 0 of B goes with W, and half 1 with R.
   const float* Bias(int64_t d, int half) const {
     return c_.input(kBias) ? c_.input(kBias).data<float>() + (2 * d + half) * width_ : nullptr;
@@ -322,9 +349,8 @@ class Driver {
 
   Status RunDirection(int64_t d, const GateWeights& of_inputs, const GateWeights* recurrence) {
     // The inputs' share of the gates, for all times at once.
-    ASSIGN_OR_RETURN(Tensor gates, Temporary(DType::kFloat, {steps_, batch_, width_}));
-    RETURN_IF_ERROR(
-        of_inputs.Apply(c_.input(kX), Bias(d, 0), gates.mutable_data<float>(), c_.pool()));
+    ASSIGN_OR_RETURN(Tensor gates, Temporary(DType::kFloat, {x_.dim(0), x_.dim(1), width_}));
+    RETURN_IF_ERROR(of_inputs.Apply(x_, Bias(d, 0), gates.mutable_data<float>(), c_.pool()));
     const Tensor& peepholes = c_.input(kPeepholes);
     Pass pass{.op = c_.op(),
               .pool = c_.pool(),
@@ -338,14 +364,16 @@ class Driver {
               .hidden = LoadState(kInitialHidden, d),
               .cell = LoadState(kInitialCell, d),
               .products = Scratch<float>(batch_ * width_),
-              .gates_stride = batch_first_ ? steps_ * width_ : width_};
+              .row_gates = Scratch<float*>(batch_)};
     const Scratch<int64_t> rows(batch_);
     for (int64_t step = 0; step < steps_; ++step) {
       const int64_t t = reverse_ || d == 1 ? steps_ - 1 - step : step;
-      pass.first_gates = gates.mutable_data<float>() + t * (batch_first_ ? 1 : batch_) * width_;
       int64_t count = 0;
       for (int64_t row = 0; row < batch_; ++row) {
-        if (t < Length(row)) rows[count++] = row;
+        if (t >= Length(row)) continue;
+        rows[count++] = row;
+        const int64_t at = first_rows_.empty() ? PaddedRow(row, t) : first_rows_[row] + t;
+        pass.row_gates[row] = gates.mutable_data<float>() + at * width_;
       }
       pass.rows = rows.span().first(count);
       cell_.step(pass);
@@ -370,6 +398,8 @@ class Driver {
   int64_t size_ = 0;
   int64_t width_ = 0;  // of all the gates
   Ints lengths_;
+  Tensor x_;
+  Ints first_rows_;  // of each sequence in `x_`; empty if that is X itself
   ActivationList activations_;
   Tensor y_;
   Tensor last_hidden_;
