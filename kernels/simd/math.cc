@@ -70,13 +70,19 @@ void SoftmaxRow(const float* x, float* y, int64_t count) {
 }
 
 // Rows that would leave most of a vector empty, such as a detector's class scores, get a lane each.
+// Only their length decides that, so equal rows are rounded alike wherever they lie.
 void SoftmaxEachRow(const float* x, float* y, int64_t rows, int64_t columns) {
   constexpr int64_t kShortRow = 8;
   constexpr int64_t kStretch = 64;
-  for (; columns < kShortRow && rows >= kStretch; rows -= kStretch) {
-    HWY_ALIGN float cells[kShortRow * kStretch];
-    Transpose(x, columns, kStretch, columns, cells, kStretch);
-    for (int64_t i = 0; i < kStretch; i += kLanes) {
+  if (columns >= kShortRow) {
+    for (int64_t i = 0; i < rows; ++i) SoftmaxRow(x + i * columns, y + i * columns, columns);
+    return;
+  }
+  HWY_ALIGN float cells[kShortRow * kStretch] = {};
+  for (int64_t first = 0; first < rows; first += kStretch) {
+    const int64_t count = std::min(kStretch, rows - first);
+    Transpose(x + first * columns, columns, count, columns, cells, kStretch);
+    for (int64_t i = 0; i < count; i += kLanes) {
       const auto map = [&](const auto& f) TENON_INLINE {
         for (float* at = cells + i; at < cells + columns * kStretch; at += kStretch)
           hn::Store(f(hn::Load(Tag(), at)), Tag(), at);
@@ -95,11 +101,8 @@ void SoftmaxEachRow(const float* x, float* y, int64_t rows, int64_t columns) {
       const Vec scale = hn::Div(Splat(1), total);
       map([&](Vec v) TENON_INLINE { return hn::Mul(v, scale); });
     }
-    Transpose(cells, kStretch, columns, kStretch, y, columns);
-    x += kStretch * columns;
-    y += kStretch * columns;
+    Transpose(cells, kStretch, columns, count, y + first * columns, columns);
   }
-  for (int64_t i = 0; i < rows; ++i) SoftmaxRow(x + i * columns, y + i * columns, columns);
 }
 
 void NormalizeRow(const float* x, float* y, int64_t count, const Normalizer& how) {

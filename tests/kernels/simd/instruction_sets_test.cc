@@ -61,6 +61,18 @@ TEST_P(InstructionSetsTest, SoftmaxOfManyShortRowsAgreesWithDoubles) {
   }
 }
 
+TEST_P(InstructionSetsTest, SoftmaxOfEqualRowsIsEqualToTheLastBit) {
+  constexpr int64_t kRows = 70;
+  for (int trial = 0; trial < 50; ++trial) {
+    const int64_t length = Between(3, 9);
+    const Tensor row = Floats({length});
+    std::vector<float> x(kRows * length);
+    for (size_t i = 0; i < x.size(); ++i) x[i] = row.data<float>()[i % length];
+    simd::Softmax(x.data(), x.data(), length, kRows);
+    ASSERT_TRUE(std::equal(x.begin() + length, x.end(), x.begin())) << length;
+  }
+}
+
 TEST_P(InstructionSetsTest, SoftmaxKeepsANanToItsRow) {
   std::vector<float> x(2 * 64);
   x[2] = NAN;
