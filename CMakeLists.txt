@@ -21,7 +21,7 @@ add_subdirectory(inference)
 add_subdirectory(kernels)
 add_subdirectory(transformers)
 add_subdirectory(runtime)
-if(TENON_BUILD_COMMAND)
+if(TENON_BUILD_COMMAND OR TENON_BUILD_PYTHON)
   add_subdirectory(tools)
 endif()
 
@@ -30,6 +30,7 @@ if(TENON_BUILD_TESTS)
   add_subdirectory(tests)
   target_link_libraries(tenon_tests PRIVATE tenon::tenon)
   add_subdirectory(examples EXCLUDE_FROM_ALL)  # for the linter; they run against the package
+  add_dependencies(tenon_tests swish_plugin)  # which the command's tests load
 endif()
 if(TENON_INSTALL)
   include(cmake/install.cmake)

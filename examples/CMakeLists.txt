@@ -11,3 +11,7 @@ foreach(source run_model.cc run_model_in_c.c custom_transformer.cc custom_operat
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE tenon::tenon)
 endforeach()
+
+add_library(swish_plugin MODULE swish_plugin.cc)
+target_link_libraries(swish_plugin PRIVATE tenon::tenon)
+set_target_properties(swish_plugin PROPERTIES PREFIX "")

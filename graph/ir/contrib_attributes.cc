@@ -155,4 +155,13 @@ std::optional<std::string> DescribeUnknownAttribute(const Op& op) {
   return std::nullopt;
 }
 
+Attributes ListContribAttributes(std::string_view op_name) {
+  Attributes attributes;
+  if (const KnownAttributes* all = FindKnownAttributes(op_name)) {
+    for (const KnownAttribute& known : *all)
+      attributes.push_back({std::string(known.name), known.example});
+  }
+  return attributes;
+}
+
 }  // namespace tenon::core

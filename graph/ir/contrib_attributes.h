@@ -15,4 +15,7 @@ namespace tenon::core {
 // words: "the attribute 'weight_prepacked' set to 1".
 std::optional<std::string> DescribeUnknownAttribute(const Op& op);
 
+// Those that tenon knows of a contrib operator, each with some value of its type.
+Attributes ListContribAttributes(std::string_view op_name);
+
 }  // namespace tenon::core

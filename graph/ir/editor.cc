@@ -28,12 +28,7 @@ const Node& Editor::AddNode(Op op, absl::Span<const Value* const> inputs, int nu
                             const Node& before) {
   Node& node = NewNode(static_cast<int>(inputs.size()));
   node.op_ = std::move(op);
-  for (int i = 0; i < num_outputs; ++i) {
-    Value& output = NewValue(Value::Role::kOutput, nullptr, "");
-    output.producer_ = &node;
-    output.index_ = i;
-    node.outputs_.push_back(&output);
-  }
+  for (int i = 0; i < num_outputs; ++i) AddOutput(node);
   Link(node, Mutable(before));
   Record({.action = Action::kLink, .node = &node});
   for (int i = 0; i < node.num_inputs(); ++i) SetInput(node, i, inputs[i]);
@@ -123,6 +118,20 @@ const Value* Editor::AddInput(const Graph& graph, std::string name) {
   return &value;
 }
 
+const Value* Editor::AddOutput(const Node& node) {
+  Value& output = NewValue(Value::Role::kOutput, nullptr, "");
+  output.producer_ = &Mutable(node);
+  output.index_ = node.num_outputs();
+  Mutable(node).outputs_.push_back(&output);
+  return &output;
+}
+
+void Editor::DeclareResults(const Graph& graph, std::vector<Declaration> results) {
+  if (results.size() != graph.num_results())
+    MakeSlots(Mutable(graph.return_node()), static_cast<int>(results.size()));
+  Mutable(graph).notes_.outputs = std::move(results);
+}
+
 void Editor::SetName(const Node& node, std::string name, std::string extras) {
   Mutable(node).name_ = std::move(name);
   Mutable(node).extras_ = std::move(extras);
@@ -168,12 +177,17 @@ void Editor::Release(const Value& constant) {
 Node& Editor::NewNode(int num_inputs) {
   Node& node = model_.nodes_.emplace_back();
   node.id_ = model_.num_nodes() - 1;
+  MakeSlots(node, num_inputs);
+  return node;
+}
+
+void Editor::MakeSlots(Node& node, int num_inputs) {
   node.inputs_.resize(num_inputs);
   for (int i = 0; i < num_inputs; ++i) {
+    CHECK(!node.inputs_[i].value_);
     node.inputs_[i].user_ = &node;
     node.inputs_[i].index_ = i;
   }
-  return node;
 }
 
 Value& Editor::NewValue(Value::Role role, const Graph* graph, std::string name) {

@@ -51,6 +51,9 @@ class Editor {
   // With no owner, adds the main graph. It gets a result for each of `notes.outputs`, not yet set.
   const Graph& AddGraph(const Node* owner, GraphNotes notes);
   const Value* AddInput(const Graph& graph, std::string name);
+  const Value* AddOutput(const Node& node);
+  // Their number may change only while no result is set.
+  void DeclareResults(const Graph& graph, std::vector<Declaration> results);
   void SetName(const Node& node, std::string name, std::string extras = {});
   void SetName(const Value& value, std::string name);
   void Hide(const Node& node);  // see Op::Hide
@@ -70,6 +73,7 @@ class Editor {
   Graph& Mutable(const Graph& graph) { return model_.graphs_[graph.id()]; }
 
   Node& NewNode(int num_inputs);
+  static void MakeSlots(Node& node, int num_inputs);
   Value& NewValue(Value::Role role, const Graph* graph, std::string name);
   void Record(const Edit& edit);
   void Point(Use& use, const Value* value);

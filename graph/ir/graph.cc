@@ -53,6 +53,16 @@ void ForEachNode(const Graph& graph, absl::FunctionRef<void(const Node&)> visit)
   }
 }
 
+void ForEachRead(const Node& node, absl::FunctionRef<void(const Value&)> visit) {
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    if (node.input(i)) visit(*node.input(i));
+  }
+  for (const Graph* subgraph : node.subgraphs()) {
+    for (const Node& inner : subgraph->nodes()) ForEachRead(inner, visit);
+    ForEachRead(subgraph->return_node(), visit);
+  }
+}
+
 bool IsVisible(const Value& value, const Node& user) {
   if (value.is_constant()) return value.tensor() != nullptr;
   const Node* reader = user.AncestorIn(value.graph());

@@ -176,7 +176,7 @@ class Node {
   Node* previous_ = nullptr;
   Node* next_ = nullptr;
   Op op_;
-  std::vector<Use> inputs_;  // never resized, since values point into it
+  std::vector<Use> inputs_;  // not resized once set, since values point into it
   absl::InlinedVector<const Value*, 1> outputs_;
   std::vector<const Graph*> subgraphs_;
   std::string name_;
@@ -253,6 +253,9 @@ class Model {
 
 // Visits the nodes of `graph` in order, each one followed by the nodes of its subgraphs.
 void ForEachNode(const Graph& graph, absl::FunctionRef<void(const Node&)> visit);
+
+// Visits the inputs of the node, and those of the nodes and the results in its subgraphs.
+void ForEachRead(const Node& node, absl::FunctionRef<void(const Value&)> visit);
 
 // Whether `user` may read `value`: it is defined earlier, in the same graph or one around it.
 bool IsVisible(const Value& value, const Node& user);

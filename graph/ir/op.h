@@ -93,6 +93,9 @@ class Op {
     return list ? absl::MakeConstSpan(*list) : absl::Span<const T>();
   }
 
+  // The attribute, or else the default that ONNX's schema states, or else no value.
+  Attribute::Payload ValueOrDefault(std::string_view name) const;
+
   // A numeric attribute as the tensor that later opsets take in its place, or no tensor. Rules,
   // kernels and transformers reach it through their Param().
   Tensor AsTensor(std::string_view name) const;

@@ -4,6 +4,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "graph/ir/contrib_attributes.h"
 
 namespace tenon::core {
 namespace {
@@ -100,6 +101,38 @@ Status CheckOwnOperator(const Node& node) {
 }
 
 }  // namespace
+
+Attributes ListAttributes(const Op& op) {
+  if (!op.schema()) return ListContribAttributes(op.name());
+  const Attribute::Payload examples[] = {
+      int64_t{0}, 0.0F, std::string(), Ints(), std::vector<float>(), std::vector<std::string>()};
+  Attributes attributes;
+  for (const Schema::AttributeSpec& spec : op.schema()->attributes) {
+    for (const Attribute::Payload& example : examples) {
+      if (kAttributeTypes[example.index()].code == spec.type)
+        attributes.push_back({spec.name, example});
+    }
+  }
+  return attributes;
+}
+
+Attribute Coerced(Attribute attribute, const Op& op) {
+  const auto* number = std::get_if<int64_t>(&attribute.value);
+  const auto* list = std::get_if<Ints>(&attribute.value);
+  if (!number && !list) return attribute;
+  const Attributes known = ListAttributes(op);
+  const auto wanted = std::ranges::find(known, attribute.name, &Attribute::name);
+  if (wanted == known.end()) return attribute;
+  if (number && std::holds_alternative<float>(wanted->value)) {
+    attribute.value = static_cast<float>(*number);
+  } else if (list && std::holds_alternative<std::vector<float>>(wanted->value)) {
+    attribute.value = std::vector<float>(list->begin(), list->end());
+  } else if (list && list->empty() &&
+             std::holds_alternative<std::vector<std::string>>(wanted->value)) {
+    attribute.value = wanted->value;
+  }
+  return attribute;
+}
 
 bool IsTooOld(const Status& status) {
   return absl::IsUnimplemented(status) && absl::StrContains(status.message(), kTooOld);

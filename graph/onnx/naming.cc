@@ -50,9 +50,16 @@ void Naming::NameGraph(const Graph& graph) {
 
 void Naming::NameResults(const Graph& graph) {
   const std::vector<bool> need_identity = placement_.NeedIdentity(graph);
+  absl::flat_hash_map<std::pair<const Value*, std::string_view>, int> firsts;
   for (int i = 0; i < graph.num_results(); ++i) {
     const Value& value = *graph.result(i);
     const std::string& wanted = graph.notes().outputs[i].name;
+    // A file may list an output twice.
+    const auto [first, is_first] = firsts.try_emplace({&value, wanted}, i);
+    if (!is_first && !graph.owner()) {
+      results_[graph.id()].push_back({results_[graph.id()][first->second].name, false});
+      continue;
+    }
     if (!need_identity[i]) NameValue(value, wanted);
     results_[graph.id()].push_back(
         {need_identity[i] ? *Claim(wanted) : name(value), need_identity[i]});

@@ -8,7 +8,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
-#include "graph/ir/schema.h"
+#include "graph/onnx/proto.h"
 #include "onnx/defs/operator_sets.h"
 #include "onnx/defs/operator_sets_ml.h"
 #include "onnx/defs/operator_sets_preview.h"
@@ -120,6 +120,18 @@ const Schema* FindSchema(std::string_view domain, std::string_view type, int ops
     if (op) entry->second = Convert(*op);
   }
   return entry->second.get();
+}
+
+Attribute::Payload Op::ValueOrDefault(std::string_view name) const {
+  if (const Attribute* given = FindAttribute(name)) return given->value;
+  // onnxruntime had some operators before the standard did.
+  const onnx::OpSchema* schema = FindOnnxSchema(domain(), type(), schema_ ? opset_ : kLastOpset);
+  if (!schema || is_hidden_) return {};
+  const auto& specs = schema->attributes();
+  const auto spec = specs.find(std::string(name));
+  if (spec == specs.end() || !spec->second.default_value.has_type()) return {};
+  onnx::AttributeProto by_default = spec->second.default_value;
+  return TakeAttribute(by_default).value_or(Attribute()).value;
 }
 
 }  // namespace tenon::core

@@ -247,6 +247,45 @@ int LoopDepth(const Graph& graph) {
   return LoopDepth(owner->graph()) + (graph.is_callee() || owner->Is("If") ? 0 : 1);
 }
 
+std::optional<Dims> ShapeWithNoTrip(const Graph& body, int index, const Fact& result) {
+  std::optional<Dims> item = result.shape;
+  if (const auto& declared = body.notes().outputs[index].type.shape) {
+    if (!item || item->size() != declared->size()) item = Dims(declared->size());
+    for (size_t i = 0; i < item->size(); ++i) {
+      if ((*declared)[i].size >= 0) (*item)[i] = (*declared)[i].size;
+    }
+  }
+  if (!item) return std::nullopt;
+  Dims shape = {0};
+  for (const Dim& dim : *item) shape.push_back(dim.is_constant() ? dim : 0);
+  return shape;
+}
+
+std::vector<Fact> BodyInputFacts(const Operands& operands) {
+  const Op& op = operands.op();
+  Facts inputs;
+  if (op.name() == "Loop") {
+    inputs = {Fact::OfTensor(DType::kInt64, Dims()), Fact::OfTensor(DType::kBool, Dims())};
+  } else if (op.name() != "Scan" && op.name() != "SequenceMap") {
+    return inputs;
+  }
+  const int64_t first_scanned = operands.num_inputs() - op.Int("num_scan_inputs", 0);
+  const bool is_batched = op.name() == "Scan" && op.opset() < 9;
+  for (int i = is_batched ? 1 : static_cast<int>(inputs.size()); i < operands.num_inputs(); ++i) {
+    const Fact& input = operands.input(i);
+    Fact& item = inputs.emplace_back(
+        op.name() == "Loop" ? TypeOnly(input) : Fact::OfTensor(input.dtype));
+    if (op.name() == "SequenceMap") item.shape = input.shape;
+    if (op.name() != "Scan" || is_batched || i < first_scanned || !input.shape) continue;
+    const StatusOr<int> axis =
+        ResolveAxis(ScanSetting(op, "scan_input_axes", i - first_scanned), input.rank());
+    if (!axis.ok()) continue;
+    item.shape = input.shape;
+    item.shape->erase(item.shape->begin() + *axis);
+  }
+  return inputs;
+}
+
 const Graph* InferControlFlow(const Node& node, RuleContext& c, InferBody infer_body) {
   // The node may have failed already, on its types or for want of an input.
   if (c.finding().failure.ok() && !Fails(c.finding().outputs)) {

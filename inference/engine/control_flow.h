@@ -19,4 +19,10 @@ int LoopDepth(const Graph& graph);
 // the node does, or null.
 const Graph* InferControlFlow(const Node& node, RuleContext& c, InferBody infer_body);
 
+// That of the scan output which is result `index` of a Loop's body, if its rank is known.
+std::optional<Dims> ShapeWithNoTrip(const Graph& body, int index, const Fact& result);
+
+// What holds of the inputs of a node's subgraphs, whatever nodes those have.
+std::vector<Fact> BodyInputFacts(const Operands& operands);
+
 }  // namespace tenon::core

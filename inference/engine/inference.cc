@@ -1,6 +1,7 @@
 #include "inference/engine/inference.h"
 
 #include "absl/algorithm/container.h"
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "inference/engine/control_flow.h"
 #include "inference/facts/apply_rule.h"
@@ -138,7 +139,16 @@ void Inference::Add(const Value& constant) {
 
 void Inference::Add(const Node& node) {
   Grow();
+  nodes_[node.id()].stale = nodes_[node.id()].queued = true;
+  // Nothing around it may be queued yet, since the graph can still change.
+  adding_to_ = &node.graph();
+  const absl::Cleanup done = [this] { adding_to_ = nullptr; };
   Visit(node);
+}
+
+void Inference::Add(const Value& input, Fact fact) {
+  Grow();
+  Publish(input, std::move(fact));
 }
 
 void Inference::Invalidate(const Node& node) {
@@ -168,7 +178,8 @@ void Inference::NoteNewNodes(const Graph& graph) {
 // A change inside a loop may change its early rounds, and with them what it widens, even if its
 // last round ends as before. So the loops around `graph` begin again from their entry facts.
 void Inference::StartOver(const Graph& graph) {
-  for (const Node* owner = graph.owner(); owner; owner = owner->graph().owner()) Invalidate(*owner);
+  for (const Graph* at = &graph; at != adding_to_ && at->owner(); at = &at->owner()->graph())
+    Invalidate(*at->owner());
 }
 
 void Inference::Propagate() { Drain(model_.graph()); }

@@ -66,6 +66,8 @@ class Inference {
   // For a constant or a node that was just added. A node must not be used yet.
   void Add(const Value& constant);
   void Add(const Node& node);
+  // For an input of a subgraph that is being built. The fact stands until its node is added.
+  void Add(const Value& input, Fact fact);
   // After these three, the graph may not change again before Propagate.
   // For a node that must be inferred again.
   void Invalidate(const Node& node);
@@ -127,6 +129,7 @@ class Inference {
   std::vector<NodeState> nodes_;
   std::vector<GraphState> graphs_;
 
+  const Graph* adding_to_ = nullptr;  // the graph of the node that Add is inferring
   bool journaled_ = false;
   std::vector<std::pair<const Value*, Fact>> old_facts_;
   std::vector<std::pair<const Node*, NodeReport>> old_reports_;

@@ -63,6 +63,8 @@ Status SplitToSequence(RuleContext& c) {
   } else if (c.input(1).rank() == 1 && is_list) {
     sequence.length = c.shape(1)[0];
     if (sequence.length.upper() <= kMaxItems) sizes = c.input(1).Elements().value_or(Dims());
+    if (!sizes.empty())
+      c.Merge(total, absl::c_accumulate(sizes, Dim(0)), "the axis and the sum of its parts");
   }
   if (!keep && !is_list) return OkStatus();
   if (sizes.empty()) return c.SetShape(shape);

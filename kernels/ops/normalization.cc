@@ -70,6 +70,8 @@ Status BatchNormalization(KernelContext& c) {
   for (int i = 1; i < 5; ++i) {
     if (c.input(i).size() != channels)
       return Invalid("its input ", i, " must have ", channels, " elements");
+    if (c.input(i).rank() != 1 && c.op().Flag("spatial", true))
+      return Invalid("its input ", i, " must be a vector");
   }
   const std::vector<double> scale = c.input(1).ToDoubles();
   const std::vector<double> bias = c.input(2).ToDoubles();

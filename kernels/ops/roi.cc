@@ -31,7 +31,8 @@ struct Sample {
   T high_weight = 0;
 };
 
-// The samples along one axis of a region, bin after bin.
+// The samples along one axis of a region, bin after bin. Of those outside the image, which all give
+// the same, each bin keeps one.
 template <class T>
 struct Samples {
   static StatusOr<Samples> Of(const Op& op, T from, T to, int64_t bins, int64_t size) {
@@ -47,16 +48,22 @@ struct Samples {
       return Invalid("a region from ", from, " to ", to, " needs too many samples");
     Samples samples{static_cast<int64_t>(per_bin)};
     for (int64_t i = 0; i < bins; ++i) {
-      for (int64_t j = 0; j < samples.per_bin; ++j)
-        samples.Add(start + static_cast<T>(i) * bin + (static_cast<T>(j) + T{0.5}) * bin / per_bin,
-                    size);
+      bool has_outside = false;
+      for (int64_t j = 0; j < samples.per_bin; ++j) {
+        const T x = start + static_cast<T>(i) * bin + (static_cast<T>(j) + T{0.5}) * bin / per_bin;
+        if (x >= -1 && x <= static_cast<T>(size)) {
+          samples.Add(x, size);
+        } else if (!std::exchange(has_outside, true)) {
+          samples.all.emplace_back();
+        }
+      }
+      samples.starts.push_back(samples.all.size());
     }
     return samples;
   }
 
   void Add(T x, int64_t size) {
     Sample<T>& sample = all.emplace_back();
-    if (!(x >= -1 && x <= static_cast<T>(size))) return;
     x = std::clamp<T>(x, 0, static_cast<T>(size - 1));
     sample.low = std::min(static_cast<int64_t>(x), size - 1);
     sample.high = std::min(sample.low + 1, size - 1);
@@ -65,17 +72,18 @@ struct Samples {
   }
 
   absl::Span<const Sample<T>> bin(int64_t i) const {
-    return {all.data() + i * per_bin, static_cast<size_t>(per_bin)};
+    return {all.data() + starts[i], starts[i + 1] - starts[i]};
   }
 
   int64_t per_bin;
   std::vector<Sample<T>> all;
+  absl::InlinedVector<size_t, 16> starts = {0};
 };
 
 // The maximum is over the weighted corners of the samples, as in ONNX's tests and onnxruntime.
 template <class T>
 T PoolBin(const T* image, int64_t width, absl::Span<const Sample<T>> rows,
-          absl::Span<const Sample<T>> columns, bool is_max) {
+          absl::Span<const Sample<T>> columns, int64_t count, bool is_max) {
   if (rows.empty() || columns.empty()) return 0;
   T result = is_max ? std::numeric_limits<T>::lowest() : 0;
   for (const Sample<T>& y : rows) {
@@ -89,7 +97,7 @@ T PoolBin(const T* image, int64_t width, absl::Span<const Sample<T>> rows,
       result = is_max ? std::max({result, a, b, c, d}) : result + (a + b + c + d);
     }
   }
-  return is_max ? result : result / static_cast<T>(rows.size() * columns.size());
+  return is_max ? result : result / static_cast<T>(count);
 }
 
 template <class T>
@@ -102,7 +110,8 @@ void PoolChannelsFirst(const T* image, const Shape& x, const Samples<T>& rows,
     for (int64_t k = begin; k < end; ++k) {
       for (int64_t i = 0; i < y[2]; ++i) {
         for (int64_t j = 0; j < y[3]; ++j)
-          *next++ = PoolBin(image + k * x[2] * x[3], x[3], rows.bin(i), columns.bin(j), is_max);
+          *next++ = PoolBin(image + k * x[2] * x[3], x[3], rows.bin(i), columns.bin(j),
+ rows.per_bin * columns.per_bin, is_max);
       }
     }
   });
@@ -112,7 +121,7 @@ void PoolChannelsFirst(const T* image, const Shape& x, const Samples<T>& rows,
 void AverageChannelsLast(const float* image, const Shape& x, const Samples<float>& rows,
                          const Samples<float>& columns, const Shape& y, float* out,
                          ThreadPool& pool) {
-  const int64_t corners = 4 * columns.per_bin;
+  const int64_t corners = 4 * std::min(columns.per_bin, std::ssize(columns.all));
   const float share = 1 / static_cast<float>(rows.per_bin * columns.per_bin);
   pool.ParallelFor(y[2] * y[3], rows.per_bin * corners * x[1] / 4, [&](int64_t begin, int64_t end) {
     // The first is the sum so far.

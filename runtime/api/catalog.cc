@@ -2,7 +2,7 @@
 #include "graph/operators/traits.h"
 #include "inference/facts/rule.h"
 #include "kernels/base/kernel.h"
-#include "runtime/api/conversions.h"
+#include "runtime/api/settings.h"
 #include "transformers/pipeline/passes.h"
 
 namespace tenon {
@@ -12,18 +12,33 @@ namespace core {
 std::vector<std::string_view> OperatorsWithRules();
 }  // namespace core
 
-Result<std::vector<TransformerInfo>> ListTransformers() {
-  return Guard([]() -> core::StatusOr<std::vector<TransformerInfo>> {
+Result<std::vector<TransformerInfo>> ListTransformers(const SessionOptions& options) {
+  return Guard([&]() -> core::StatusOr<std::vector<TransformerInfo>> {
     constexpr const char* kLevels[] = {"disabled", "basic", "extended", "all"};
+    ASSIGN_OR_RETURN(const Settings* settings, SettingsOf(options));
     std::vector<TransformerInfo> list;
-    for (const auto& [level, transformer] : core::BuiltinPasses())
-      list.push_back({transformer.name, kLevels[static_cast<int>(level)], transformer.summary});
+    const auto list_added = [&](Stage stage) {
+      for (const auto& added : settings->transformers) {
+        if (added.how.stage == stage) list.push_back({added.name, "basic", added.how.summary});
+      }
+    };
+    const auto list_built_in = [&](bool lowerings) {
+      for (const auto& [level, transformer] : core::BuiltinPasses()) {
+        if ((level == Level::kAll) == lowerings)
+          list.push_back({transformer.name, kLevels[static_cast<int>(level)], transformer.summary});
+      }
+    };
+    list_added(Stage::kFirst);
+    list_built_in(/*lowerings=*/false);
+    list_added(Stage::kLast);
+    list_built_in(/*lowerings=*/true);
     return list;
   });
 }
 
-Result<std::vector<OperatorInfo>> ListOperators() {
-  return Guard([]() -> core::StatusOr<std::vector<OperatorInfo>> {
+Result<std::vector<OperatorInfo>> ListOperators(const SessionOptions& options) {
+  return Guard([&]() -> core::StatusOr<std::vector<OperatorInfo>> {
+    ASSIGN_OR_RETURN(const Settings* settings, SettingsOf(options));
     std::vector<core::StandardOperator> operators = core::ListStandardOperators();
     for (const std::string_view name : core::OperatorsWithRules()) {
       if (!name.starts_with(core::kOwnDomain) &&
@@ -37,6 +52,14 @@ Result<std::vector<OperatorInfo>> ListOperators() {
       const char* without_kernel = has_body ? "body" : "no";
       list.push_back({name, built_in || core::FindRule(name, opset) ? "rule" : "schema",
                       built_in || core::FindKernel(name, opset) ? "kernel" : without_kernel});
+    }
+    for (OperatorInfo& added : settings->operators.List()) {
+      const auto at = std::ranges::lower_bound(list, added.name, {}, &OperatorInfo::name);
+      if (at == list.end() || at->name != added.name) {
+        list.insert(at, std::move(added));
+      } else if (added.runs == "kernel") {
+        at->runs = added.runs;
+      }
     }
     return list;
   });

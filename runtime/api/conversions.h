@@ -68,36 +68,19 @@ struct Access {
   static bool Rewrote(const Outcome& outcome) { return outcome.rewrote_; }
   static const std::string& ReasonOf(const Outcome& outcome) { return outcome.reason_; }
 
-  static Dim Wrap(const core::Dim& dim) {
-    Dim wrapped(dim.offset());
-    wrapped.terms_ = dim.polynomial();
-    return wrapped;
-  }
-  static Fact Wrap(const core::Fact& fact) { return With(Fact(), &Fact::fact_, &fact); }
-  static Op Wrap(const core::Op& op) { return With(Op(), &Op::op_, &op); }
-  static Value Wrap(const core::Value* value, const void* rewriter) {
-    return With(With(Value(), &Value::value_, value), &Value::rewriter_, rewriter);
-  }
-  static Node Wrap(const core::Node* node, const void* rewriter) {
-    return With(With(Node(), &Node::node_, node), &Node::rewriter_, rewriter);
-  }
-
-  // The pointers are null for an empty handle.
-  static core::Dim Unwrap(Dim dim) {
-    return {static_cast<const core::Polynomial*>(dim.terms_), dim.offset_};
-  }
-  static const core::Fact* Unwrap(Fact fact) { return static_cast<const core::Fact*>(fact.fact_); }
-  static const core::Op* Unwrap(Op op) { return static_cast<const core::Op*>(op.op_); }
-  static const core::Value* Unwrap(Value value) {
-    return static_cast<const core::Value*>(value.value_);
-  }
-  static const core::Node* Unwrap(Node node) { return static_cast<const core::Node*>(node.node_); }
-
- private:
+  // See Callback. A number and an unknown dim belong to none.
   template <class Handle>
-  static Handle With(Handle handle, const void* Handle::* field, const void* pointer) {
-    handle.*field = pointer;
-    return handle;
+  static auto& ReferentOf(Handle& handle) {
+    return handle.referent_;
+  }
+  static Dim MakeDim(const core::Dim& inner, uint64_t callback) {
+    Dim dim(inner.offset());
+    dim.terms_ = {inner.polynomial(), callback};
+    return dim;
+  }
+  static const Referent& TermsOf(const Dim& dim) { return dim.terms_; }
+  static core::Dim Unchecked(Dim dim) {
+    return {static_cast<const core::Polynomial*>(dim.terms_.pointer), dim.offset_};
   }
 };
 
@@ -115,12 +98,12 @@ core::StatusOr<core::Tensor> ToCore(const Tensor& tensor);
 // A tensor that may outlive the caller's memory.
 core::StatusOr<core::Tensor> ToOwnedCore(const Tensor& tensor);
 
+// Gives the copies of a tensor, if there are any, elements of their own.
+void Detach(Tensor& tensor) noexcept;
+
 Datum FromCore(core::Datum datum);
 // A sequence with no items takes `dtype`.
 core::StatusOr<core::Datum> ToCore(const Datum& datum, DType dtype);
-
-std::optional<Dims> FromCore(const std::optional<core::Dims>& dims);
-std::optional<core::Dims> ToCore(const std::optional<Dims>& dims);
 
 core::StatusOr<std::vector<core::Attribute>> ToCore(const Attributes& attributes);
 

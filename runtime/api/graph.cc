@@ -1,10 +1,11 @@
-#include "runtime/api/conversions.h"
+#include "graph/onnx/metadata.h"
+#include "runtime/api/callback.h"
 #include "transformers/rewriting/rewriter.h"
 
 namespace tenon {
 namespace {
 
-const core::Op& In(Op op) { return Access::Unwrap(op) ? *Access::Unwrap(op) : Empty<core::Op>(); }
+const core::Op& In(Op op) { return Unwrap(op) ? *Unwrap(op) : Empty<core::Op>(); }
 
 template <class T>
 T FindOrEmpty(Op op, std::string_view attribute) {
@@ -13,6 +14,27 @@ T FindOrEmpty(Op op, std::string_view attribute) {
 }
 
 std::vector<int64_t> ToVector(const core::Ints& ints) { return {ints.begin(), ints.end()}; }
+
+std::optional<Attribute> Convert(std::string_view name, const core::Attribute::Payload& payload) {
+  const auto convert = [&]<class T>(const T& value) -> std::optional<Attribute> {
+    if constexpr (std::is_same_v<T, core::Ints>) {
+      return Attribute{std::string(name), ToVector(value)};
+    } else if constexpr (std::is_same_v<T, core::Tensor>) {
+      return Attribute{std::string(name), FromCore(value)};
+    } else if constexpr (std::is_same_v<T, std::monostate> || std::is_same_v<T, core::Type>) {
+      return std::nullopt;
+    } else {
+      return Attribute{std::string(name), value};
+    }
+  };
+  return std::visit(convert, payload);
+}
+
+// The handle of what `from` leads to, which is empty if that is.
+template <class To, class From, class Step>
+To Follow(const From& from, const Step& step) {
+  return from ? Callback::Of(from).template Wrap<To>(step(*Unwrap(from))) : To();
+}
 
 }  // namespace
 
@@ -51,18 +73,14 @@ Tensor Op::GetTensor(std::string_view attribute) const {
 Attributes Op::attributes() const {
   Attributes outer;
   for (const core::Attribute& attribute : In(*this).attributes()) {
-    const auto add = [&]<class T>(const T& value) {
-      if constexpr (std::is_same_v<T, core::Ints>) {
-        outer.push_back({attribute.name, ToVector(value)});
-      } else if constexpr (std::is_same_v<T, core::Tensor>) {
-        outer.push_back({attribute.name, FromCore(value)});
-      } else if constexpr (!std::is_same_v<T, std::monostate> && !std::is_same_v<T, core::Type>) {
-        outer.push_back({attribute.name, value});
-      }
-    };
-    std::visit(add, attribute.value);
+    if (auto converted = Convert(attribute.name, attribute.value))
+      outer.push_back(*std::move(converted));
   }
   return outer;
+}
+
+std::optional<Attribute> Op::GetOrDefault(std::string_view attribute) const {
+  return Convert(attribute, In(*this).ValueOrDefault(attribute));
 }
 
 core::StatusOr<core::Attributes> ToCore(const Attributes& attributes) {
@@ -86,60 +104,116 @@ core::StatusOr<core::Attributes> ToCore(const Attributes& attributes) {
   return inner;
 }
 
-std::string_view Value::name() const {
-  return *this ? Access::Unwrap(*this)->name() : std::string_view();
-}
+std::string_view Value::name() const { return *this ? Unwrap(*this)->name() : std::string_view(); }
 
 Fact Value::fact() const {
-  if (!*this) return {};
-  return Access::Wrap(static_cast<const core::Rewriter*>(rewriter_)->fact(Access::Unwrap(*this)));
+  return Follow<Fact>(*this, [&](auto& v) { return &Callback::Of(*this).rewriter().fact(&v); });
 }
 
 Node Value::producer() const {
-  if (!*this) return {};
-  const auto& rewriter = *static_cast<const core::Rewriter*>(rewriter_);
-  return Access::Wrap(rewriter.Inspect(Access::Unwrap(*this)), rewriter_);
+  return Follow<Node>(*this, [&](auto& v) { return Callback::Of(*this).rewriter().Inspect(&v); });
+}
+
+Graph Value::graph() const {
+  return Follow<Graph>(*this, [](auto& v) { return v.is_constant() ? nullptr : &v.graph(); });
 }
 
 std::vector<Node> Value::users() const {
   std::vector<Node> nodes;
   if (!*this) return nodes;
-  for (const core::Use& use : Access::Unwrap(*this)->uses()) {
-    if (!use.user().is_return()) nodes.push_back(Access::Wrap(&use.user(), rewriter_));
+  const Callback& callback = Callback::Of(*this);
+  for (const core::Use& use : Unwrap(*this)->uses()) {
+    if (!use.user().is_return()) nodes.push_back(callback.Wrap<Node>(&use.user()));
   }
   return nodes;
 }
 
 bool Value::is_result() const {
   if (!*this) return false;
-  for (const core::Use& use : Access::Unwrap(*this)->uses()) {
+  for (const core::Use& use : Unwrap(*this)->uses()) {
     if (use.user().is_return()) return true;
   }
   return false;
 }
 
-bool Value::has_one_use() const { return *this && Access::Unwrap(*this)->has_one_use(); }
+bool Value::has_one_use() const { return *this && Unwrap(*this)->has_one_use(); }
 
-Op Node::op() const { return *this ? Access::Wrap(Access::Unwrap(*this)->op()) : Op(); }
+Op Node::op() const {
+  return Follow<Op>(*this, [](auto& node) { return &node.op(); });
+}
+
 bool Node::Is(std::string_view op_name) const { return *this && op().name() == op_name; }
-std::string Node::path() const { return *this ? core::Path(*Access::Unwrap(*this)) : ""; }
-int Node::num_inputs() const { return *this ? Access::Unwrap(*this)->num_inputs() : 0; }
-int Node::num_outputs() const { return *this ? Access::Unwrap(*this)->num_outputs() : 0; }
+std::string_view Node::name() const { return *this ? Unwrap(*this)->name() : std::string_view(); }
+std::string Node::path() const { return *this ? core::Path(*Unwrap(*this)) : ""; }
+int Node::num_inputs() const { return *this ? Unwrap(*this)->num_inputs() : 0; }
+int Node::num_outputs() const { return *this ? Unwrap(*this)->num_outputs() : 0; }
+
+std::map<std::string, std::string> Node::metadata() const {
+  if (!*this) return {};
+  return core::ReadMetadata(*Unwrap(*this));
+}
 
 Value Node::input(int i) const {
-  if (i < 0 || i >= num_inputs()) return {};
-  return Access::Wrap(Access::Unwrap(*this)->input(i), rewriter_);
+  return Follow<Value>(*this, [&](auto& node) { return i < 0 ? nullptr : node.input(i); });
 }
 
 std::vector<Value> Node::inputs() const {
-  std::vector<Value> values;
-  for (int i = 0; i < num_inputs(); ++i) values.push_back(input(i));
-  return values;
+  if (!*this) return {};
+  return Callback::Of(*this).Wrap(Unwrap(*this)->inputs());
 }
 
 Value Node::output(int i) const {
   if (i < 0 || i >= num_outputs()) return {};
-  return Access::Wrap(Access::Unwrap(*this)->output(i), rewriter_);
+  return Callback::Of(*this).Wrap<Value>(Unwrap(*this)->output(i));
+}
+
+std::vector<Value> Node::outputs() const {
+  if (!*this) return {};
+  return Callback::Of(*this).Wrap(Unwrap(*this)->outputs());
+}
+
+Graph Node::graph() const {
+  return Follow<Graph>(*this, [](auto& node) { return &node.graph(); });
+}
+
+Graph Node::subgraph(std::string_view attribute) const {
+  return Follow<Graph>(
+      *this, [&](auto& node) { return attribute.empty() ? nullptr : node.subgraph(attribute); });
+}
+
+std::vector<Graph> Node::subgraphs() const {
+  std::vector<Graph> graphs;
+  if (!*this) return graphs;
+  for (const core::Graph* graph : Unwrap(*this)->subgraphs()) {
+    if (!graph->is_callee()) graphs.push_back(Callback::Of(*this).Wrap<Graph>(graph));
+  }
+  return graphs;
+}
+
+Node Graph::owner() const {
+  return Follow<Node>(*this, [](auto& graph) { return graph.owner(); });
+}
+
+std::string_view Graph::attribute() const {
+  return *this ? Unwrap(*this)->notes().attribute : std::string_view();
+}
+
+std::vector<Value> Graph::inputs() const {
+  if (!*this) return {};
+  return Callback::Of(*this).Wrap(Unwrap(*this)->inputs());
+}
+
+std::vector<Node> Graph::nodes() const {
+  std::vector<Node> nodes;
+  if (!*this) return nodes;
+  const Callback& callback = Callback::Of(*this);
+  for (const core::Node& node : Unwrap(*this)->nodes()) nodes.push_back(callback.Wrap<Node>(&node));
+  return nodes;
+}
+
+std::vector<Value> Graph::results() const {
+  if (!*this) return {};
+  return Callback::Of(*this).Wrap(Unwrap(*this)->return_node().inputs());
 }
 
 }  // namespace tenon

@@ -90,12 +90,11 @@ core::StatusOr<core::Analysis> CutAndConvert(const Source& source, const Setting
 // One that is too old to be read as it is may still be raised.
 core::StatusOr<std::unique_ptr<core::Model>> ReadWhole(const Source& source,
                                                        const Settings& settings,
-                                                       core::ReadOptions options,
-                                                       std::vector<std::string>& gained_domains) {
-  auto model = settings.Read(source, options, &gained_domains);
+                                                       core::ReadOptions options) {
+  auto model = settings.Read(source, options);
   if (!core::IsTooOld(model.status()) || settings.opset == 0) return model;
   options.opset = core::kFirstOpset;
-  return settings.Read(source, options, &gained_domains);
+  return settings.Read(source, options);
 }
 
 }  // namespace
@@ -103,7 +102,7 @@ core::StatusOr<std::unique_ptr<core::Model>> ReadWhole(const Source& source,
 core::StatusOr<Loaded> Load(const Source& source, const Settings& settings, bool require_weights) {
   Loaded loaded;
   const core::ReadOptions options = settings.ForReading(require_weights);
-  ASSIGN_OR_RETURN(auto model, ReadWhole(source, settings, options, loaded.gained_domains));
+  ASSIGN_OR_RETURN(auto model, ReadWhole(source, settings, options));
   for (const std::string& warning : core::NewerModelWarnings(*model))
     settings.Log(Severity::kWarning, warning);
   settings.Progress("inferring shapes");

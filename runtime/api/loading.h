@@ -10,7 +10,6 @@ namespace tenon {
 struct Loaded {
   core::Analysis analysis;
   ModelStats original;                      // before it was cut or converted
-  std::vector<std::string> gained_domains;  // see Settings::Read
 };
 
 // Reads the model, applies the options for its inputs, cuts it, converts its opset, and infers it.

@@ -79,14 +79,6 @@ void Describe(Impl& impl) {
   }
 }
 
-void DropUnusedImports(core::Model& model, std::vector<std::string> domains) {
-  if (domains.empty()) return;
-  core::ForEachNode(model.graph(),
-                    [&](const core::Node& node) { std::erase(domains, node.op().domain()); });
-  std::erase_if(model.notes().opsets,
-                [&](const auto& import) { return std::ranges::count(domains, import.first) > 0; });
-}
-
 core::Status Transform(Impl& impl, const Settings& settings) {
   PipelineObserver observer(settings);
   ASSIGN_OR_RETURN(core::SessionOptions options, observer.Attach());
@@ -110,7 +102,6 @@ core::StatusOr<Model> Make(const Source& source, const SessionOptions& options, 
   impl->settings = *settings;
   impl->before = std::move(loaded.original);
   if (optimize) RETURN_IF_ERROR(Transform(*impl, *settings));
-  DropUnusedImports(*impl->analysis.model, std::move(loaded.gained_domains));
   impl->after = core::CountModel(*impl->analysis.model);
   Describe(*impl);
   Model model;

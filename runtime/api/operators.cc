@@ -1,14 +1,17 @@
 #include "runtime/api/operators.h"
 
 #include "absl/algorithm/container.h"
+#include "graph/ir/signature.h"
 #include "graph/operators/traits.h"
 #include "inference/facts/rule.h"
 #include "kernels/base/kernel.h"
+#include "runtime/api/callback.h"
 
 namespace tenon {
 
-struct RuleContext::Impl {
+struct [[gnu::visibility("hidden")]] RuleContext::Impl {
   core::RuleContext& c;
+  Callback callback;
 };
 
 struct [[gnu::visibility("hidden")]] KernelContext::Impl {
@@ -20,6 +23,8 @@ struct [[gnu::visibility("hidden")]] KernelContext::Impl {
   }
 
   core::KernelContext& c;
+  Callback callback;
+  std::vector<Tensor> inputs;
   std::vector<core::Fact> expected;
   std::vector<bool> made;
   std::vector<core::Tensor> tensors;  // also those that the node drops
@@ -42,7 +47,7 @@ struct Operators::Definition : core::Definition {
 namespace {
 
 template <class Context>
-core::Status Call(const std::function<Status(Context&)>& callback, Access::ImplFor<Context>& impl,
+core::Status Invoke(const std::function<Status(Context&)>& callback, Access::ImplFor<Context>& impl,
                   std::string_view what) {
   Context context = Access::MakeContext<Context>(impl);
   try {
@@ -58,6 +63,12 @@ bool Allows(const core::Fact& fact, DType dtype, const core::Shape& shape) {
          (!fact.shape || absl::c_equal(*fact.shape, shape, fits));
 }
 
+// Version 5 of ai.onnx.ml has TreeEnsemble, and deprecates the trees that came before.
+int OpsetToImport(std::string_view domain, std::string_view type) {
+  if (domain == "ai.onnx.ml") return type == "TreeEnsemble" ? 5 : 4;
+  return domain.empty() ? 0 : 1;
+}
+
 // What the operator's rule makes of a kernel's real inputs.
 core::StatusOr<std::vector<core::Fact>> ExpectedOutputs(const core::KernelContext& c) {
   std::vector<core::Fact> facts(c.num_inputs());
@@ -66,7 +77,10 @@ core::StatusOr<std::vector<core::Fact>> ExpectedOutputs(const core::KernelContex
     if (!c.input(i) && !std::holds_alternative<std::monostate>(c.datum(i)))
       return core::Unsupported("an application's kernel takes only tensors");
     if (!c.input(i)) continue;
-    facts[i] = core::Fact::OfConstant(std::make_shared<const core::Tensor>(c.input(i)));
+    // As a view, since a run reuses its memory.
+    const core::Tensor& input = c.input(i);
+    facts[i] = core::Fact::OfConstant(
+        std::make_shared<const core::Tensor>(input.dtype(), input.shape(), input.data(), nullptr));
     inputs[i] = &facts[i];
   }
   core::RuleContext context({c.op(), inputs}, c.num_outputs());
@@ -81,14 +95,17 @@ core::StatusOr<std::vector<core::Fact>> ExpectedOutputs(const core::KernelContex
 }  // namespace
 
 core::Status Operators::Definition::Infer(core::RuleContext& c) {
-  Access::ImplFor<RuleContext> impl{c};
-  return Call(Of(c.op()).infer, impl, "its shape rule");
+  Access::ImplFor<RuleContext> impl{c, Callback()};
+  return Invoke(Of(c.op()).infer, impl, "its shape rule");
 }
 
 core::Status Operators::Definition::Run(core::KernelContext& c) {
-  Access::ImplFor<KernelContext> impl{.c = c, .made = std::vector<bool>(c.num_outputs())};
+  Access::ImplFor<KernelContext> impl{.c = c, .callback = Callback(), .made = std::vector<bool>(c.num_outputs())};
   ASSIGN_OR_RETURN(impl.expected, ExpectedOutputs(c));
-  RETURN_IF_ERROR(Call(Of(c.op()).run, impl, "its kernel"));
+  for (int i = 0; i < c.num_inputs(); ++i) impl.inputs.push_back(FromCore(c.input(i)));
+  const core::Status ran = Invoke(Of(c.op()).run, impl, "its kernel");
+  absl::c_for_each(impl.inputs, Detach);
+  RETURN_IF_ERROR(ran);
   const auto missing = absl::c_find(impl.made, false);
   if (missing == impl.made.end()) return core::OkStatus();
   return absl::InternalError(
@@ -124,15 +141,28 @@ std::shared_ptr<const core::Definition> Operators::Define(const core::Op& op) co
   return definition;
 }
 
-core::StatusOr<core::Op> Operators::Make(std::string_view name, core::Attributes attributes,
-                                         absl::FunctionRef<int(std::string_view)> opset_of) const {
+core::Op Operators::Make(std::string_view name, core::Attributes attributes,
+                         absl::FunctionRef<int(std::string_view)> opset_of) const {
   const std::shared_ptr<const Definition> added = Find(name);
-  if (!added && name.find('.') != std::string_view::npos)
-    return core::Invalid("no such operator was added to the options");
-  const std::string_view domain = added ? added->domain : std::string_view();
-  core::Op op(domain, added ? added->type : name, opset_of(domain), std::move(attributes));
+  const size_t dot = name.rfind('.');
+  std::string_view domain = dot == std::string_view::npos ? "" : name.substr(0, dot);
+  std::string_view type = name.substr(dot + 1);
+  if (added) std::tie(domain, type) = std::tie(added->domain, added->type);
+  if (domain == "ai.onnx") domain = {};
+  const int opset = opset_of(domain) != 0 ? opset_of(domain) : OpsetToImport(domain, type);
+  const core::Op bare(domain, type, opset);
+  for (core::Attribute& attribute : attributes)
+    attribute = core::Coerced(std::move(attribute), bare);
+  core::Op op(domain, type, opset, std::move(attributes));
   op.Define(Define(op));
   return op;
+}
+
+std::vector<OperatorInfo> Operators::List() const {
+  std::vector<OperatorInfo> list;
+  for (const auto& added : definitions_)
+    list.push_back({added->name, added->rule ? "rule" : "schema", added->kernel ? "kernel" : "no"});
+  return list;
 }
 
 std::vector<std::string> Operators::Domains() const {
@@ -144,27 +174,34 @@ std::vector<std::string> Operators::Domains() const {
   return domains;
 }
 
-Op RuleContext::op() const { return Access::Wrap(impl_.c.op()); }
+Op RuleContext::op() const { return impl_.callback.Wrap<Op>(&impl_.c.op()); }
 int RuleContext::num_inputs() const { return impl_.c.num_inputs(); }
 int RuleContext::num_outputs() const { return impl_.c.num_outputs(); }
-Fact RuleContext::input(int i) const { return i < 0 ? Fact() : Access::Wrap(impl_.c.input(i)); }
+bool RuleContext::has_input(int i) const { return i >= 0 && impl_.c.Has(i); }
+
+Fact RuleContext::input(int i) const {
+  return i < 0 ? Fact() : impl_.callback.Wrap<Fact>(&impl_.c.input(i));
+}
 
 void RuleContext::SetOutput(int i, DType dtype, const std::optional<Dims>& shape) {
-  if (i >= 0) impl_.c.output(i) = core::Fact::OfTensor(ToCore(dtype), ToCore(shape));
+  if (i >= 0) impl_.c.output(i) = core::Fact::OfTensor(ToCore(dtype), impl_.callback.Unwrap(shape));
 }
 
 Dim RuleContext::RequireEqual(Dim a, Dim b, std::string_view what) {
-  return Access::Wrap(impl_.c.Merge(Access::Unwrap(a), Access::Unwrap(b), what));
+  const Callback& callback = impl_.callback;
+  return callback.Wrap(impl_.c.Merge(callback.Unwrap(a), callback.Unwrap(b), what));
 }
 
 void RuleContext::RequireAtMost(Dim a, Dim b, std::string_view what) {
-  impl_.c.Require({Access::Unwrap(a), core::Condition::kAtMost, Access::Unwrap(b)}, what);
+  const Callback& callback = impl_.callback;
+  impl_.c.Require({callback.Unwrap(a), core::Condition::kAtMost, callback.Unwrap(b)}, what);
 }
 
 std::optional<Dims> RuleContext::Broadcast(const std::optional<Dims>& a,
                                            const std::optional<Dims>& b) {
   if (!a || !b) return std::nullopt;
-  return FromCore(std::optional(impl_.c.Broadcast(*ToCore(a), *ToCore(b))));
+  const Callback& callback = impl_.callback;
+  return callback.Wrap(std::optional(impl_.c.Broadcast(*callback.Unwrap(a), *callback.Unwrap(b))));
 }
 
 core::Status KernelContext::Impl::Admit(int i, DType dtype, const core::Shape& shape) const {
@@ -178,10 +215,13 @@ core::Status KernelContext::Impl::Admit(int i, DType dtype, const core::Shape& s
   return core::OkStatus();
 }
 
-Op KernelContext::op() const { return Access::Wrap(impl_.c.op()); }
+Op KernelContext::op() const { return impl_.callback.Wrap<Op>(&impl_.c.op()); }
 int KernelContext::num_inputs() const { return impl_.c.num_inputs(); }
 int KernelContext::num_outputs() const { return impl_.c.num_outputs(); }
-Tensor KernelContext::input(int i) const { return i < 0 ? Tensor() : FromCore(impl_.c.input(i)); }
+
+const Tensor& KernelContext::input(int i) const {
+  return i < 0 || i >= num_inputs() ? Empty<Tensor>() : impl_.inputs[i];
+}
 
 Result<std::span<std::byte>> KernelContext::Output(int i, DType dtype, const Shape& shape) {
   return Guard([&]() -> core::StatusOr<std::span<std::byte>> {

@@ -16,9 +16,10 @@ class Operators {
 
   // Null leaves the operator to tenon.
   std::shared_ptr<const core::Definition> Define(const core::Op& op) const;
-  // The operator of that name, at the version that `opset_of` gives for its domain.
-  core::StatusOr<core::Op> Make(std::string_view name, core::Attributes attributes,
-                                absl::FunctionRef<int(std::string_view)> opset_of) const;
+  // The operator of that name, at the version that `opset_of` gives for its domain, if not 0.
+  core::Op Make(std::string_view name, core::Attributes attributes,
+                absl::FunctionRef<int(std::string_view)> opset_of) const;
+  std::vector<OperatorInfo> List() const;
   // Each once, and without the default domain.
   std::vector<std::string> Domains() const;
 

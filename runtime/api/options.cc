@@ -1,3 +1,4 @@
+#include "runtime/api/plugin.h"
 #include "runtime/api/settings.h"
 
 namespace tenon {
@@ -182,15 +183,32 @@ SessionOptions& SessionOptions::DumpAfter(std::string_view transformer,
 
 SessionOptions& SessionOptions::AddTransformer(std::string_view name,
                                                const std::vector<std::string>& roots,
-                                               Transformer transformer) {
+                                               Transformer transformer,
+                                               const TransformerOptions& how) {
   return Edit(*this, [&](Impl& s) {
     if (name.empty() || !transformer)
       return core::Invalid("a transformer needs a name and a function");
     if (std::ranges::count(s.transformers, name, &Impl::AddedTransformer::name) > 0)
       return core::Invalid("the transformer ", name, " is added twice");
-    s.transformers.push_back({std::string(name), roots, std::move(transformer)});
-    return core::OkStatus();
+    s.transformers.push_back({std::string(name), roots, std::move(transformer), how});
+    return SetEnum(s.transformers.back().how.stage, how.stage, Stage::kLast, "stage");
   });
+}
+
+SessionOptions& SessionOptions::AddRule(std::string_view name, const Pattern& pattern,
+                                        const Pattern& replacement,
+                                        std::function<bool(const Match&)> condition,
+                                        const TransformerOptions& how) {
+  const auto apply = [=, condition = std::move(condition)](Node node, Rewriter& rewriter) {
+    const Value output = node.output(0);
+    if (node.num_outputs() > 1 && output.users().empty() && !output.is_result())
+      return Decline("its first output is not used");
+    if (const Match match = pattern.MatchAt(node, condition))
+      return rewriter.Replace(output, rewriter.Make(replacement, match));
+    return Decline(condition && pattern.MatchAt(node) ? "the condition does not hold"
+                                                      : "the pattern does not match");
+  };
+  return AddTransformer(name, pattern.roots(), apply, how);
 }
 
 SessionOptions& SessionOptions::AddOperator(std::string_view domain, std::string_view type,
@@ -199,5 +217,12 @@ SessionOptions& SessionOptions::AddOperator(std::string_view domain, std::string
     return s.operators.Add(domain, type, std::move(rule), std::move(kernel));
   });
 }
+
+SessionOptions& SessionOptions::LoadPlugin(const std::filesystem::path& path) {
+  const Status loaded = Guard([&] { return RunPlugin(path, *this); });
+  return Edit(*this, [&](Impl&) { return ToCore(loaded); });
+}
+
+const Status& SessionOptions::status() const { return (impl_ ? *impl_ : Empty<Impl>()).error; }
 
 }  // namespace tenon

@@ -19,8 +19,7 @@ core::StatusOr<std::unique_ptr<core::Model>> Parse(const Source& source,
   if (Access::FormOf(source) == Access::Form::kText) return core::ParseModelText(content, options);
   const std::string& path = Access::PathOf(source).native();
   if (path.empty()) return core::Invalid("the path is empty");
-  // No path has these, and nearly every model has.
-  if (path.find_first_of(std::string_view("\0\x08\x12", 3)) != std::string::npos)
+  if (IsSerialized(path))
     return core::Invalid("the path looks like a serialized model; pass that as Source::Bytes");
   return core::ReadModel(path, options);
 }
@@ -33,6 +32,11 @@ void PrintWarning(std::string_view message) {
 }
 
 }  // namespace
+
+bool IsSerialized(std::string_view content) {
+  // No path or text has these, and nearly every model has.
+  return content.find_first_of(std::string_view("\0\x08\x12", 3)) != std::string_view::npos;
+}
 
 core::StatusOr<const Settings*> SettingsOf(const SessionOptions& options) {
   const Settings& settings = Access::ImplOf(options) ? *Access::ImplOf(options) : Empty<Settings>();
@@ -53,16 +57,9 @@ core::ReadOptions SessionOptions::Impl::ForReading(bool require_weights) const {
 }
 
 core::StatusOr<std::unique_ptr<core::Model>> SessionOptions::Impl::Read(
-    const Source& source, const core::ReadOptions& options,
-    std::vector<std::string>* gained) const {
+    const Source& source, const core::ReadOptions& options) const {
   Progress("reading the model");
-  ASSIGN_OR_RETURN(std::unique_ptr<core::Model> model, Parse(source, options));
-  for (const std::string& domain : operators.Domains()) {
-    if (model->opset(domain) != 0) continue;
-    model->notes().opsets.emplace_back(domain, 1);
-    if (gained) gained->push_back(domain);
-  }
-  return model;
+  return Parse(source, options);
 }
 
 core::Status SessionOptions::Impl::Blame(const core::Status& error, const Source& source) const {

@@ -17,17 +17,15 @@ struct [[gnu::visibility("hidden")]] SessionOptions::Impl {
     std::string name;
     std::vector<std::string> roots;
     Transformer apply;
+    TransformerOptions how;
   };
 
   // What these give refers to this object.
   core::SessionOptions ForCore() const;
   core::ReadOptions ForReading(bool require_weights = true) const;
 
-  // The model also imports the domains of the added operators, so that transformers can make them.
-  // Those that it gained are listed in `gained`.
-  core::StatusOr<std::unique_ptr<core::Model>> Read(
-      const Source& source, const core::ReadOptions& options,
-      std::vector<std::string>* gained = nullptr) const;
+  core::StatusOr<std::unique_ptr<core::Model>> Read(const Source& source,
+ const core::ReadOptions& options) const;
   // A clearer error than `error`, if the options' sizes are at fault.
   core::Status Blame(const core::Status& error, const Source& source) const;
   // Adds that setting the dims which `inference` leaves open may help.
@@ -62,6 +60,9 @@ struct [[gnu::visibility("hidden")]] SessionOptions::Impl {
 };
 
 using Settings = Access::OptionsImpl;
+
+// Whether it is a model's bytes, and not its path or its text.
+bool IsSerialized(std::string_view content);
 
 // Fails if a setter did.
 core::StatusOr<const Settings*> SettingsOf(const SessionOptions& options);

@@ -85,6 +85,14 @@ core::StatusOr<core::Tensor> ToOwnedCore(const Tensor& tensor) {
   return inner.owns_data() ? inner : inner.Clone();
 }
 
+void Detach(Tensor& tensor) noexcept {
+  if (Access::ImplOf(tensor).use_count() <= 1 || !tensor) return;
+  auto& shared = const_cast<Access::TensorImpl&>(*Access::ImplOf(tensor));
+  const Tensor copy = tensor.Clone();
+  shared.tensor = ImplOrNone(copy).tensor;
+  if (!copy) shared.status = OutOfMemory();
+}
+
 Tensor Tensor::View(DType dtype, const Shape& shape, const void* data, size_t bytes) {
   return MakeTensor([&] { return CheckedView(dtype, shape, data, bytes); });
 }
@@ -105,7 +113,7 @@ Tensor Tensor::Clone() const {
 
 const Status& Tensor::status() const { return ImplOrNone(*this).status; }
 DType Tensor::dtype() const { return ImplOrNone(*this).tensor.dtype(); }
-const Shape& Tensor::shape() const { return ImplOrNone(*this).shape; }
+const Shape& Tensor::shape() const& { return ImplOrNone(*this).shape; }
 size_t Tensor::size() const { return ImplOrNone(*this).tensor.size(); }
 
 std::span<const std::byte> Tensor::bytes() const {

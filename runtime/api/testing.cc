@@ -1,7 +1,8 @@
 #include "tenon/testing.h"
 
+#include "absl/strings/match.h"
 #include "runtime/api/settings.h"
-#include "runtime/testing/transformer_check.h"
+#include "runtime/testing/fault_search.h"
 
 namespace tenon {
 namespace {
@@ -13,6 +14,7 @@ core::StatusOr<core::TransformerCheck> CheckOf(const SessionOptions& options,
                                                std::string_view graph, Running running) {
   ASSIGN_OR_RETURN(const Settings* settings, SettingsOf(options));
   const auto parse = [settings](std::string_view text) {
+    if (IsSerialized(text)) return settings->Read(Source::Bytes(text), settings->ForReading());
     const std::string whole = core::WithHeader(text, kDefaultOpset, settings->operators.Domains());
     return settings->Read(Source::Text(whole), settings->ForReading());
   };
@@ -27,6 +29,14 @@ core::StatusOr<core::TransformerCheck> CheckOf(const SessionOptions& options,
   if (names.empty()) return core::Invalid("the options neither add nor name a transformer");
   names.emplace_back("DeadCodeElimination");
   return check;
+}
+
+std::string TestOf(std::string_view model) {
+  std::string delimiter = "onnx";
+  while (absl::StrContains(model, absl::StrCat(")", delimiter, "\""))) delimiter += '_';
+  return absl::StrCat("const tenon::Status status = tenon::CheckSound(options, R\"", delimiter,
+                      "(\n", model, ")", delimiter,
+                      "\");\nEXPECT_TRUE(status.ok()) << status.message();\n");
 }
 
 }  // namespace
@@ -54,6 +64,26 @@ Status CheckUnchanged(const SessionOptions& options, std::string_view graph, Run
   return Guard([&]() -> core::Status {
     ASSIGN_OR_RETURN(const core::TransformerCheck check, CheckOf(options, graph, running));
     return check.Keeps(graph);
+  });
+}
+
+Status CheckSound(const SessionOptions& options, std::string_view graph) {
+  return Guard([&]() -> core::Status {
+    ASSIGN_OR_RETURN(const core::TransformerCheck check, CheckOf(options, graph, Running::kCompare));
+    ASSIGN_OR_RETURN(const core::TransformerCheck::Verdict verdict, check.Examine(graph));
+    return verdict.problem.empty() ? core::OkStatus() : absl::AbortedError(verdict.problem);
+  });
+}
+
+Result<FaultSearchResult> SearchForFault(const SessionOptions& options, std::string_view example,
+                                         const FaultSearchOptions& how) {
+  return Guard([&]() -> core::StatusOr<FaultSearchResult> {
+    ASSIGN_OR_RETURN(const core::TransformerCheck check,
+                     CheckOf(options, example, Running::kCompare));
+    ASSIGN_OR_RETURN(const core::FaultSearchResult found,
+                     core::SearchForFault(check, example, {how.variants, how.seed, how.opsets}));
+    return FaultSearchResult{found.tried, found.rewritten, found.model, found.report,
+                             found.model.empty() ? "" : TestOf(found.model)};
   });
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/checking/counterexample.h"
 #include "runtime/checking/region_runner.h"
 #include "transformers/checker/reproducer.h"
+#include "transformers/checker/values/code_motion.h"
 #include "transformers/checker/values/equivalence.h"
 #include "transformers/checker/values/form.h"
 
@@ -62,8 +63,13 @@ class RunningChecker : public ValueChecker {
                      const Requirements& requirements, Effort effort) override {
     if (transaction.replacements().empty()) return {kValidated};
     const ModelView past(inference_, transaction.edits());
+    const Replacements live = LiveReplacements(transaction, past);
+    if (effort == Effort::kThorough) {
+      if (auto violation = CheckCodeMotion(transaction, past, live))
+        return {.kind = kRefuted, .violation = std::move(violation)};
+    }
     Replacements open;
-    for (const Replacement& replacement : LiveReplacements(transaction, past)) {
+    for (const Replacement& replacement : live) {
       if (!AreProvablyEqual(replacement, transaction, past, effort)) open.push_back(replacement);
     }
     if (open.empty()) return {kValidated};
@@ -135,6 +141,34 @@ class RunningChecker : public ValueChecker {
   }
 
  private:
+  std::optional<Violation> CheckCodeMotion(const Transaction& transaction, const ModelView& past,
+                                           const Replacements& live) const {
+    const ModelSlice::Nodes hoisted = HoistedNodes(transaction, past, live);
+    if (const Node* draw = FindHoistedDraw(hoisted, past, live)) {
+      return Violation{Violation::Invariant::kValues,
+                       absl::StrCat("the new ", draw->op().type(),
+                                    " draws once, where each trip of the loop drew anew")};
+    }
+    if (absl::c_none_of(hoisted, [&](const Node* node) { return MayFail(*node, inference_); }))
+      return std::nullopt;
+    const StatusOr<ModelRunner> before = ModelRunner::Create(ModelSlice::Whole(past).ToModel());
+    const StatusOr<ModelRunner> after = CopyOf(inference_);
+    if (!before.ok() || !after.ok()) return std::nullopt;
+    const ComparisonOptions options{
+        .tolerance =
+            Tolerance::ForModels(ComparisonOptions::kDefaultTolerance, transaction.tolerance()),
+        .given = options_.inputs};
+    const StatusOr<Agreement> agreement =
+        CompareModels(AsRunnable(*before), {AsRunnable(*after)}, options);
+    if (!agreement.ok() || agreement->mismatch.empty()) return std::nullopt;
+    Violation violation{Violation::Invariant::kValues,
+                        "it moved work out of a subgraph, and " + agreement->mismatch};
+    violation.reproducer = std::make_shared<Reproducer>(
+        Reproducer{ModelSlice::Whole(past).ToModel(),
+                   ModelSlice::Whole(ModelView(inference_)).ToModel(), agreement->counterexample});
+    return violation;
+  }
+
   RegionFinding Test(const Region& region, const RegionTesting& testing) {
     // What a scope requires may keep a thorough test from the sizes at which a fault shows.
     const size_t form = absl::HashOf(HashForm(region, testing.effort), testing.tolerance,

@@ -198,6 +198,12 @@ void InputSearch::Explore(Attempt attempt) {
     ordinary.push_back({{}, {options_.size}});
     max_trips_ = kLeastMaxTrips;
   }
+  // The integers of a suspect case may be what keeps a run from getting to it.
+  for (size_t i = 0; options_.suspect && i < ordinary.size(); ++i) {
+    TestCase tamed = *options_.suspect;
+    tamed.data.integers = ordinary[i].data.integers;
+    Try(tamed, attempt);
+  }
   std::vector<TestCase> plan = PlanTests(dims_, hints_, options_.extreme);
   if (options_.suspect) plan.front().data = options_.suspect->data;
   int64_t work_before_repeats = 0;

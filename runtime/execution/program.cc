@@ -7,6 +7,7 @@
 #include "graph/ir/contrib_attributes.h"
 #include "graph/operators/axes.h"
 #include "graph/operators/traits.h"
+#include "inference/engine/control_flow.h"
 #include "runtime/execution/step_choice.h"
 
 namespace tenon::core {
@@ -23,16 +24,9 @@ Fact FactWithNoTrip(const Value& output, const Inference& inference) {
   Fact stack = inference.fact(&output);
   if (!node.Is("Loop") || output.index() < node.num_inputs() - 2) return stack;
   const Graph& body = *node.subgraphs()[0];
-  std::optional<Dims> item = inference.fact(body.result(output.index() + 1)).shape;
-  if (const auto& declared = body.notes().outputs[output.index() + 1].type.shape) {
-    if (!item || item->size() != declared->size()) item = Dims(declared->size());
-    for (size_t i = 0; i < item->size(); ++i) {
-      if ((*declared)[i].size >= 0) (*item)[i] = (*declared)[i].size;
-    }
-  }
-  if (!item) return stack;
-  stack.shape = Dims{0};
-  for (const Dim& dim : *item) stack.shape->push_back(dim.is_constant() ? dim : 0);
+  const int index = output.index() + 1;
+  if (auto shape = ShapeWithNoTrip(body, index, inference.fact(body.result(index))))
+    stack.shape = std::move(shape);
   return stack;
 }
 

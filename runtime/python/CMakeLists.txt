@@ -5,8 +5,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 # The domain keeps its types apart from those of other modules, such as ONNX's.
-nanobind_add_module(tenon_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN tenon native.cc)
-target_link_libraries(tenon_python PRIVATE tenon::tenon)
+nanobind_add_module(tenon_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN tenon
+  extension.cc graph.cc native.cc)
+# The package's command runs in Python's process, so that it can load plugins in Python.
+target_link_libraries(tenon_python PRIVATE tenon::tenon tenon_cli)
 target_include_directories(tenon_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_options(tenon_python PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/runtime/api/exports.map)
 

@@ -7,12 +7,19 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "runtime/python/plain.h"
+#include "runtime/python/native.h"
+#include "tenon/testing.h"
+#include "tools/cli/command_line.h"
 
 namespace tenon {
-namespace {
 
-namespace nb = nanobind;
+void Raise(const Status& status) {
+  if (status.ok()) return;
+  nb::module_::import_("tenon._errors")
+      .attr("raise_error")(static_cast<int>(status.code()), Text(status.message()));
+}
+
+namespace {
 
 using Path = std::filesystem::path;
 struct Map {
@@ -23,37 +30,17 @@ using PlainDatum = std::variant<std::monostate, Tensor, Map, std::vector<Tensor>
 using Feeds = std::vector<std::pair<std::string, PlainDatum>>;
 using PlainExtent = std::variant<std::monostate, int64_t, std::string>;
 
-void Raise(const Status& status) {
-  if (status.ok()) return;
-  nb::module_::import_("tenon._errors")
-      .attr("raise_error")(static_cast<int>(status.code()), Text(status.message()));
-}
-
-// Calls a function of the C++ API without the GIL, and gives its value or raises its failure.
-template <class Function>
-auto Call(const Function& function) {
-  auto result = [&] {
-    const nb::gil_scoped_release released;
-    return function();
-  }();
-  if constexpr (std::is_same_v<decltype(result), Status>) {
-    Raise(result);
-  } else {
-    Raise(result.status());
-    return *std::move(result);
-  }
-}
+std::string_view View(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 // `source` is a path, or else the bytes of a model.
 Source SourceOf(const nb::handle& source) {
   if (!nb::isinstance<nb::bytes>(source)) return nb::cast<std::filesystem::path>(source);
-  const auto bytes = nb::borrow<nb::bytes>(source);
-  return Source::Bytes({bytes.c_str(), bytes.size()});
+  return Source::Bytes(View(nb::borrow<nb::bytes>(source)));
 }
 
 template <auto load>
 auto Load(const nb::handle& source, const SessionOptions& options) {
-  return Call([&, where = SourceOf(source)] { return load(where, options); });
+  return WithoutGil([&, where = SourceOf(source)] { return load(where, options); });
 }
 
 // The caller keeps `array` alive.
@@ -95,13 +82,27 @@ int GetBuffer(PyObject* self, Py_buffer* buffer, int flags) {
   return -1;
 }
 
+// The same with no copy, and so only for reading.
+struct Elements {
+  Tensor tensor;
+};
+
+int GetSharedBuffer(PyObject* self, Py_buffer* buffer, int flags) {
+  const std::span<const std::byte> bytes = nb::inst_ptr<Elements>(self)->tensor.bytes();
+  return PyBuffer_FillInfo(buffer, self, const_cast<std::byte*>(bytes.data()), std::ssize(bytes), 1,
+                           flags);
+}
+
 void BindTensor(nb::module_& module) {
   static const PyType_Slot kSlots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(GetBuffer)}, {}};
+  static const PyType_Slot kSharedSlots[] = {
+      {Py_bf_getbuffer, reinterpret_cast<void*>(GetSharedBuffer)}, {}};
+  nb::class_<Elements>(module, "Elements", nb::type_slots(kSharedSlots)).def(nb::init<Tensor>());
   nb::class_<Tensor>(module, "Tensor", nb::type_slots(kSlots))
       .def_static("view", ViewOf, nb::keep_alive<0, 2>())
       .def_static("of_strings", OfStrings)
       .def_prop_ro("dtype", [](const Tensor& t) { return static_cast<int>(t.dtype()); })
-      .def_prop_ro("shape", &Tensor::shape)
+      .def_prop_ro("shape", [](const Tensor& t) { return t.shape(); })
       .def("strings", [](const Tensor& tensor) {
         nb::list items;
         for (const std::string_view item : tensor.values<std::string_view>())
@@ -166,16 +167,22 @@ std::vector<Input> InputsOf(const Feeds& feeds) {
   return inputs;
 }
 
-void Log(Severity severity, std::string_view message) {
-  const nb::gil_scoped_acquire acquired;
-  nb::module_::import_("tenon._errors").attr("log")(severity == Severity::kWarning, Text(message));
+void InitOptions(SessionOptions* options, bool logs_info) {
+  (new (options) SessionOptions)->SetLogger([=](Severity severity, std::string_view message) {
+    const bool is_warning = severity == Severity::kWarning;
+    if ((!is_warning && !logs_info) || IsInterrupted()) return;
+    const nb::gil_scoped_acquire acquired;
+    nb::module_::import_("tenon._errors").attr("log")(is_warning, Text(message));
+  });
 }
 
 void BindOptions(nb::module_& module) {
   using O = SessionOptions;
   constexpr auto kSelf = nb::rv_policy::none;
-  nb::class_<O>(module, "Options")
-      .def("__init__", [](O* options) { (new (options) O)->SetLogger(Log); })
+  nb::class_<O> options(module, "Options");
+  BindExtension(module, options);
+  options.def("__init__", InitOptions)
+      .def("load_plugin", &O::LoadPlugin, kSelf)
       .def("set_level", [](O& o, int level) { o.SetLevel(static_cast<Level>(level)); })
       .def("set_check", [](O& o, int check) { o.SetCheck(static_cast<Check>(check)); })
       .def("set_input_shape", SetInputShape)
@@ -211,7 +218,7 @@ std::vector<PlainDatum> Run(const Session& session, const Feeds& feeds,
   const std::stop_token token = stop ? stop->get_token() : std::stop_token();
   std::vector<PlainDatum> results;
   for (const Datum& datum :
-       Call([&] { return session.RunInto(inputs, buffers, outputs, token, profile); })) {
+       WithoutGil([&] { return session.RunInto(inputs, buffers, outputs, token, profile); })) {
     results.push_back(datum.is_absent()     ? PlainDatum()
                       : datum.is_sequence() ? PlainDatum(datum.sequence())
                       : datum.is_map()      ? PlainDatum(Map{datum.keys(), datum.tensor()})
@@ -227,9 +234,9 @@ void BindSession(nb::module_& module) {
       .def_prop_ro("requested", [](const std::stop_source& stop) { return stop.stop_requested(); });
   nb::class_<Profile>(module, "Profile")
       .def(nb::init<>())
-      .def("totals", [](const Profile& p) { return Plain(Call([&] { return p.Totals(); })); })
+      .def("totals", [](const Profile& p) { return Plain(WithoutGil([&] { return p.Totals(); })); })
       .def("write_trace",
-           [](const Profile& p, const Path& path) { Call([&] { return p.WriteTrace(path); }); });
+           [](const Profile& p, const Path& path) { WithoutGil([&] { return p.WriteTrace(path); }); });
   nb::class_<Session>(module, "Session")
       .def_static("create", Load<Session::Create>)
       .def("inputs", &Session::inputs)
@@ -249,26 +256,62 @@ void BindModel(nb::module_& module) {
       .def("stats",
            [](const Model& m) { return Plain(std::vector{m.stats_before(), m.stats_after()}); })
       .def("report", [](const Model& m) { return Plain(m.report()); })
-      .def("tensors", [](const Model& m) { return Plain(Call([&] { return m.Tensors(); })); })
-      .def("require_static", [](const Model& m) { Call([&] { return m.RequireStatic(); }); })
+      .def("tensors", [](const Model& m) { return Plain(WithoutGil([&] { return m.Tensors(); })); })
+      .def("require_static", [](const Model& m) { WithoutGil([&] { return m.RequireStatic(); }); })
       .def("write_dot", [](const Model& m, const Path& path,
-                           Name name) { Call([&] { return m.WriteDot(path, name); }); })
+                           Name name) { WithoutGil([&] { return m.WriteDot(path, name); }); })
       .def("type_of",
-           [](const Model& m, Name name) { return Call([&] { return m.TypeOf(name); }); })
+           [](const Model& m, Name name) { return WithoutGil([&] { return m.TypeOf(name); }); })
       .def("explain",
-           [](const Model& m, Name name) { return Text(Call([&] { return m.Explain(name); })); })
-      .def("save", [](const Model& m, const Path& path) { Call([&] { return m.Save(path); }); })
+           [](const Model& m, Name name) { return Text(WithoutGil([&] { return m.Explain(name); })); })
+      .def("save", [](const Model& m, const Path& path) { WithoutGil([&] { return m.Save(path); }); })
+      .def("to_text", [](const Model& m) { return Text(WithoutGil([&] { return m.ToText(); })); })
       .def("to_bytes", [](const Model& m) {
-        const std::string bytes = Call([&] { return m.ToBytes(); });
+        const std::string bytes = WithoutGil([&] { return m.ToBytes(); });
         return nb::bytes(bytes.data(), bytes.size());
       });
   module.def("optimize", Load<Optimize>);
   module.def("infer_shapes", Load<InferShapes>);
   module.def("diff", [](const nb::handle& first, const nb::handle& second,
                         const SessionOptions& options, double tolerance) {
-    return Plain(Call(
+    return Plain(WithoutGil(
         [&, a = SourceOf(first), b = SourceOf(second)] { return Diff(a, b, options, tolerance); }));
   });
+}
+
+void BindTesting(nb::module_& module) {
+  using Graph = const nb::bytes&;
+  const auto running = [](bool runs) { return runs ? Running::kCompare : Running::kSkip; };
+  module.def("check_rewrite", [](const SessionOptions& o, Graph before, Graph after, bool runs,
+                                  double tolerance) {
+    WithoutGil([&, a = View(before), b = View(after)] {
+      return runs ? CheckRewrite(o, a, b, {}, tolerance) : CheckRewrite(o, a, b, Running::kSkip);
+    });
+  });
+  module.def("check_unchanged", [=](const SessionOptions& o, Graph graph, bool runs) {
+    WithoutGil([&, text = View(graph)] { return CheckUnchanged(o, text, running(runs)); });
+  });
+  module.def("check_sound", [](const SessionOptions& o, Graph graph) {
+    WithoutGil([&, text = View(graph)] { return CheckSound(o, text); });
+  });
+  module.def("search_for_fault", [](const SessionOptions& o, Graph example, int variants,
+                                    uint32_t seed, const std::vector<int>& opsets) {
+    const FaultSearchResult found =
+        WithoutGil([&, text = View(example)] { return SearchForFault(o, text, {variants, seed, opsets}); });
+    return nb::make_tuple(found.tried, found.rewritten, Text(found.model), Text(found.report));
+  });
+}
+
+// `load` takes the path of a plugin in Python and the options, and gives an error or nothing.
+int RunCommand(const std::vector<nb::bytes>& arguments, const nb::callable& load) {
+  std::vector<const char*> words;
+  words.reserve(arguments.size());
+  for (const nb::bytes& argument : arguments) words.push_back(argument.c_str());
+  const auto load_python = [&](const Path& path, SessionOptions& options) {
+    const nb::gil_scoped_acquire acquired;
+    return nb::cast<std::string>(load(path, nb::cast(&options, nb::rv_policy::reference)));
+  };
+  return WithoutGil([&] { return Result<int>(cli::Main(words, load_python)); });
 }
 
 }  // namespace
@@ -279,7 +322,10 @@ NB_MODULE(_native, module) {
   module.def("version", tenon::Version);
   tenon::BindTensor(module);
   tenon::BindDescriptions(module);
+  tenon::BindGraph(module);
   tenon::BindOptions(module);
   tenon::BindSession(module);
   tenon::BindModel(module);
+  tenon::BindTesting(module);
+  module.def("run_command", tenon::RunCommand);
 }

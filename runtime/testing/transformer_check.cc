@@ -29,16 +29,9 @@ StatusOr<std::string> CanonicalTextOf(const TransformerCheck& check, std::string
 }
 
 Status CheckEachRollback(const TransformerCheck& check, std::string_view text) {
-  const PipelineOptions& pipeline = check.options.pipeline;
   ASSIGN_OR_RETURN(const Analysis analysis, Load(check, text));
-  std::vector<const Transformer*> all;
-  for (const Transformer& transformer : pipeline.extra) all.push_back(&transformer);
-  for (const Pass& pass : BuiltinPasses()) all.push_back(&pass.transformer);
-  for (const std::string& name : pipeline.only) {
-    const auto found = std::ranges::find(all, name, &Transformer::name);
-    if (found != all.end())
-      RETURN_IF_ERROR(CheckRollbacks(*analysis.model, *analysis.inference, **found).status());
-  }
+  for (const Transformer* transformer : check.Transformers())
+    RETURN_IF_ERROR(CheckRollbacks(*analysis.model, *analysis.inference, *transformer).status());
   return OkStatus();
 }
 
@@ -51,18 +44,16 @@ StatusOr<std::unique_ptr<Session>> OpenPlainly(std::unique_ptr<Model> model,
                                             .check_shapes = true});
 }
 
-Status CheckSaved(const TransformerCheck& check, std::string_view text, const Analysis& result,
-                  double declared_tolerance) {
-  ASSIGN_OR_RETURN(const std::string bytes,
-                   ModelToBytes(*result.model, Annotated(*result.inference)));
-  StatusOr<std::unique_ptr<Model>> saved = ParseModelBytes(bytes, check.read);
-  RETURN_IF_ERROR(Within("the saved result does not load", saved.status()));
-  if (!check.runs) return OkStatus();
+StatusOr<std::unique_ptr<Session>> OpenOriginal(const TransformerCheck& check,
+                                                std::string_view text) {
   ASSIGN_OR_RETURN(std::unique_ptr<Model> original, check.parse(text));
   RETURN_IF_ERROR(OverrideInputs(check.options.overrides, *original));
-  const Assumptions& assumptions = check.options.assumptions;
-  ASSIGN_OR_RETURN(const auto before, OpenPlainly(std::move(original), assumptions));
-  ASSIGN_OR_RETURN(const auto after, OpenPlainly(*std::move(saved), assumptions));
+  return OpenPlainly(std::move(original), check.options.assumptions);
+}
+
+Status CheckAgrees(const TransformerCheck& check, std::string_view text, const Session* after,
+                   double declared_tolerance) {
+  ASSIGN_OR_RETURN(const auto before, OpenOriginal(check, text));
   if (!std::ranges::equal(before->outputs(), after->outputs(), {}, &Session::Port::name,
                           &Session::Port::name))
     return Invalid("the rewrite changed the names of the outputs");
@@ -74,16 +65,38 @@ Status CheckSaved(const TransformerCheck& check, std::string_view text, const An
                                     : Invalid("after the rewrite, ", agreement.mismatch);
 }
 
+Status CheckSaved(const TransformerCheck& check, std::string_view text, const Analysis& result,
+                  double declared_tolerance) {
+  ASSIGN_OR_RETURN(const std::string bytes,
+                   ModelToBytes(*result.model, Annotated(*result.inference)));
+  StatusOr<std::unique_ptr<Model>> saved = ParseModelBytes(bytes, check.read);
+  RETURN_IF_ERROR(Within("the saved result does not load", saved.status()));
+  if (!check.runs) return OkStatus();
+  ASSIGN_OR_RETURN(const auto after, OpenPlainly(*std::move(saved), check.options.assumptions));
+  return CheckAgrees(check, text, after.get(), declared_tolerance);
+}
+
+// That tests the built-in transformers as thoroughly as any other. `fresh` gets any difference
+// between the facts after a rewrite and those inferred from scratch.
+PipelineOptions Thorough(PipelineOptions pipeline, Status& fresh) {
+  if (pipeline.check != Check::kShapes) pipeline.check = Check::kFull;
+  pipeline.after_rewrite = [&](const Inference& inference) { fresh.Update(CheckFresh(inference)); };
+  return pipeline;
+}
+
+bool NamesLowering(const PipelineOptions& pipeline) {
+  return std::ranges::any_of(BuiltinPasses(), [&](const Pass& pass) {
+    return pass.level == Level::kAll && std::ranges::count(pipeline.only, pass.transformer.name) > 0;
+  });
+}
+
 Status CheckBecomes(const TransformerCheck& check, std::string_view text,
                     std::string_view expected) {
   ASSIGN_OR_RETURN(const Analysis result, Load(check, text));
   Status fresh;
-  PipelineOptions pipeline = check.options.pipeline;
+  PipelineOptions pipeline = Thorough(check.options.pipeline, fresh);
   pipeline.level = Level::kExtended;
-  // That tests the built-in transformers as thoroughly as any other.
-  if (pipeline.check != Check::kShapes) pipeline.check = Check::kFull;
   pipeline.fail_on_violation = true;
-  pipeline.after_rewrite = [&](const Inference& inference) { fresh.Update(CheckFresh(inference)); };
   ASSIGN_OR_RETURN(const PipelineReport report, Transform(result, pipeline));
   RETURN_IF_ERROR(fresh);
   if (!report.doubted.empty()) {
@@ -113,8 +126,71 @@ Status TransformerCheck::Keeps(std::string_view text) const {
   return CheckBecomes(*this, text, original);
 }
 
+StatusOr<TransformerCheck::Verdict> TransformerCheck::Examine(std::string_view text) const {
+  Verdict verdict;
+  Status fresh;
+  SessionOptions thorough = options;
+  thorough.threads = 1;
+  thorough.check_shapes = true;
+  PipelineOptions& pipeline = thorough.pipeline = Thorough(options.pipeline, fresh);
+  pipeline.fail_on_violation = false;
+  const std::vector<const Transformer*> tested = Transformers();
+  pipeline.on_outcome = [&](const Transformer& transformer, const Node&, const Outcome& outcome) {
+    verdict.rewrote |=
+        outcome.rewrote && std::ranges::count(tested, transformer.name, &Transformer::name) > 0;
+  };
+  pipeline.on_violation = [&](const Violation& violation) {
+    if (!violation.refutes() || !verdict.problem.empty()) return;
+    verdict = {true, ToString(violation, false),
+               violation.invariant == Violation::Invariant::kFacts ||
+                   violation.invariant == Violation::Invariant::kValues};
+  };
+  const auto is_open = [&] { return verdict.rewrote && verdict.problem.empty(); };
+  Status compared;
+  if (NamesLowering(pipeline)) {
+    pipeline.level = Level::kAll;
+    ASSIGN_OR_RETURN(std::unique_ptr<Model> model, parse(text));
+    RETURN_IF_ERROR(OpenOriginal(*this, text).status());
+    const auto lowered = Session::Create(std::move(model), thorough);
+    compared = lowered.status();
+    if (lowered.ok() && is_open())
+      compared = CheckAgrees(*this, text, lowered->get(), (*lowered)->report().tolerance);
+  } else {
+    ASSIGN_OR_RETURN(const Analysis result, Load(*this, text));
+    ASSIGN_OR_RETURN(const PipelineReport report, Transform(result, pipeline));
+    if (is_open()) compared = CheckSaved(*this, text, result, report.tolerance);
+    verdict.rewrote |= !report.doubted.empty();
+  }
+  // What could not be run shows no fault.
+  if (absl::IsInvalidArgument(compared) || absl::IsInternal(compared)) fresh.Update(compared);
+  if (verdict.problem.empty() && !fresh.ok()) verdict = {true, std::string(fresh.message()), true};
+  if (verdict.problem.empty() || !runs) return verdict;
+  // A transformer may do anything to a model that gives no result.
+  const StatusOr<std::unique_ptr<Session>> original = OpenOriginal(*this, text);
+  if (absl::IsUnimplemented(original.status())) return verdict;
+  RETURN_IF_ERROR(original.status());
+  const Status ran = CompareModels((*original)->AsRunnable(), {}, {.given = inputs}).status();
+  if (!absl::IsInternal(ran)) RETURN_IF_ERROR(Within("the model does not run", ran));
+  return verdict;
+}
+
+std::vector<const Transformer*> TransformerCheck::Transformers() const {
+  std::vector<const Transformer*> all;
+  for (const Transformer& transformer : options.pipeline.extra) all.push_back(&transformer);
+  for (const Pass& pass : BuiltinPasses()) all.push_back(&pass.transformer);
+  const std::vector<std::string>& names = options.pipeline.only;
+  std::erase_if(all, [&](const Transformer* transformer) {
+    return std::ranges::count(names, transformer->name) == 0 ||
+           (transformer->name == "DeadCodeElimination" && transformer->name != names[0]);
+  });
+  return all;
+}
+
 std::string WithHeader(std::string_view text, int opset, const std::vector<std::string>& domains) {
-  if (absl::StripLeadingAsciiWhitespace(text).starts_with('<')) return std::string(text);
+  std::string_view start = absl::StripLeadingAsciiWhitespace(text);
+  while (start.starts_with('#') && start.find('\n') != std::string_view::npos)
+    start = absl::StripLeadingAsciiWhitespace(start.substr(start.find('\n')));
+  if (start.starts_with('<')) return std::string(text);
   std::string header = absl::StrCat("<ir_version: 10, opset_import: [\"\" : ", opset);
   for (const std::string& domain : domains) absl::StrAppend(&header, ", \"", domain, "\" : 1");
   return absl::StrCat(header, "]>\n", text);

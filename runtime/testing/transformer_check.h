@@ -17,6 +17,17 @@ struct TransformerCheck {
   Status Rewrites(std::string_view before, std::string_view after) const;
   Status Keeps(std::string_view text) const;
 
+  struct Verdict {
+    bool rewrote = false;   // or tried to
+    std::string problem;    // empty if there is none
+    bool is_wrong = false;  // a shape or a value differs, where a lesser problem is a bad request
+  };
+  // For a model that may be rewritten in any way that is right. Fails if the model is at fault.
+  StatusOr<Verdict> Examine(std::string_view text) const;
+
+  // Those that are named, but for a DeadCodeElimination that only tidies up after them.
+  std::vector<const Transformer*> Transformers() const;
+
   std::function<StatusOr<std::unique_ptr<Model>>(std::string_view text)> parse;
   // For reading the saved result.
   ReadOptions read;

@@ -1,7 +1,7 @@
 #include "tests/support/lowering_fixture.h"
 
-#include "runtime/testing/transformer_check.h"
 #include "tests/support/running.h"
+#include "tests/support/transformer_fixture.h"
 
 namespace tenon::core::test {
 
@@ -13,6 +13,10 @@ void LoweringTest::ExpectRewrite(std::string_view before, std::string_view after
   ASSERT_NE(CanonicalText(*ParseLowered(before, opset)),
             CanonicalText(*ParseLowered(after, opset)));
   ExpectBecomes(before, after, opset);
+  TransformerCheck check{.parse = [=](std::string_view text) { return ParseLowered(text, opset); },
+                         .options = {.pipeline = {.only = names_}}};
+  check.options.pipeline.only.emplace_back("DeadCodeElimination");
+  ExpectNoFaultInVariants(check, before);
 }
 
 void LoweringTest::ExpectBecomes(std::string_view before, std::string_view after, int opset) const {

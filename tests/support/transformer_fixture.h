@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/testing/transformer_check.h"
 #include "tests/support/models.h"
-#include "transformers/pipeline/pipeline.h"
 
 namespace tenon::core::test {
 
@@ -14,6 +14,7 @@ namespace tenon::core::test {
 //  - no rewrite is a violation, and after each one the facts equal those inferred from scratch;
 //  - making each rewrite and rolling it back leaves the graph and the facts as they were;
 //  - the saved result loads, and agrees with the original on random inputs of several sizes.
+// Each rewritten graph is also the example of a search for faults.
 class TransformerTest : public testing::Test {
  protected:
   // The built-in transformers to run.
@@ -33,6 +34,9 @@ class TransformerTest : public testing::Test {
   std::vector<std::string> names_;
   bool runs_ = true;
 };
+
+// Tries as many as TENON_VARIANTS says, from the seed TENON_VARIANT_SEED.
+void ExpectNoFaultInVariants(const TransformerCheck& check, std::string_view example);
 
 // Makes every rewrite that the transformer offers and rolls it back. Returns how many there were.
 int ExpectRollbacksRestore(Model& model, Inference& inference, const Transformer& transformer);

@@ -38,7 +38,7 @@ def may_use(user: tuple[str, str], header: Path) -> bool:
     if used[0] not in {*MAY_USE, "tests", ".."} or used == user:
         return True
     if user in CLIENTS:
-        return False
+        return header == Path("tools/cli/command_line.h")  # the Python package has the command
     if used[0] != user[0]:
         return used[0] in MAY_USE[user[0]]
     order = SUBFOLDERS[user[0]].split()

@@ -18,9 +18,12 @@ Status WriteReproducer(const Reproducer& reproducer, const std::filesystem::path
   if (error) return Invalid("cannot create ", folder.string(), ": ", error.message());
   RETURN_IF_ERROR(Write(*reproducer.before, folder / "before"));
   if (reproducer.after) RETURN_IF_ERROR(Write(*reproducer.after, folder / "after"));
+  int number = 0;
   for (const Value* input : reproducer.before->graph().inputs()) {
-    RETURN_IF_ERROR(WriteDatum(reproducer.inputs[input->index()], input->declaration()->type,
-                               folder / absl::StrCat("input_", input->index(), ".pb")));
+    const auto given = std::ranges::find(reproducer.inputs, input->name(), &NamedDatum::name);
+    if (given == reproducer.inputs.end()) continue;  // it has a default
+    RETURN_IF_ERROR(WriteDatum(*given, input->declaration()->type,
+                               folder / absl::StrCat("input_", number++, ".pb")));
   }
   return OkStatus();
 }

@@ -57,9 +57,9 @@ struct Formula {
   // Of an operand.
   Pattern x;
   Scaling scaling{x};
-  Pattern unsqueezed = Call("", {x}).If(IsViewResult).Shared();
-  Pattern expanded = Call("Expand", {unsqueezed}).Shared();
-  Pattern repeated = Call("Reshape", {expanded});
+  Pattern unsqueezed = Call("", {x}).WithMoreInputs().If(IsViewResult).Shared();
+  Pattern expanded = Call("Expand", {unsqueezed, Pattern()}).Shared();
+  Pattern repeated = Call("Reshape", {expanded, Pattern()});
 };
 
 const Formula& TheFormula() {

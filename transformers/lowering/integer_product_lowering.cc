@@ -86,7 +86,7 @@ struct Dequantized {
 
 struct Formula {
   Dequantized x, w;
-  Pattern dequantized = Call("", {x.result, w.result});
+  Pattern dequantized = Call("", {x.result, w.result}).WithMoreInputs();
   Pattern sums = Call("MatMulInteger", {x.values, w.values, x.zero, w.zero}) |
                  Call("ConvInteger", {x.values, w.values, x.zero, w.zero});
   Pattern cast = Call("Cast", {sums});

@@ -35,6 +35,8 @@ Outcome Hoist(const Node& pool, Rewriter& rewriter) {
   const double largest = LargestFinite(DType::kFloat) / 256;
   if ((dtype != DType::kInt8 && dtype != DType::kUint8) || !(scale > 0 && scale < largest))
     return Decline("its input is not of 8-bit integers with one positive scale");
+  if (dequantize->input(2) && !HasOneElement(inputs[2], rewriter))
+    return Decline("it has a zero point for each channel");
   if (!EveryWindowMeetsTheImage(pool, rewriter)) return Decline("a window may be all padding");
   inputs[0] = rewriter.Make("tenon.MaxPool", {inputs[0]}, pool.op().attributes());
   return ReplaceAndPrune(pool.output(0), rewriter.Make("DequantizeLinear", inputs), rewriter);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "absl/algorithm/container.h"
+#include "graph/ir/signature.h"
 #include "graph/operators/traits.h"
 #include "transformers/matching/constants.h"
 #include "transformers/matching/producers.h"
@@ -14,11 +15,12 @@ struct Pattern::Expression {
 
   Form form = Form::kAny;
   std::vector<Pattern> parts;
-  std::string_view op;
+  std::string op;
   double number = 0;
   std::vector<Predicate> predicates;
   bool is_shared = false;
   bool may_be_omitted = false;
+  bool allows_more_inputs = false;
 };
 
 namespace {
@@ -42,6 +44,13 @@ bool IsNumber(const Value* value, double number) {
   return !given.empty() && std::abs(given[0] - number) <= tolerance;
 }
 
+bool HasInputsFrom(const Node& node, size_t first) {
+  for (int i = static_cast<int>(first); i < node.num_inputs(); ++i) {
+    if (node.input(i)) return true;
+  }
+  return false;
+}
+
 // A backtracking search. Each step calls `rest` for every way in which its own part matches, until
 // one succeeds; a step that fails leaves no trace.
 class Matcher {
@@ -54,6 +63,7 @@ class Matcher {
                            absl::FunctionRef<bool(const Match&)> accept) {
     const auto is_complete = [&] { return IsSelfContained() && accept(Match(bindings_)); };
     if (!Bind(expression, root_.output(0), is_complete)) return std::nullopt;
+    for (const Entered& entered : nodes_) rewriter_.Inspect(entered.node->output(0));
     return Match(std::move(bindings_));
   }
 
@@ -88,8 +98,11 @@ class Matcher {
         return Enter(
             value, expression.op,
             [&](const Node& node) {
+              if (!expression.allows_more_inputs && HasInputsFrom(node, expression.parts.size()))
+                return false;
               return Inputs(expression, node, 0, false, rest) ||
-                     (HasTrait(node.op(), Trait::kCommutative) &&
+                     (HasTrait(node.op(), Trait::kCommutative) && node.num_inputs() == 2 &&
+                      expression.parts.size() <= 2 &&
                       Inputs(expression, node, 0, true, rest));
             },
             expression.is_shared);
@@ -205,6 +218,20 @@ Pattern Pattern::WithInt(std::string_view attribute, int64_t value, int64_t by_d
   });
 }
 
+Pattern Pattern::With(Attribute attribute) const {
+  return If([attribute = std::move(attribute)](const Value* output, const Rewriter&) {
+    if (!output->producer()) return false;
+    const Op& op = output->producer()->op();
+    return op.ValueOrDefault(attribute.name) == Coerced(attribute, op).value;
+  });
+}
+
+Pattern Pattern::WithMoreInputs() const {
+  Expression refined = *expression_;
+  refined.allows_more_inputs = true;
+  return Pattern(std::move(refined));
+}
+
 Pattern Pattern::Shared() const {
   Expression refined = *expression_;
   refined.is_shared = true;
@@ -215,6 +242,20 @@ Pattern Pattern::OrOmitted() const {
   Expression refined = *expression_;
   refined.may_be_omitted = true;
   return Pattern(std::move(refined));
+}
+
+std::vector<std::string> Pattern::Roots() const {
+  const Expression& top = *expression_;
+  if (top.form == Form::kProduct) return {"Mul", "Div"};
+  if (top.form == Form::kCall && !top.op.empty()) return {top.op};
+  if (top.form != Form::kEither) return {};
+  std::vector<std::string> roots = top.parts[0].Roots();
+  const std::vector<std::string> others = top.parts[1].Roots();
+  if (roots.empty() || others.empty()) return {};
+  for (const std::string& other : others) {
+    if (!absl::c_linear_search(roots, other)) roots.push_back(other);
+  }
+  return roots;
 }
 
 std::optional<Match> Pattern::MatchAt(const Node& root, const Rewriter& rewriter,
@@ -232,7 +273,7 @@ Pattern AnyNumber() {
 }
 
 Pattern Call(std::string_view op, std::vector<Pattern> inputs) {
-  return Pattern(Expression{Form::kCall, std::move(inputs), op});
+  return Pattern(Expression{Form::kCall, std::move(inputs), std::string(op)});
 }
 
 Pattern operator+(const Pattern& a, const Pattern& b) { return Call("Add", {a, b}); }

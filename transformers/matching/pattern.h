@@ -41,10 +41,17 @@ class Pattern {
   Pattern If(Predicate predicate) const;
   // Of a Call: only a node with this attribute, where an absent one counts as `by_default`.
   Pattern WithInt(std::string_view attribute, int64_t value, int64_t by_default = 0) const;
+  // The same for any type, where an absent one counts as the default of ONNX's schema.
+  Pattern With(Attribute attribute) const;
+  // Of a Call: the node may have further inputs.
+  Pattern WithMoreInputs() const;
   // Of a Call: the node may have readers outside the match, and may lie in an outer graph.
   Pattern Shared() const;
   // As an input of a Call: it may be omitted.
   Pattern OrOmitted() const;
+
+  // The operators at which it can match, or none if it can at any.
+  std::vector<std::string> Roots() const;
 
   // Unless they are shared, matches only nodes of the root's graph that nothing outside the match
   // reads. `accept` may refuse a match, and the search then goes on.
@@ -58,7 +65,7 @@ class Pattern {
 
 // A float or double constant with one element.
 Pattern AnyNumber();
-// The first output of a node whose first inputs match. An empty `op` is any operator.
+// The first output of a node whose inputs match. An empty `op` is any operator.
 Pattern Call(std::string_view op, std::vector<Pattern> inputs);
 Pattern operator+(const Pattern& a, const Pattern& b);
 Pattern operator-(const Pattern& a, const Pattern& b);

@@ -7,6 +7,7 @@
 #include "graph/onnx/referenced_names.h"
 #include "transformers/checker/structure.h"
 #include "transformers/pipeline/cycle_breaker.h"
+#include "transformers/pipeline/empty_scan_outputs.h"
 #include "transformers/pipeline/half_rounding.h"
 #include "transformers/pipeline/referenced_values.h"
 #include "transformers/pipeline/selection.h"
@@ -68,7 +69,7 @@ class Pipeline {
           {report_.passes[opponent].name, "",
            absl::StrCat("it undoes what ", report_.passes[winner].name, " does")});
     }
-    if (!transformers_.empty()) transaction_.ReleaseUnusedConstants();
+    if (!transformers_.empty()) transaction_.ReleaseUnused();
     return std::move(report_);
   }
 
@@ -93,8 +94,7 @@ class Pipeline {
   // These give false when a violation or a cycle calls for going back to the start.
 
   bool RunToTheEnd() {
-    return Settle(selection_.num_portable) &&
-           (selection_.num_portable == transformers_.size() || Settle(transformers_.size()));
+    return absl::c_all_of(selection_.stages, [&](const auto& stage) { return Settle(stage); });
   }
 
   // If the results differ, bisects for the rewrite after which they first do.
@@ -126,15 +126,17 @@ class Pipeline {
          .path = Path(*root)});
   }
 
-  // Runs the first `count` transformers until none has anything left to do.
-  bool Settle(size_t count) {
+  // Runs these transformers until none has anything left to do.
+  bool Settle(absl::Span<const size_t> stage) {
+    // No cycle spans two stages.
+    round_ += kCycleRounds;
     for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
       const int64_t at_start = rewrites();
       worklist_.AddAll(transaction_.model().graph());
       for (int64_t before = -1; before != rewrites();) {
         before = rewrites();
         ++round_;
-        for (size_t pass = 0; pass < count; ++pass) {
+        for (const size_t pass : stage) {
           if (transformers_[pass] && !cycles_.IsDown(pass) && !Drain(pass)) return false;
         }
       }
@@ -204,6 +206,8 @@ class Pipeline {
     if (verdict.kind == ValueVerdict::kDoubted) {
       Withdraw(pass, node, verdict.reason);
       report_.doubted.push_back({transformers_[pass]->name, Path(node), verdict.reason});
+    } else if (ChangesEmptyScanOutput(transaction_)) {
+      Withdraw(pass, node, "a Loop that makes no trip would give another shape");
     } else {
       Commit(pass, node, verdict);
     }

@@ -16,7 +16,7 @@ struct PipelineOptions {
   // If not empty, these run instead of the level's transformers.
   std::vector<std::string> only;
   std::vector<std::string> disabled;
-  // The application's own. They run first, at every level but kDisabled.
+  // The application's own. They run at every level but kDisabled.
   std::vector<Transformer> extra;
 
   Check check = Check::kTouched;

@@ -29,6 +29,9 @@ Status CheckRoots(const Transformer& transformer, const Model& model) {
 StatusOr<Selection> Select(const PipelineOptions& options, const Model& model) {
   std::vector<std::string> names;
   Selection selected;
+  std::vector<size_t> portable;
+  std::vector<size_t> last;
+  std::vector<size_t> lowering;
   Status refusal;
   const auto consider = [&](const Transformer& transformer, Level level) {
     names.push_back(transformer.name);
@@ -41,8 +44,13 @@ StatusOr<Selection> Select(const PipelineOptions& options, const Model& model) {
           Invalid(transformer.name,
                   " makes operators that only tenon runs, so it needs a session at level all");
     }
+    const size_t index = selected.transformers.size();
     selected.transformers.push_back(&transformer);
-    if (level != Level::kAll) ++selected.num_portable;
+    const bool is_last = transformer.stage == Stage::kLast;
+    if (is_last || (!last.empty() && transformer.name == "DeadCodeElimination"))
+      last.push_back(index);
+    if (!is_last && level != Level::kAll) portable.push_back(index);
+    if (!is_last) lowering.push_back(index);
   };
   for (const Transformer& transformer : options.extra) {
     RETURN_IF_ERROR(CheckRoots(transformer, model));
@@ -56,6 +64,9 @@ StatusOr<Selection> Select(const PipelineOptions& options, const Model& model) {
     }
   }
   RETURN_IF_ERROR(refusal);
+  selected.stages = {portable};
+  if (!last.empty()) selected.stages.push_back(last);
+  if (lowering != portable) selected.stages.push_back(lowering);
   return selected;
 }
 

@@ -11,8 +11,9 @@ struct Selection {
   std::vector<const Transformer*> transformers;
   // The application's come first.
   size_t num_extra = 0;
-  // Those from here on lower the graph for the executor, and wait until the others have finished.
-  size_t num_portable = 0;
+  // Which of them take turns together. Each stage waits until the one before has finished: the
+  // portable ones, then the application's last ones, and then with the executor's lowerings.
+  std::vector<std::vector<size_t>> stages;
 };
 
 // Fails on a name that is no transformer's, and on a root that is no operator.

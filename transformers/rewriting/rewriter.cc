@@ -1,31 +1,13 @@
 #include "transformers/rewriting/rewriter.h"
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/strip.h"
 #include "graph/ir/contrib_attributes.h"
 #include "graph/ir/signature.h"
+#include "graph/onnx/metadata.h"
 
 namespace tenon::core {
 namespace {
-
-constexpr Outcome kRewrote{true, {}};
-
-// A Loop's inputs, and its body's, start with the trip count and the condition.
-constexpr int kFirstCarried = 2;
-
-std::vector<const Node*> NodesOf(const Graph& graph) {
-  std::vector<const Node*> nodes;
-  for (const Node& node : graph.nodes()) nodes.push_back(&node);
-  return nodes;
-}
-
-template <class T>
-std::vector<T> Select(const std::vector<T>& all, const std::vector<bool>& flags) {
-  std::vector<T> selected;
-  for (size_t i = 0; i < all.size(); ++i) {
-    if (flags[i]) selected.push_back(all[i]);
-  }
-  return selected;
-}
 
 std::string NameOf(const Node& node) {
   return node.name().empty() && node.num_outputs() > 0 ? node.output(0)->name() : node.name();
@@ -37,20 +19,6 @@ bool IsInModelAlready(const Node& node, const Node& root) {
     if (at != &node && at->Is(node.op().name()) && !IsUnknownOperator(*at)) return true;
   }
   return false;
-}
-
-Status CheckLegal(const Node& node, const Node& root, Level level) {
-  const Op& op = node.op();
-  if (op.definition()) return CheckSignature(node);
-  if (op.domain() != kOwnDomain) {
-    // Whatever runs a model with LayerNormalization before opset 17, say, can run one more.
-    if (op.schema() ||
-        (FindRule(op) && !DescribeUnknownAttribute(op) && IsInModelAlready(node, root)))
-      return CheckSignature(node);
-    return Invalid("opset ", op.opset(), " has no such operator");
-  }
-  if (level != Level::kAll) return Invalid("tenon's own operators are only for level all");
-  return FindRule(op) ? OkStatus() : Invalid("tenon has no such operator");
 }
 
 }  // namespace
@@ -87,7 +55,7 @@ void Rewriter::DeclareTolerance(double tolerance) {
 }
 
 const Value* Rewriter::Constant(Tensor tensor) {
-  const Value* constant = transaction_.editor_.AddConstant(root_.graph(), "", std::move(tensor));
+  const Value* constant = transaction_.editor_.AddConstant(position_->graph(), "", std::move(tensor));
   transaction_.inference_.Add(*constant);
   return constant;
 }
@@ -101,18 +69,25 @@ const Node& Rewriter::MakeNode(std::string_view op_type, absl::Span<const Value*
 }
 
 const Node& Rewriter::MakeNode(Op op, absl::Span<const Value* const> inputs, int num_outputs) {
-  const Node& node = transaction_.editor_.AddNode(std::move(op), inputs, num_outputs, root_);
-  // Errors and profiles of a run should name a node that the user's model has.
-  if (level_ == Level::kAll) transaction_.editor_.SetName(node, NameOf(root_));
-  const Status signature = CheckLegal(node, root_, level_);
-  // A rule relies on the signature, so the outputs of a node that breaks it stay unknown.
-  if (signature.ok()) {
-    transaction_.inference_.Add(node);
-  } else {
-    transaction_.inference_.Grow();
-    (void)Fail(Within(absl::StrCat("the new ", node.op().type()), signature));
-  }
-  return node;
+  const Node& node = AddNode(std::move(op), inputs, num_outputs);
+  return Infer(node, CheckLegal(node));
+}
+
+void Rewriter::SetName(const Node& node, std::string name) {
+  if (!transaction_.IsNew(node)) return (void)Fail(Invalid(Path(node), " is not new, so it keeps its name"));
+  transaction_.editor_.SetName(node, std::move(name), node.extras());
+}
+
+void Rewriter::SetName(const Value& value, std::string name) {
+  if (!transaction_.IsNew(value))
+    return (void)Fail(Invalid("'", value.name(), "' is not new, so it keeps its name"));
+  transaction_.editor_.SetName(value, std::move(name));
+}
+
+void Rewriter::SetMetadata(const Node& node, std::string_view key, std::string_view value) {
+  if (!transaction_.IsNew(node))
+    return (void)Fail(Invalid(Path(node), " is not new, so it keeps its metadata"));
+  transaction_.editor_.SetName(node, node.name(), WithMetadata(node, key, value));
 }
 
 Outcome Rewriter::Fail(const Status& defect) {
@@ -125,12 +100,14 @@ Outcome Rewriter::Replace(const Value* old_value, const Value* new_value) {
     return Fail(Invalid("a replaced value or its replacement is missing"));
   if (old_value == new_value) return Decline("it is its own replacement");
   Editor& editor = transaction_.editor_;
+  const bool stays = RedirectAround(*old_value, *new_value);
+  if (stays) Inspect(old_value);
   // A new value takes the old one's place in full, so that names and opaque symbols stay.
-  if (new_value->id() >= transaction_.first_new_value_ && new_value->name().empty()) {
-    editor.SetName(*new_value, old_value->name());
-    if (new_value->producer()) editor.SetOrigin(*new_value, old_value->origin());
+  if (transaction_.IsNew(*new_value)) {
+    if (new_value->name().empty() && !stays) editor.SetName(*new_value, old_value->name());
+    if (new_value->producer() && new_value->origin() == new_value->id())
+      editor.SetOrigin(*new_value, old_value->origin());
   }
-  Redirect(*old_value, new_value);
   transaction_.replacements_.push_back({old_value, new_value});
   return kRewrote;
 }
@@ -155,56 +132,13 @@ Outcome Rewriter::SetInput(const Node& node, int index, const Value* value) {
   if (old_value == value) return Decline("it is its own replacement");
   transaction_.editor_.SetInput(node, index, value);
   if (old_value && value) {
+    Inspect(old_value);
     transaction_.replacements_.push_back({old_value, value});
   } else {
     // An omitted operand has nothing to compare, so the node's outputs answer for it.
     for (const Value* output : node.outputs())
       transaction_.replacements_.push_back({output, output});
   }
-  return kRewrote;
-}
-
-Outcome Rewriter::Inline(const Graph& body) {
-  Editor& editor = transaction_.editor_;
-  transaction_.inlined_ = &body;
-  // A callee has no input for an argument that the call omits.
-  std::vector<const Value*> arguments = root_.inputs();
-  std::erase(arguments, nullptr);
-  for (const Value* input : body.inputs()) Redirect(*input, arguments[input->index()]);
-  for (const Node* node : NodesOf(body)) {
-    editor.Move(*node, root_);
-    // The names of one graph's nodes must differ.
-    if (!node->name().empty())
-      editor.Rename(*node, root_.name().empty() ? "" : root_.name() + ">" + node->name());
-  }
-  (void)Replace(root_, body.return_node().inputs());
-  return Erase(root_);
-}
-
-Outcome Rewriter::Narrow(const std::vector<bool>& inputs, const std::vector<bool>& outputs,
-                         absl::FunctionRef<bool(const Node&)> stay) {
-  Editor& editor = transaction_.editor_;
-  const std::vector<const Value*> operands = root_.inputs();
-  const Node& narrow = editor.AddNode(root_.op(), Select(operands, inputs),
-                                      static_cast<int>(std::ranges::count(outputs, true)), root_);
-  editor.SetName(narrow, root_.name(), root_.extras());
-  for (const Graph* graph : root_.subgraphs()) MoveSubgraph(*graph, narrow, inputs, outputs, stay);
-
-  std::vector<Replacement> replacements;
-  int kept = 0;
-  for (const Value* output : root_.outputs()) {
-    if (outputs[output->index()]) {
-      const Value* heir = narrow.output(kept++);
-      if (output->declaration()) editor.Declare(*heir, *output->declaration());
-      replacements.push_back({output, heir});
-    } else if (output->is_used()) {
-      replacements.push_back({output, root_.input(output->index() + kFirstCarried)});
-    }
-  }
-  // What is left of the old subgraphs reads the moved nodes, so it goes before they are inferred.
-  editor.Remove(root_);
-  transaction_.inference_.Add(narrow);
-  for (const auto& [old_value, new_value] : replacements) (void)Replace(old_value, new_value);
   return kRewrote;
 }
 
@@ -215,37 +149,87 @@ int Rewriter::OpsetFor(std::string_view op_type) const {
   return FindSchema("", op_type, supported) ? supported : kLastOpset;
 }
 
+const Node& Rewriter::AddNode(Op op, absl::Span<const Value* const> inputs, int num_outputs) {
+  const Node* before = position_;
+  for (const Value* input : inputs) {
+    const Node* producer = input ? input->producer() : nullptr;
+    if (producer && !producer->is_removed() && &producer->graph() == &before->graph() &&
+        !producer->IsBefore(*before))
+      before = producer->next();
+  }
+  if (!op.domain().empty() && op.domain() != kOwnDomain && opset(op.domain()) == 0)
+    transaction_.model_.notes().opsets.emplace_back(op.domain(), op.opset());
+  const Node& node = transaction_.editor_.AddNode(std::move(op), inputs, num_outputs, *before);
+  // Errors and profiles of a run should name a node that the user's model has.
+  if (level_ == Level::kAll) transaction_.editor_.SetName(node, NameOf(root_));
+  return node;
+}
+
+Status Rewriter::CheckLegal(const Node& node) const {
+  const Op& op = node.op();
+  if (op.definition() || op.schema()) return CheckSignature(node);
+  if (op.domain() == kOwnDomain) {
+    if (level_ != Level::kAll) return Invalid("tenon's own operators are only for level all");
+    return FindRule(op) ? OkStatus() : Invalid("tenon has no such operator");
+  }
+  if (const auto unknown = DescribeUnknownAttribute(op))
+    return Invalid("tenon does not know ", *unknown);
+  for (int later = op.opset(); later <= std::min(LastOpset(op.domain()), kLastOpset); ++later) {
+    if (!FindSchema(op.domain(), op.type(), later)) continue;
+    // Whatever runs a model with LayerNormalization before opset 17, say, can run one more.
+    if (FindRule(op) && IsInModelAlready(node, root_)) return CheckSignature(node);
+    return Invalid("opset ", op.opset(), " has no such operator; it came with opset ", later);
+  }
+  if (FindRule(op) || transaction_.inference().SignatureOf(node)) return CheckSignature(node);
+  return op.domain().empty() ? Invalid("opset ", op.opset(), " has no such operator")
+                             : Invalid("no such operator was added to the options");
+}
+
+const Node& Rewriter::Infer(const Node& node, const Status& signature) {
+  // A rule relies on the signature, so the outputs of a node that breaks it stay unknown.
+  if (signature.ok()) {
+    transaction_.inference_.Add(node);
+  } else {
+    transaction_.inference_.Grow();
+    (void)Fail(Within(absl::StrCat("the new ", node.op().name()), signature));
+  }
+  return node;
+}
+
+// Leaves the uses that `to` is computed from, and gives whether there are any.
+bool Rewriter::RedirectAround(const Value& from, const Value& to) {
+  bool has_new_user = false;
+  for (const Use& use : from.uses()) has_new_user |= transaction_.IsNew(use.user());
+  if (!has_new_user) {
+    Redirect(from, &to);
+    return false;
+  }
+  absl::flat_hash_set<const Node*> sources;
+  std::vector<const Node*> waiting;
+  const auto reach = [&](const Value& value) {
+    const Node* node = value.producer();
+    if (node && transaction_.IsNew(*node) && sources.insert(node).second) waiting.push_back(node);
+  };
+  for (reach(to); !waiting.empty();) {
+    const Node& node = *waiting.back();
+    waiting.pop_back();
+    ForEachRead(node, reach);
+  }
+  std::vector<const Use*> redirected;
+  for (const Use& use : from.uses()) {
+    const Node* user = &use.user();
+    while (user && !sources.contains(user)) user = user->graph().owner();
+    if (!user) redirected.push_back(&use);
+  }
+  for (const Use* use : redirected) transaction_.editor_.SetInput(use->user(), use->index(), &to);
+  return from.is_used();
+}
+
 void Rewriter::Redirect(const Value& from, const Value* to) {
   while (from.is_used()) {
     const Use& use = *from.uses().begin();
     transaction_.editor_.SetInput(use.user(), use.index(), to);
   }
-}
-
-void Rewriter::MoveSubgraph(const Graph& from, const Node& owner, const std::vector<bool>& inputs,
-                            const std::vector<bool>& outputs,
-                            absl::FunctionRef<bool(const Node&)> stay) {
-  Editor& editor = transaction_.editor_;
-  // A Loop's body gives its condition first.
-  std::vector<bool> results(from.num_results() - outputs.size(), true);
-  results.insert(results.end(), outputs.begin(), outputs.end());
-  GraphNotes notes = from.notes();
-  notes.outputs = Select(notes.outputs, results);
-  const Graph& to = editor.AddGraph(&owner, std::move(notes));
-  for (const Value* input : from.inputs()) {
-    const Value* heir = root_.input(input->index());
-    if (input->index() < kFirstCarried || inputs[input->index()]) {
-      heir = editor.AddInput(to, input->name());
-      editor.SetOrigin(*heir, input->origin());
-      if (input->declaration()) editor.Declare(*heir, *input->declaration());
-    }
-    Redirect(*input, heir);
-  }
-  for (const Node* node : NodesOf(from)) {
-    if (stay(*node)) editor.Move(*node, to.return_node());
-  }
-  const std::vector<const Value*> values = Select(from.return_node().inputs(), results);
-  for (int i = 0; i < values.size(); ++i) editor.SetInput(to.return_node(), i, values[i]);
 }
 
 }  // namespace tenon::core

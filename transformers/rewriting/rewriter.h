@@ -8,12 +8,18 @@
 
 namespace tenon::core {
 
+// Makes the nodes of a subgraph, given its inputs, and gives its results.
+struct SubgraphBuilder {
+  std::string attribute;
+  std::function<std::vector<const Value*>(absl::Span<const Value* const> inputs)> build;
+};
+
 // Edits apply at once. If the checker rejects the result, they are undone.
 class Rewriter {
  public:
-  // New nodes go just before `root`.
   Rewriter(Transaction& transaction, const Node& root, Level level = Level::kExtended)
-      : transaction_(transaction), root_(root), level_(level) {
+      : transaction_(transaction), root_(root), position_(&root), level_(level) {
+    transaction.root_ = &root;
     transaction.ForgetRequests();
   }
 
@@ -39,20 +45,38 @@ class Rewriter {
   // For a rewrite that only approximates what it replaces.
   void DeclareTolerance(double tolerance);
 
+  // New nodes go before this one, which at first is the root, or else right after the last of their
+  // inputs. If they are read earlier than that, they are moved when the rewrite is finished.
+  const Node& position() const { return *position_; }
+  void InsertBefore(const Node& node) { position_ = &node; }
+
   const Value* Constant(Tensor tensor);
   // A node of the default domain, or at level `all` a "tenon.Name". It is inferred at once. A null
   // input is an omitted one.
   const Node& MakeNode(std::string_view op_type, absl::Span<const Value* const> inputs,
                        Attributes attributes, int num_outputs);
-  // The same for any operator, also one that the application defines.
+  // The same for any operator that inference knows. Its domain is imported if need be.
   const Node& MakeNode(Op op, absl::Span<const Value* const> inputs, int num_outputs);
   const Value* Make(std::string_view op_type, absl::Span<const Value* const> inputs,
                     Attributes attributes = {}) {
     return MakeNode(op_type, inputs, std::move(attributes), 1).output(0);
   }
 
-  // Redirects every use, in subgraphs and results too. A node goes once none of its outputs is
-  // used.
+  // A node with subgraphs, whose results decide how many outputs it has.
+  const Node& MakeNode(Op op, absl::Span<const Value* const> inputs,
+                       absl::Span<const SubgraphBuilder> subgraphs);
+  // A node like `node`, with its name and a copy of its subgraphs, over other inputs.
+  const Node& Copy(const Node& node, absl::Span<const Value* const> inputs);
+  // Copies the nodes of `graph`, with `arguments` for its inputs, and gives their results.
+  std::vector<const Value*> Copy(const Graph& graph, absl::Span<const Value* const> arguments);
+
+  // For what this rewrite has made. By default that inherits from what it replaces.
+  void SetName(const Node& node, std::string name);
+  void SetName(const Value& value, std::string name);
+  void SetMetadata(const Node& node, std::string_view key, std::string_view value);
+
+  // Redirects every use, in subgraphs and results too, but for those in the new nodes that compute
+  // `new_value`. A node goes once none of its outputs is used.
   Outcome Replace(const Value* old_value, const Value* new_value);
   // The same for each output of `node`.
   Outcome Replace(const Node& node, absl::Span<const Value* const> new_values);
@@ -61,6 +85,9 @@ class Rewriter {
 
   // Makes this rewrite a violation, for a request that could not be carried out.
   Outcome Fail(const Status& defect);
+  const Status& defect() const { return transaction_.defect(); }
+  // Decline, for a reason that is no literal. It lasts as long as this object.
+  Outcome DeclineBecause(std::string reason) { return Decline(reason_ = std::move(reason)); }
 
   // Changes one operand of an existing node to a value that is equal to it.
   Outcome SetInput(const Node& node, int index, const Value* value);
@@ -74,14 +101,23 @@ class Rewriter {
                  absl::FunctionRef<bool(const Node&)> stay);
 
  private:
+  class Copier;
+
   int OpsetFor(std::string_view op_type) const;
+  const Node& AddNode(Op op, absl::Span<const Value* const> inputs, int num_outputs);
+  Status CheckLegal(const Node& node) const;
+  const Node& Infer(const Node& node, const Status& signature);
+  void BuildSubgraph(const Node& owner, const SubgraphBuilder& builder);
+  bool RedirectAround(const Value& from, const Value& to);
   void Redirect(const Value& from, const Value* to);
   void MoveSubgraph(const Graph& from, const Node& owner, const std::vector<bool>& inputs,
                     const std::vector<bool>& outputs, absl::FunctionRef<bool(const Node&)> stay);
 
   Transaction& transaction_;
   const Node& root_;
+  const Node* position_;
   Level level_;
+  std::string reason_;
 };
 
 }  // namespace tenon::core

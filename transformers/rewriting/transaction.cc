@@ -1,7 +1,9 @@
 #include "transformers/rewriting/transaction.h"
 
+#include "graph/onnx/metadata.h"
 #include "graph/onnx/referenced_names.h"
 #include "graph/onnx/unused_functions.h"
+#include "transformers/rewriting/ordering.h"
 
 namespace tenon::core {
 
@@ -11,7 +13,8 @@ Transaction::Transaction(Model& model, Inference& inference)
     : model_(model),
       editor_(model, Editor::Journal::kOn),
       inference_(inference),
-      num_original_values_(model.num_values()) {
+      num_original_values_(model.num_values()),
+      num_original_imports_(model.notes().opsets.size()) {
   for (const Value* constant : model.Constants()) Recount(constant);
   original_weight_bytes_ = weight_bytes_;
   Begin();
@@ -24,6 +27,37 @@ void Transaction::FinishEdits() {
   for (const Replacement& replacement : replacements_) {
     const Node* producer = replacement.old_value->producer();
     if (producer && !producer->is_removed() && !producer->is_used()) editor_.Remove(*producer);
+  }
+  if (first_new_node_ == model().num_nodes()) return;
+  for (size_t i = 0, count = edits().size(); i < count; ++i) {
+    const Editor::Edit edit = edits()[i];
+    if (edit.action != Action::kSetInput || edit.node->is_removed()) continue;
+    const Value* value = edit.node->input(edit.index);
+    if (value && (IsNew(*value) || IsNew(*edit.node))) DefineBefore(*value, *edit.node, editor_);
+  }
+  InheritNames();
+}
+
+// A node that takes the place of another is named as that was, and any other after the root.
+void Transaction::InheritNames() {
+  absl::InlinedVector<const Node*, 4> heirs;
+  const auto inherit = [&](const Node& node, const Node& source, std::string_view suffix) {
+    const bool is_named = !node.name().empty() || source.name().empty();
+    editor_.SetName(node,
+                    is_named ? node.name() : absl::StrCat(source.name(), suffix.empty() ? "" : "/", suffix),
+                    WithInheritedMetadata(node, source));
+  };
+  for (const auto& [old_value, new_value] : replacements_) {
+    const Node* source = old_value->producer();
+    const Node* heir = new_value->producer();
+    if (!source || !source->is_removed() || !heir || !IsNew(*heir)) continue;
+    inherit(*heir, *source, "");
+    heirs.push_back(heir);
+  }
+  for (const Editor::Edit& edit : edits()) {
+    if (edit.action == Action::kLink && IsNew(*edit.node) &&
+        std::ranges::count(heirs, edit.node) == 0)
+      inherit(*edit.node, *root_, edit.node->op().type());
   }
 }
 
@@ -41,7 +75,7 @@ void Transaction::Propagate() {
     if (edit.action != Action::kSetInput) continue;
     if (edit.value && node->input(edit.index)) {
       inference_.NoteNewInput(*node, *edit.value, *node->input(edit.index));
-    } else if (!node->is_return() && node->output(0)->id() < first_new_value_) {
+    } else if (!node->is_return() && !IsNew(*node)) {
       // An optional operand is given or taken away. A new node was inferred when it was made.
       inference_.Invalidate(*node);
     }
@@ -65,11 +99,13 @@ void Transaction::Commit() {
 void Transaction::Rollback() {
   editor_.UndoTo(first_edit_);
   inference_.Rollback();
+  model_.notes().opsets.resize(first_new_import_);
   Begin();
 }
 
 void Transaction::RollbackAll() {
   editor_.UndoTo(0);
+  model_.notes().opsets.resize(num_original_imports_);
   inference_.Restart();
   index_ = {};
   counted_.clear();
@@ -78,7 +114,7 @@ void Transaction::RollbackAll() {
   Begin();
 }
 
-void Transaction::ReleaseUnusedConstants() {
+void Transaction::ReleaseUnused() {
   const absl::flat_hash_set<std::string> referenced = ReferencedNames(model());
   for (const Value* constant : model().Constants()) {
     if (constant->is_used() || referenced.contains(constant->name())) continue;
@@ -86,11 +122,20 @@ void Transaction::ReleaseUnusedConstants() {
     inference_.Forget(*constant);
   }
   DropUnusedFunctions(model_);
+  auto& imports = model_.notes().opsets;
+  for (size_t i = imports.size(); i-- > num_original_imports_;) {
+    bool is_used = false;
+    ForEachNode(model().graph(),
+                [&](const Node& node) { is_used |= node.op().domain() == imports[i].first; });
+    if (!is_used) imports.erase(imports.begin() + i);
+  }
 }
 
 void Transaction::Begin() {
   first_edit_ = editor_.journal().size();
+  first_new_node_ = model().num_nodes();
   first_new_value_ = model().num_values();
+  first_new_import_ = model().notes().opsets.size();
   replacements_.clear();
   erased_.clear();
   defect_ = OkStatus();

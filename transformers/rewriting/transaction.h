@@ -44,8 +44,11 @@ class Transaction {
   int64_t weight_bytes() const { return weight_bytes_; }
   int64_t original_weight_bytes() const { return original_weight_bytes_; }
 
+  bool IsNew(const Node& node) const { return node.id() >= first_new_node_; }
+  bool IsNew(const Value& value) const { return value.id() >= first_new_value_; }
+
   // Removes the nodes that were erased, or whose outputs were all replaced. They stay until now so
-  // that a transformer can go on reading them.
+  // that a transformer can go on reading them. Then puts the new nodes in order, and names them.
   void FinishEdits();
   // For a graph whose structure is valid.
   void Propagate();
@@ -54,14 +57,16 @@ class Transaction {
 
   // Undoes the committed rewrites too.
   void RollbackAll();
-  // Frees the constants and functions that nothing uses. After this there is no going back.
-  void ReleaseUnusedConstants();
+  // Drops the constants, the functions and the new imports that nothing uses. After this there is
+  // no going back.
+  void ReleaseUnused();
 
  private:
   friend class Rewriter;
 
   void Begin();
   void ForgetRequests();
+  void InheritNames();
   void Recount(const Value* constant);
 
   Model& model_;
@@ -69,12 +74,16 @@ class Transaction {
   Inference& inference_;
   ValueIndex index_;
   int num_original_values_;
+  size_t num_original_imports_;
   std::vector<bool> counted_;  // by value: a constant whose bytes are in weight_bytes_
   int64_t weight_bytes_ = 0;
   int64_t original_weight_bytes_ = 0;
 
   size_t first_edit_ = 0;
+  int first_new_node_ = 0;
   int first_new_value_ = 0;
+  size_t first_new_import_ = 0;
+  const Node* root_ = nullptr;
   std::vector<Replacement> replacements_;
   std::vector<const Node*> erased_;
   Status defect_;

@@ -18,6 +18,7 @@ struct [[nodiscard]] Outcome {
   std::string_view reason;  // for declining; a literal
 };
 
+inline constexpr Outcome kRewrote{true, {}};
 inline Outcome Decline(std::string_view reason) { return {false, reason}; }
 
 // A transformer looks at one node, and either declines or builds its replacement. The pipeline
@@ -30,6 +31,7 @@ struct Transformer {
   // Whether its replacements may well say more than the values that they replace, and so show that
   // a branch or a loop body can never succeed. Such a rewrite is undone, but is no violation.
   bool reveals_shapes = false;
+  Stage stage = Stage::kFirst;  // of an application's
   std::string name;  // a built-in one gets it from the table of passes
 };
 

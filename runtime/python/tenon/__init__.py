@@ -2,12 +2,16 @@
 
 `optimize`, `infer_shapes`, `explain`, `diff` and `simplify` work on whole models.
 `InferenceSession` runs one, and is spelled as in onnxruntime.
+`transformer`, `rule` and `operator` extend both, and `testing` tests what they make.
 """
 
-from . import _native
+from . import _native, testing
 from ._descriptions import ModelMetadata, NodeArg
+from ._dims import Dim, maximum, minimum, surely
 from ._errors import Cancelled, Error, InvalidArgument, Unsupported, ViolationError
+from ._graph import Fact, Graph, Node, Value
 from ._model import Model, diff, explain, infer_shapes, optimize, simplify
+from ._operators import Operator, RuleContext, operator
 from ._options import (
     ExecutionMode,
     GraphOptimizationLevel,
@@ -18,8 +22,11 @@ from ._options import (
     get_device,
     set_default_logger_severity,
 )
+from ._patterns import Match, Pattern, op
 from ._reports import Difference, PipelineReport, Profile, Violation
+from ._rewriter import Outcome, Rewriter, decline
 from ._session import InferenceSession
+from ._transformers import Transformer, rule, transformer
 
 __version__ = _native.version()
 
@@ -50,4 +57,25 @@ __all__ = [
     "optimize",
     "set_default_logger_severity",
     "simplify",
+    "Dim",
+    "maximum",
+    "minimum",
+    "surely",
+    "Fact",
+    "Graph",
+    "Node",
+    "Value",
+    "Operator",
+    "RuleContext",
+    "operator",
+    "Match",
+    "Pattern",
+    "op",
+    "Outcome",
+    "Rewriter",
+    "decline",
+    "Transformer",
+    "rule",
+    "transformer",
+    "testing",
 ]

@@ -13,10 +13,12 @@ from . import _native
 from ._errors import InvalidArgument, Unsupported
 
 Array = npt.NDArray[Any]
+ElementType = np.dtype[Any] | str
 Datum = _native.Tensor | _native.Map | list[_native.Tensor] | None
 
 # By the numbers of ONNX's TensorProto.DataType.
 _STRING = 8
+_NUM_CODES = 29
 _NUMPY_NAMES = {
     1: "float32",
     2: "uint8",
@@ -65,6 +67,32 @@ def _code_of(dtype: np.dtype[Any]) -> int | None:
     return _STRING if dtype.kind in "OSUT" else _CODES.get(dtype.name)
 
 
+def element_type(code: int) -> ElementType | None:
+    """NumPy's type, or else ONNX's name for one that it lacks. None if it is unknown."""
+    if code == _STRING:
+        return np.dtype(object)
+    try:
+        return _dtype_of(code) if code else None
+    except Unsupported:
+        return _native.dtype_name(code)
+
+
+def element_type_code(dtype: npt.DTypeLike | None) -> int:
+    if dtype is None:
+        return 0
+    if isinstance(dtype, str) and dtype in _codes_beyond_numpy():
+        return _codes_beyond_numpy()[dtype]
+    code = _code_of(np.dtype(dtype))
+    if code is None:
+        raise InvalidArgument(f"{np.dtype(dtype)} is not an element type that tenon takes")
+    return code
+
+
+@functools.cache
+def _codes_beyond_numpy() -> dict[str, int]:
+    return {_native.dtype_name(code): code for code in range(max(_NUMPY_NAMES) + 1, _NUM_CODES)}
+
+
 def _from_python(value: object, code: int) -> Array:
     """Lists and numbers have no element type of their own, so they take the declared one."""
     if code == _STRING:
@@ -84,7 +112,7 @@ def _from_python(value: object, code: int) -> Array:
     return whole
 
 
-def _to_tensor(value: object, declared: int) -> _native.Tensor:
+def to_tensor(value: object, declared: int) -> _native.Tensor:
     has_dtype = hasattr(value, "__array__")
     array = np.asarray(value) if has_dtype else _from_python(value, declared)
     code = _code_of(array.dtype)
@@ -108,7 +136,7 @@ def _to_map(value: object, declared: _native.Type) -> _native.Map:
     keys = list(maps[0]) if maps else []
     rows = [[item[key] for key in keys] for item in maps]
     values = rows[0] if len(rows) == 1 and not declared.is_map_sequence else rows
-    return _native.Map(_to_tensor(keys, declared.key), _to_tensor(values, declared.dtype))
+    return _native.Map(to_tensor(keys, declared.key), to_tensor(values, declared.dtype))
 
 
 def to_datum(name: str, value: object, declared: _native.Type | None) -> Datum:
@@ -116,10 +144,10 @@ def to_datum(name: str, value: object, declared: _native.Type | None) -> Datum:
         if value is None:
             return None
         if declared is None:
-            return _to_tensor(value, 0)
+            return to_tensor(value, 0)
         if declared.is_sequence and isinstance(value, list | tuple):
-            return [_to_tensor(item, declared.dtype) for item in value]
-        return _to_map(value, declared) if declared.key else _to_tensor(value, declared.dtype)
+            return [to_tensor(item, declared.dtype) for item in value]
+        return _to_map(value, declared) if declared.key else to_tensor(value, declared.dtype)
     except ValueError as error:
         raise InvalidArgument(f"the input '{name}': {error}") from None
 
@@ -129,7 +157,7 @@ def to_buffer(name: str, array: object) -> _native.Tensor:
     if isinstance(array, np.ndarray) and array.flags.carray and array.dtype.isnative:
         code = _code_of(array.dtype)
         if code not in (None, _STRING):
-            return _to_tensor(array, 0)
+            return to_tensor(array, 0)
     raise InvalidArgument(f"the buffer of '{name}' must be a writable, contiguous array of numbers")
 
 
@@ -142,15 +170,25 @@ def from_buffer(name: str, output: Datum, array: Array) -> Array:
     return array.reshape(-1)[: math.prod(output.shape)].reshape(output.shape)
 
 
-def _to_array(tensor: _native.Tensor) -> Array:
+def to_array(tensor: _native.Tensor) -> Array:
     code, shape = tensor.dtype, tensor.shape
     if code == _STRING:
         return np.array(tensor.strings(), dtype=object).reshape(shape)
     return np.ndarray(shape, _dtype_of(code), tensor)  # type: ignore[arg-type]  # it is a buffer
 
 
+def to_read_only_array(tensor: _native.Tensor) -> Array | None:
+    """It shares the elements. None if NumPy has no such type."""
+    dtype = element_type(tensor.dtype)
+    if not isinstance(dtype, np.dtype):
+        return None
+    if tensor.dtype == _STRING:
+        return to_array(tensor)
+    return np.ndarray(tensor.shape, dtype, _native.Elements(tensor))  # type: ignore[arg-type]
+
+
 def _from_map(native: _native.Map) -> dict[Any, Any] | list[dict[Any, Any]]:
-    keys, values = _to_array(native.keys).tolist(), _to_array(native.values)
+    keys, values = to_array(native.keys).tolist(), to_array(native.values)
     if values.ndim == 1:
         return dict(zip(keys, values.tolist(), strict=True))
     return [dict(zip(keys, row, strict=True)) for row in values.tolist()]
@@ -160,5 +198,5 @@ def from_datum(datum: Datum) -> object:
     if isinstance(datum, _native.Map):
         return _from_map(datum)
     if isinstance(datum, list):
-        return [_to_array(item) for item in datum]
-    return None if datum is None else _to_array(datum)
+        return [to_array(item) for item in datum]
+    return None if datum is None else to_array(datum)

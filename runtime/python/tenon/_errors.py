@@ -1,6 +1,8 @@
-"""The exceptions and the logger. The native module calls the two functions."""
+"""The exceptions and the logger. The native module calls the functions."""
 
 import logging
+import os
+import traceback
 from typing import NoReturn
 
 logger = logging.getLogger("tenon")
@@ -42,3 +44,14 @@ def raise_error(code: int, message: str) -> NoReturn:
 
 def log(is_warning: bool, message: str) -> None:
     logger.log(logging.WARNING if is_warning else logging.INFO, "%s", message)
+
+
+def describe(error: BaseException) -> str:
+    """The exception, and then its traceback without the package's own frames."""
+    package = os.path.dirname(__file__) + os.sep
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(package)]
+    summary = list(report.format_exception_only())
+    lines = list(report.format())
+    text = "".join(summary + lines[: len(lines) - len(summary)]).rstrip()
+    return text.encode(errors="backslashreplace").decode()

@@ -1,12 +1,12 @@
 """Works on a model without running it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._descriptions import NodeArg, describe, describe_all
 from ._onnxsim import resolve_input_shapes
-from ._options import Options, Path, Source, native_options, native_source
+from ._options import NativeOptions, Options, Path, Source, native_options, native_source
 from ._reports import Difference, ModelStats, PipelineReport
 
 if TYPE_CHECKING:
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 class Model:
     """A model with its inferred shapes. It can be passed wherever a model is taken."""
 
-    def __init__(self, native: _native.Model) -> None:
+    def __init__(self, native: _native.Model, options: NativeOptions) -> None:
         self._model = native
+        self._options = options
         self.inputs = describe_all(native.inputs())
         self.outputs = describe_all(native.outputs())
         # Conditions on the inputs' dims: those that every successful run meets, and those that
@@ -61,6 +62,10 @@ class Model:
     def SerializeToString(self) -> bytes:
         return self._model.to_bytes()
 
+    def to_text(self) -> str:
+        """In ONNX's text format."""
+        return self._model.to_text()
+
     def to_proto(self) -> "onnx.ModelProto":
         """Needs the package onnx."""
         import onnx
@@ -71,20 +76,27 @@ class Model:
         return f"<tenon.Model of {self.nodes_after} nodes, from {self.nodes_before}>"
 
 
-def _saved(native: _native.Model, output: Path | None) -> Model:
+def _load(
+    load: Callable[[str | bytes, NativeOptions], _native.Model],
+    model: Source,
+    output: Path | None,
+    given: Options,
+) -> Model:
+    options = native_options(given)
+    native = load(native_source(model), options)
     if output is not None:
         native.save(output)
-    return Model(native)
+    return Model(native, options)
 
 
 def optimize(model: Source, output: Path | None = None, **options: "Unpack[Options]") -> Model:
     """Gives a smaller model that any runtime can run, and saves it to `output` if that is given."""
-    return _saved(_native.optimize(native_source(model), native_options(options)), output)
+    return _load(_native.optimize, model, output, options)
 
 
 def infer_shapes(model: Source, output: Path | None = None, **options: "Unpack[Options]") -> Model:
     """Gives the same graph with a shape for every tensor, and saves it as `optimize` does."""
-    return _saved(_native.infer_shapes(native_source(model), native_options(options)), output)
+    return _load(_native.infer_shapes, model, output, options)
 
 
 def explain(model: Source, tensor: str | None = None, **options: "Unpack[Options]") -> str:

@@ -7,15 +7,19 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, TypedDict, get_args
+from typing import Literal, Protocol, TypedDict, TypeVar, get_args
 
 from . import _native
 from ._arrays import to_datum
 from ._errors import InvalidArgument, logger
+from ._operators import Operator
+from ._plugins import Extension, add_extensions, load_plugin
 from ._reports import Profile
+from ._transformers import Transformer
 
 CPU_PROVIDER = "CPUExecutionProvider"
 
+T = TypeVar("T")
 Level = Literal["disabled", "basic", "extended", "all"]
 Check = Literal["off", "touched", "full", "numeric", "shapes"]
 Shapes = Mapping[str, Sequence[int | str | None]]
@@ -74,12 +78,42 @@ class Options(TypedDict, total=False):
     stop_after: int
     repro: Path
     dump_after: str
+    transformers: Iterable[Transformer]
+    operators: Iterable[Operator]
+    plugins: Iterable[Path]
 
 
-def native_options(given: Options) -> _native.Options:
+class NativeOptions(_native.Options):
+    """Whatever is made with these must keep them, since they keep the callbacks alive."""
+
+    def __init__(self, given: Options) -> None:
+        super().__init__(logger.isEnabledFor(logging.INFO))
+        self._extensions: list[Extension] = [
+            *_instances(given.get("transformers", ()), Transformer),
+            *_instances(given.get("operators", ()), Operator),
+        ]
+        plugins = given.get("plugins", ())
+        for path in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
+            if os.fspath(path).endswith(".py"):
+                self._extensions += load_plugin(path)
+            else:
+                self.load_plugin(path)
+        add_extensions(self._extensions, self)
+
+
+def _instances(items: Iterable[T], kind: type[T]) -> list[T]:
+    listed = [items] if isinstance(items, kind) else list(items)
+    word = kind.__name__.lower()
+    for item in listed:
+        if not isinstance(item, kind):
+            raise TypeError(f"`{word}s` takes what tenon.{word} gives, and this is {item!r}")
+    return listed
+
+
+def native_options(given: Options) -> NativeOptions:
     for name in given.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no option {name!r}")
-    options = _native.Options()
+    options = NativeOptions(given)
     options.set_level(_number_of(given.get("level", "all"), get_args(Level), "the level"))
     options.set_check(_number_of(given.get("check", "touched"), get_args(Check), "the check"))
     options.fail_on_violation(bool(given.get("fail_on_violation")))
@@ -140,6 +174,9 @@ class SessionOptions:
     freeze_initializers: bool = False
     repro: Path = ""
     check_shapes: bool = False
+    transformers: list[Transformer] = field(default_factory=list)
+    operators: list[Operator] = field(default_factory=list)
+    plugins: list[Path] = field(default_factory=list)
 
     # These tune onnxruntime, and have no effect here.
     inter_op_num_threads: int = 0
@@ -163,7 +200,7 @@ class SessionOptions:
     def get_session_config_entry(self, key: str) -> str:
         return self._entries[key]
 
-    def _to_native(self, disabled: Iterable[str]) -> _native.Options:
+    def _to_native(self, disabled: Iterable[str]) -> NativeOptions:
         level = GraphOptimizationLevel(self.graph_optimization_level)
         given = Options(
             level=get_args(Level)[min(level, GraphOptimizationLevel.ORT_ENABLE_LAYOUT)],
@@ -175,6 +212,9 @@ class SessionOptions:
             assume=self.assume,
             freeze_initializers=self.freeze_initializers,
             repro=self.repro,
+            transformers=self.transformers,
+            operators=self.operators,
+            plugins=self.plugins,
         )
         options = native_options(given)
         options.check_shapes(bool(self.check_shapes))

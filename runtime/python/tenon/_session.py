@@ -34,9 +34,8 @@ class InferenceSession:
     ) -> None:
         _warn_of_other_providers(providers)
         self._options = sess_options or SessionOptions()
-        self._session = _native.Session.create(
-            native_source(path_or_bytes), self._options._to_native(disabled_optimizers or ())
-        )
+        self._native_options = self._options._to_native(disabled_optimizers or ())
+        self._session = _native.Session.create(native_source(path_or_bytes), self._native_options)
         self._input_types = {port.name: port.type for port in self._session.inputs()}
         self._output_names = [port.name for port in self._session.outputs()]
 

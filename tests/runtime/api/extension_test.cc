@@ -141,7 +141,7 @@ TEST(ApiTransformerTest, MisuseIsAViolationThatIsUndoneAndLogged) {
       {making("Rellu"), "no such operator"},
       {making("acme.Absent"), "no such operator was added"},
       {making("Abs", {}, 0), "cannot have 0 outputs"},
-      {making("Elu", {{"alpha", 1}}), "alpha"},
+      {making("Elu", {{"alpha", "large"}}), "alpha"},
       {making("Add"), "inputs"},
       {making("If"), "If"},
       {[](Node n, Rewriter& r) { return r.Replace(n.output(3), n.input(-1)); }, "missing"},

@@ -29,9 +29,16 @@ TEST(PatternTest, APredicateChoosesAmongTheOperandsOfACommutativeOperator) {
 
 TEST(PatternTest, AnAbsentAttributeHasItsDefault) {
   const Pattern x;
-  const Pattern plain = Call("Gemm", {x}).WithInt("transA", 0);
+  const Pattern plain = Call("Gemm", {x, {}}).WithInt("transA", 0);
   EXPECT_EQ(Bound(plain, x, "y = Gemm (a, b)"), "a");
   EXPECT_EQ(Bound(plain, x, "y = Gemm <transA = 1> (a, b)"), "no match");
+}
+
+TEST(PatternTest, FurtherInputsMustBeAllowed) {
+  const Pattern x;
+  EXPECT_EQ(Bound(Call("Clip", {x}), x, "y = Clip (a, two)"), "no match");
+  EXPECT_EQ(Bound(Call("Clip", {x}), x, R"(y = Clip (a, ""))"), "a");
+  EXPECT_EQ(Bound(Call("Clip", {x}).WithMoreInputs(), x, "y = Clip (a, two)"), "a");
 }
 
 TEST(PatternTest, OnlyASharedNodeMayHaveOtherReaders) {

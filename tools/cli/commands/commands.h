@@ -13,6 +13,7 @@ struct Arguments {
   std::string model;
   std::string output;
   bool json = false;
+  std::vector<std::string> plugins;
   SessionOptions options;
 
   // infer and optimize

@@ -6,7 +6,7 @@ namespace tenon::cli {
 void Passes(const Arguments& arguments) {
   Rows rows;
   Json list = Json::array();
-  for (const auto& [name, level, summary] : Must(ListTransformers())) {
+  for (const auto& [name, level, summary] : Must(ListTransformers(arguments.options))) {
     rows.push_back({name, level, summary});
     list.push_back({{"name", name}, {"level", level}, {"summary", summary}});
   }
@@ -16,7 +16,7 @@ void Passes(const Arguments& arguments) {
 void Operators(const Arguments& arguments) {
   Rows rows = {{"operator", "shapes", "runs"}};
   Json list = Json::array();
-  for (const auto& [name, shapes, runs] : Must(ListOperators())) {
+  for (const auto& [name, shapes, runs] : Must(ListOperators(arguments.options))) {
     rows.push_back({name, shapes, runs});
     list.push_back({{"name", name}, {"shapes", shapes}, {"runs", runs}});
   }

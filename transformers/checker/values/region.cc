@@ -18,6 +18,15 @@ bool IsIn(const Graph& graph, const Graph& outer) {
   return graph.owner() && graph.owner()->AncestorIn(outer);
 }
 
+bool HasNewReader(const Value& value, const ModelView& past) {
+  // The latest uses come first.
+  for (const Use& use : value.uses()) {
+    if (!past.WasEdited(use.user())) break;
+    if (past.WasAdded(use.user())) return true;
+  }
+  return false;
+}
+
 // Finds the nodes between a value and some targets upstream of it, or the known values that it is
 // made from.
 class PathSearch {
@@ -153,7 +162,9 @@ void Region::Slice() {
       const Node& node = *value.producer();
       if (past_.WasAdded(node)) return true;
       const Fact& fact = past_.fact(&value);
-      const bool is_result = is_before && absl::c_linear_search(results, &value);
+      // What is inserted after a value is tested on any such value.
+      const bool is_result =
+          is_before && absl::c_linear_search(results, &value) && !HasNewReader(value, past_);
       if (!is_result && HasKnownElements(fact)) return false;
       const bool is_partly_known = !fact.contents.empty() && node.subgraphs().empty();
       return (is_result || is_partly_known || past_.WasEdited(node) || taken_in_.contains(&node)) &&

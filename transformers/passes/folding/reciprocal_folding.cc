@@ -12,7 +12,7 @@ namespace {
 
 struct Formula {
   Pattern x;
-  Pattern root = Call("Sqrt", {}).Shared();
+  Pattern root = Call("Sqrt", {Pattern()}).Shared();
   Pattern product = Call("Mul", {x, Call("Reciprocal", {root})});
 };
 

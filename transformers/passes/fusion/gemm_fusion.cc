@@ -15,7 +15,7 @@ bool IsMatrix(const Value* value, const Rewriter& rewriter) {
 struct Formula {
   Pattern a = Pattern().If(IsMatrix);
   Pattern b = Pattern().If(IsMatrix);
-  Pattern product = Call("MatMul", {a, b}) | Call("Gemm", {a, b});
+  Pattern product = Call("MatMul", {a, b}) | Call("Gemm", {a, b}).WithMoreInputs();
   Pattern addend;
   Pattern sum = product + addend;
 };

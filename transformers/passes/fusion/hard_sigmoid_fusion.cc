@@ -10,12 +10,12 @@ namespace {
 struct Formula {
   Pattern x;
   Pattern gated;
-  Pattern relu6 = Call("Clip", {x + 3});
+  Pattern relu6 = Call("Clip", {x + 3}).WithMoreInputs();
   Pattern sixths = (relu6 / 6) | (gated * relu6 / 6);
 
   Pattern alpha = AnyNumber();
   Pattern beta = AnyNumber();
-  Pattern line = Call("Clip", {x * alpha + beta});
+  Pattern line = Call("Clip", {x * alpha + beta}).WithMoreInputs();
 };
 
 const Value* MakeHardSigmoid(const Value* x, double alpha, double beta, Rewriter& rewriter) {

@@ -14,9 +14,9 @@ struct Formula {
 
   Pattern x;
   Pattern epsilon = AnyNumber();
-  Pattern mean = Call("ReduceMean", {x});
+  Pattern mean = Call("ReduceMean", {x}).WithMoreInputs();
   Pattern centered;
-  Pattern variance = Call("ReduceMean", {Call("Pow", {centered, 2}) | (centered * centered)});
+  Pattern variance = Call("ReduceMean", {Call("Pow", {centered, 2}) | (centered * centered)}).WithMoreInputs();
   Pattern padded = variance + epsilon;
   Pattern normal = (centered / Call("Sqrt", {padded})) | (centered * Call("Pow", {padded, -0.5}));
 };

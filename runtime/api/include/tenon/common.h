@@ -75,6 +75,12 @@ enum class Level : int32_t {
   kAll,       // operators that only tenon runs; a model that is saved stops at kExtended
 };
 
+// When one of the application's transformers runs.
+enum class Stage : int32_t {
+  kFirst = 0,  // in turns with the built-in ones, and before them
+  kLast,       // once those have finished; after it, only unused nodes are removed
+};
+
 enum class Check : int32_t {
   kOff = 0,  // trusts every transformer, so that a faulty one may crash the process
   kTouched,  // each rewrite's structure, types, shapes and values

@@ -10,6 +10,15 @@
 
 namespace tenon {
 
+// What a handle refers to, and the callback that got it. Once that has returned, using the handle
+// throws ExpiredHandle.
+struct Referent {
+  const void* pointer = nullptr;
+  uint64_t callback = 0;
+
+  friend bool operator==(const Referent&, const Referent&) = default;
+};
+
 // A number, an expression over the sizes of the model's inputs, or unknown, which spreads through
 // arithmetic like a NaN. An expression is valid only during the callback that got it.
 //
@@ -27,7 +36,7 @@ class TENON_API Dim {
  private:
   friend Access;
   int64_t offset_ = 0;
-  const void* terms_ = nullptr;
+  Referent terms_;
 };
 
 using Dims = std::vector<Dim>;
@@ -48,27 +57,27 @@ TENON_API bool SurelyAtMost(Dim a, Dim b);
 // "(height + 31) // 32"
 TENON_API std::string ToString(Dim dim);
 
-// What holds of a tensor whenever it is produced. Valid only during the callback that got it. Of a
-// sequence or an optional it says nothing.
+// What holds of a tensor whenever it is produced. It and what it gives are valid only during the
+// callback that got it. Of a sequence or an optional it says nothing.
 class TENON_API Fact {
  public:
   DType dtype() const;
   // -1 if it is unknown.
   int rank() const;
-  std::optional<Dims> shape() const;
+  const std::optional<Dims>& shape() const;
   // A negative axis counts from the back. Unknown if there is no such axis.
   Dim dim(int axis) const;
 
   // The elements of a small integer tensor, each known or not, such as those of a computed shape.
-  std::optional<Dims> elements() const;
+  const std::optional<Dims>& elements() const;
   // The same, but nothing unless all are numbers.
-  std::optional<std::vector<int64_t>> ints() const;
+  const std::optional<std::vector<int64_t>>& ints() const;
   // The whole value if it is known, or else no tensor.
-  Tensor constant() const;
+  const Tensor& constant() const;
 
  private:
   friend Access;
-  const void* fact_ = nullptr;
+  Referent referent_;
 };
 
 // "float[batch, 4]"

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/graph.h"
+#include "tenon/pattern.h"
 
 namespace tenon {
 
@@ -30,6 +30,13 @@ class [[nodiscard]] Outcome {
 // Only before the first edit.
 inline Outcome Decline(std::string reason) { return {false, std::move(reason)}; }
 
+// A subgraph of a new node. `build` makes its nodes with the Rewriter, and gives its results. Of
+// the values that a loop carries, it knows only the element types.
+struct Subgraph {
+  std::string attribute;
+  std::function<std::vector<Value>(const std::vector<Value>& inputs)> build;
+};
+
 // Edits the graph around one node. Edits apply at once, and are undone if the checker rejects the
 // result. A request that makes no sense is a violation like any other.
 class TENON_API Rewriter {
@@ -40,15 +47,30 @@ class TENON_API Rewriter {
   // The version that the model imports, or 0.
   int opset(std::string_view domain = {}) const;
 
+  // The first request that made no sense.
+  Status status() const;
+
   // Says that this rewrite only approximates what it replaces, as tanh does erf. Each element may
   // then be off by `tolerance` times its magnitude or times 1, whichever is more, and by what an
   // error of that size in the inputs would do. Without it, only rounding is allowed for.
   void DeclareTolerance(double tolerance);
 
+  // New nodes go into the graph of this one, which at first is the one that the transformer was
+  // brought. tenon keeps each graph in order.
+  Node position() const;
+  void InsertBefore(Node node);
+
   // Copies the elements, unless the tensor owns them.
   Value Constant(const Tensor& tensor);
-  // Adds a node before the one that the transformer was brought, and infers it. The operator is one
-  // of the default domain, or one that was added to the options. An empty input is an omitted one.
+  // Converts them as Cast does.
+  Value Constant(const Tensor& tensor, DType dtype);
+  // The element type that the operator wants for its input `i`, given those of `inputs` that are
+  // not empty. kUnknown if that leaves a choice.
+  DType InputType(std::string_view op_name, const std::vector<Value>& inputs, int i) const;
+
+  // Adds a node and infers it. The operator is a standard one, another that tenon knows, such as
+  // "com.microsoft.Gelu", or one that the options add or give a signature. The model imports its
+  // domain if need be. An empty input is an omitted one.
   Node MakeNode(std::string_view op_name, const std::vector<Value>& inputs,
                 const Attributes& attributes, int num_outputs);
   Value Make(std::string_view op_name, const std::vector<Value>& inputs,
@@ -56,7 +78,24 @@ class TENON_API Rewriter {
     return MakeNode(op_name, inputs, attributes, 1).output(0);
   }
 
-  // Redirects every use, in subgraphs and results too, to a value that must be equal.
+  // Makes the nodes of a formula. The parts that were matched stand for their values.
+  Value Make(const Pattern& formula, const Match& match);
+  // An If, a Loop or a Scan. It has as many outputs as its subgraphs' results call for.
+  Node MakeControlFlow(std::string_view op_name, const std::vector<Value>& inputs,
+                       const Attributes& attributes, const std::vector<Subgraph>& subgraphs);
+  // A node like `node`, with a copy of its subgraphs, over these inputs.
+  Node Copy(Node node, const std::vector<Value>& inputs);
+  // Copies the nodes of `graph`, with `arguments` for its inputs, and gives their results.
+  std::vector<Value> Copy(Graph graph, const std::vector<Value>& arguments);
+
+  // For what this rewrite has made. By default a node or a value has the name of the one that it
+  // replaces, and a node inherits the metadata. A name that is taken gets a suffix.
+  void SetName(Node node, std::string_view name);
+  void SetName(Value value, std::string_view name);
+  void SetMetadata(Node node, std::string_view key, std::string_view value);
+
+  // Redirects every use, in subgraphs and results too, to a value that must be equal. The new nodes
+  // that compute it may read the old value, which inserts them after that.
   Outcome Replace(Value old_value, Value new_value);
   // The same for each output of `node`.
   Outcome Replace(Node node, const std::vector<Value>& new_values);
@@ -74,6 +113,11 @@ class TENON_API Rewriter {
 // every graph, re-infers, checks, and repeats until nothing changes.
 using Transformer = std::function<Outcome(Node, Rewriter&)>;
 
+struct TransformerOptions {
+  Stage stage = Stage::kFirst;
+  std::string summary = {};  // for ListTransformers
+};
+
 // Whatever a rule leaves unset is unknown.
 class TENON_API RuleContext {
  public:
@@ -82,6 +126,7 @@ class TENON_API RuleContext {
 
   Op op() const;
   int num_inputs() const;
+  bool has_input(int i) const;
   // Of an omitted input, nothing is known.
   Fact input(int i) const;
   int num_outputs() const;
@@ -119,8 +164,8 @@ class TENON_API KernelContext {
 
   Op op() const;
   int num_inputs() const;
-  // No tensor for an omitted input. Its elements are valid only during this call.
-  Tensor input(int i) const;
+  // No tensor for an omitted input. One that is kept after this call gets a copy of the elements.
+  const Tensor& input(int i) const;
   int num_outputs() const;
 
   // Makes output `i`, for the kernel to fill. Not for strings.

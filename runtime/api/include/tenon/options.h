@@ -111,14 +111,23 @@ class TENON_API SessionOptions {
   SessionOptions& DumpAfter(std::string_view transformer, const std::filesystem::path& folder = {});
 
   // `transformer` is brought each node whose operator is among `roots`, or every node if there are
-  // none. It runs before the built-in ones, at every level but kDisabled, and is checked as they
-  // are. A root with no domain must be a standard operator, or one of the model's.
+  // none. It runs at every level but kDisabled, and is checked as the built-in ones are. A root
+  // with no domain must be a standard operator, or one of the model's.
   SessionOptions& AddTransformer(std::string_view name, const std::vector<std::string>& roots,
-                                 Transformer transformer);
+                                 Transformer transformer, const TransformerOptions& how = {});
+  // A transformer that puts `replacement` wherever `pattern` matches and the condition holds.
+  SessionOptions& AddRule(std::string_view name, const Pattern& pattern, const Pattern& replacement,
+                          std::function<bool(const Match&)> condition = {},
+                          const TransformerOptions& how = {});
   // Defines the operator "domain.Type". Without a rule its outputs have the declared element types
   // and no shapes, and without a kernel it cannot be run.
   SessionOptions& AddOperator(std::string_view domain, std::string_view type, ShapeRule rule,
                               Kernel kernel);
+  // Loads a shared library for good, and lets its TENON_PLUGIN add to these options.
+  SessionOptions& LoadPlugin(const std::filesystem::path& path);
+
+  // The failure of the first setter that had one.
+  const Status& status() const;
 
  private:
   friend Access;
@@ -127,3 +136,9 @@ class TENON_API SessionOptions {
 };
 
 }  // namespace tenon
+
+// Starts the function that SessionOptions::LoadPlugin calls:
+//
+//   TENON_PLUGIN(options) { options.AddTransformer("DropSlice", {"Slice"}, DropSlice); }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a parameter's name
+#define TENON_PLUGIN(options) extern "C" TENON_API void tenon_plugin(tenon::SessionOptions& options)

@@ -51,14 +51,14 @@ struct TransformerInfo {
   std::string level;  // the lowest at which it runs: "basic", "extended" or "all"
   std::string summary;
 };
-// The built-in ones, in the order in which they take turns.
-TENON_API Result<std::vector<TransformerInfo>> ListTransformers();
+// The built-in ones and those that the options add, in the order in which they take turns.
+TENON_API Result<std::vector<TransformerInfo>> ListTransformers(const SessionOptions& options = {});
 
 struct OperatorInfo {
   std::string name;
   std::string shapes;  // "rule" or "schema"
   std::string runs;    // "kernel", "body" or "no"
 };
-TENON_API Result<std::vector<OperatorInfo>> ListOperators();
+TENON_API Result<std::vector<OperatorInfo>> ListOperators(const SessionOptions& options = {});
 
 }  // namespace tenon

@@ -1,8 +1,9 @@
-// How the library reports a failure. It throws nothing of its own, and catches what callbacks
-// throw.
+// How the library reports a failure. It catches what callbacks throw, and throws nothing of its own
+// but ExpiredHandle.
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 #include <utility>
 
@@ -59,6 +60,11 @@ class [[nodiscard]] Result {
  private:
   Status status_;
   T value_{};
+};
+
+// A Node, a Value, a Fact or the like was used outside the callback that got it.
+struct TENON_API ExpiredHandle : std::logic_error {
+  using std::logic_error::logic_error;
 };
 
 // Of the library that is loaded, such as "0.1.0".

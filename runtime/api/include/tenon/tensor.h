@@ -60,7 +60,8 @@ class TENON_API Tensor {
   const Status& status() const;
 
   DType dtype() const;
-  const Shape& shape() const;
+  const Shape& shape() const&;
+  Shape shape() const&& { return shape(); }
   // How many elements it has.
   size_t size() const;
   std::span<const std::byte> bytes() const;

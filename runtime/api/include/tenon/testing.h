@@ -5,7 +5,7 @@
 //       "g (float[N] x) => (float[N] y) { y = Relu (x) }");
 //   EXPECT_TRUE(status.ok()) << status.message();
 //
-// Graphs are in ONNX's text format. One without a header imports opset 18, and version 1 of the
+// Graphs are in ONNX's text format, or serialized. A text without a header imports opset 18, and version 1 of the
 // domains of the options' operators.
 //
 // The transformers that run are those of RunOnly, or else all that were added to the options. Nodes
@@ -17,6 +17,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -39,5 +40,33 @@ TENON_API Status CheckRewrite(const SessionOptions& options, std::string_view be
 
 TENON_API Status CheckUnchanged(const SessionOptions& options, std::string_view graph,
                                 Running running = Running::kCompare);
+
+// For a graph that may be rewritten in any way that is right, or not at all.
+TENON_API Status CheckSound(const SessionOptions& options, std::string_view graph);
+
+struct FaultSearchOptions {
+  int variants = 1000;  // how many valid models to try
+  uint32_t seed = 0;
+  std::vector<int> opsets = {};  // others than the example's, to try too
+};
+
+struct FaultSearchResult {
+  bool found() const { return !model.empty(); }
+
+  int tried = 0;      // how many models, the example included
+  int rewritten = 0;  // in how many of them something was rewritten
+  // The smallest model that was found to fail CheckSound, in ONNX's text format, and the failure.
+  std::string model;
+  std::string report;
+  // The body of a test for GoogleTest, which fails until the transformer is mended.
+  std::string test;
+};
+
+// Varies a small example in which something is rewritten: its sizes, ranks, element types,
+// attributes, constants, broadcasting, operands, outputs and scopes. The same arguments give the
+// same result. It prefers a wrong shape or value to an exception or a bad request.
+TENON_API Result<FaultSearchResult> SearchForFault(const SessionOptions& options,
+                                                   std::string_view example,
+                                                   const FaultSearchOptions& how = {});
 
 }  // namespace tenon
