@@ -96,7 +96,14 @@ Status CheckSubgraphs(const Node& node) {
 
 // Their rules check the rest.
 Status CheckOwnOperator(const Node& node) {
-  if (!node.input(0)) return Invalid("its first input is missing");
+  const bool is_product =
+      node.Is("tenon.Conv") || node.Is("tenon.Linear") || node.Is("tenon.DepthwiseBlock");
+  const int required = node.Is("tenon.Attention") || node.Is("tenon.RoiAlign") ? 3
+                       : is_product                                            ? 2
+                                                                               : 1;
+  for (int i = 0; i < required; ++i) {
+    if (!node.input(i)) return Invalid("its input ", i, " is missing");
+  }
   return CheckCount("outputs", node.num_outputs(), 1, node.Is("tenon.Attention") ? 3 : 1);
 }
 

@@ -273,8 +273,8 @@ std::vector<Fact> BodyInputFacts(const Operands& operands) {
   const bool is_batched = op.name() == "Scan" && op.opset() < 9;
   for (int i = is_batched ? 1 : static_cast<int>(inputs.size()); i < operands.num_inputs(); ++i) {
     const Fact& input = operands.input(i);
-    Fact& item = inputs.emplace_back(
-        op.name() == "Loop" ? TypeOnly(input) : Fact::OfTensor(input.dtype));
+    Fact& item =
+        inputs.emplace_back(op.name() == "Loop" ? TypeOnly(input) : Fact::OfTensor(input.dtype));
     if (op.name() == "SequenceMap") item.shape = input.shape;
     if (op.name() != "Scan" || is_batched || i < first_scanned || !input.shape) continue;
     const StatusOr<int> axis =

@@ -37,6 +37,15 @@ Status NormalizeRows(RuleContext& c, int like) {
   std::optional<Dims> rows = c.input(0).shape;
   if (rows) {
     ASSIGN_OR_RETURN(const int axis, ResolveAxis(c.op().Int("axis", -1), c.input(0).rank()));
+    // A scale or a bias is broadcast to the input, and never the other way.
+    for (const int i : {1, 2}) {
+      if (c.input(i).rank() > c.input(0).rank())
+        return Invalid("its input ", i, " has too many axes");
+      if (!c.input(i).shape) continue;
+      const Dims both = c.Broadcast(*rows, c.shape(i));
+      for (size_t k = 0; k < both.size(); ++k)
+        c.Merge((*rows)[k], both[k], "the dims of the input and of its scale or bias");
+    }
     std::fill(rows->begin() + axis, rows->end(), 1);
   }
   for (int i = 1; i < c.num_outputs(); ++i) c.output(i) = Fact::OfTensor(StashType(c.op()), rows);

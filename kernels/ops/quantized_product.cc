@@ -1,4 +1,5 @@
 #include "kernels/base/convert.h"
+#include "kernels/base/input_checks.h"
 #include "kernels/base/kernel.h"
 #include "kernels/loops/elementwise.h"
 #include "kernels/math/quantization.h"
@@ -90,6 +91,7 @@ Status QLinearMatMul(KernelContext& c) {
 Status QLinearConv(KernelContext& c) {
   RETURN_IF_ERROR(PerTensorParams(c, 1).status());
   ASSIGN_OR_RETURN(Tensor sums, Sums(c, IntegerConv, {0, 2}, {3, 5}));
+  RETURN_IF_ERROR(CheckOptionalInput(c, 8, "B", DType::kInt32, {sums.dim(1)}));
   RETURN_IF_ERROR(AddBias<int32_t>(c.input(8), 1, sums, c.pool()));
   return Requantize(c, sums, 1, 6);
 }

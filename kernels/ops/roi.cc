@@ -111,7 +111,7 @@ void PoolChannelsFirst(const T* image, const Shape& x, const Samples<T>& rows,
       for (int64_t i = 0; i < y[2]; ++i) {
         for (int64_t j = 0; j < y[3]; ++j)
           *next++ = PoolBin(image + k * x[2] * x[3], x[3], rows.bin(i), columns.bin(j),
- rows.per_bin * columns.per_bin, is_max);
+                            rows.per_bin * columns.per_bin, is_max);
       }
     }
   });

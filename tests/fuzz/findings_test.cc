@@ -31,7 +31,7 @@ TEST(FindingsTest, AnOwnOperatorInAFileNeedsAnInputAndAnOutput) {
     return ParseModelText(WithHeader(
         absl::StrCat("g (float[2, 3] x, float[3, 5] w) => () {", node, "}"), 18, {"tenon"}));
   };
-  EXPECT_THAT(read(R"(y = tenon.ChannelsFirst (""))"), FailsWith("its first input is missing"));
+  EXPECT_THAT(read(R"(y = tenon.ChannelsFirst (""))"), FailsWith("its input 0 is missing"));
   EXPECT_THAT(read("a, b = tenon.ChannelsFirst (x)"), FailsWith("its number of outputs is 2"));
   EXPECT_THAT(read(" = tenon.Linear (x, w)"), FailsWith("its number of outputs is 0"));
 }

@@ -27,6 +27,9 @@ const Node* AppendingConcat(const Node& attention, int i, const Rewriter& rewrit
   const Dims& present = *rewriter.fact(concat->output(0)).shape;
   if (fresh.size() != 4 || rewriter.fact(concat->input(0)).rank() != 4) return nullptr;
   fresh[2] = present[2];
+  for (const int axis : {0, 1, 3}) {
+    if (SurelyDiffer((*rewriter.fact(concat->input(0)).shape)[axis], fresh[axis])) return nullptr;
+  }
   for (const Use& use : concat->output(0)->uses()) {
     const Node* reader = use.user().AncestorIn(attention.graph());
     if (reader == &attention ? use.index() != i : reader->IsBefore(attention)) return nullptr;

@@ -117,6 +117,7 @@ Outcome LowerDequantized(const Node& node, const Formula& f, Rewriter& rewriter)
   const std::optional<Shape> shape = rewriter.fact(w->values).StaticShape();
   if (!shape || shape->size() < 2 || Product(*shape) / Max((*shape)[filter_axis], 1) > kMaxTerms)
     return Decline("its sums might overflow");
+  if (Product(*shape) == 0) return Decline("its sums are empty, whatever the scales");
   std::optional<FusedProduct> product = IntegerProductFor(node, *x, *w, rewriter);
   if (!product || !TakeBias(node, *product, rewriter))
     return Decline("no fused MatMul or Conv supports its ranks, attributes or quantization");

@@ -23,6 +23,7 @@ Outcome Cancel(const Node& outer, Rewriter& rewriter) {
   if (!inner || (inner->Is("Transpose") && outer.Is("Transpose")) || !IsLowerable(outer, rewriter))
     return Decline("there is no change of layout to merge");
   const int rank = rewriter.fact(outer.output(0)).rank();
+  if (rank < 3) return Decline("it is not of an image");
   const std::optional<Ints> first = PermutationOf(inner, rank);
   const std::optional<Ints> second = PermutationOf(&outer, rank);
   if (!first || !second) return Decline("its input is not permuted");

@@ -73,6 +73,12 @@ class Mover {
     const bool has_kernel = dtype == DType::kFloat || (node_.Is("MaxPool") && BitWidth(dtype) == 8);
     if (!has_kernel || node_.num_outputs() > 1 || (rank_ != 4 && !node_.Is("GlobalAveragePool")))
       return nullptr;
+    // The two kernels differ in a window that is all padding.
+    const Ints kernel = op_.IntList("kernel_shape");
+    const Ints pads = op_.IntList("pads");
+    for (size_t i = 0; node_.Is("MaxPool") && i < pads.size() && !kernel.empty(); ++i) {
+      if (pads[i] >= kernel[i % kernel.size()]) return nullptr;
+    }
     if (AveragesWholeWindow(op_)) attributes_.push_back({std::string(kWholeWindow), int64_t{1}});
     return MakeOverFirst(absl::StrCat(kOwnDomain, ".", op_.type()));
   }

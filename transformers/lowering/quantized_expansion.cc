@@ -64,6 +64,8 @@ Outcome Expand(const Node& node, Rewriter& rewriter) {
   const Places places = PlacesIn(node);
   if (!absl::c_all_of(places.operands, is_operand) || !is_grid(places.output_scale))
     return Decline("its inputs need per-tensor scales and zero points of one type");
+  if (!std::isnormal(NumberOf(node.input(static_cast<int>(places.output_scale))).value_or(1)))
+    return Decline("the scale of its output is 0 or not finite");
   if (MayBreakTiesOtherwise(node))
     return Decline("QuantizeLinear may round its ties the other way");
   const std::vector<const Value*> inputs = node.inputs();

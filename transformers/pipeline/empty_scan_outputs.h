@@ -1,7 +1,7 @@
 // Keeps rewrites from changing what a Loop gives when it makes no trip.
 //
-// A scan output then has the dims that are known as numbers, and 0 for the others. So a rewrite that
-// only shows a dim to be a number changes its shape.
+// A scan output then has the dims that are known as numbers, and 0 for the others. So a rewrite
+// that only shows a dim to be a number changes its shape.
 #pragma once
 
 #include "transformers/rewriting/transaction.h"

@@ -60,7 +60,7 @@ const Node* Worklist::Next(size_t transformer) {
   while (position < nodes.size()) {
     PrefetchAhead(absl::MakeSpan(nodes).subspan(position), *inference_);
     const Node* node = nodes[position++];
-    waiting[node->id()] = false;
+    waiting[node->id()] = 0;
     if (!node->is_removed()) return node;
   }
   nodes.clear();
@@ -78,9 +78,7 @@ void Worklist::Add(const Node* node) {
 
 void Worklist::Queue::Push(const Node& node) {
   if (node.id() >= waiting.size()) waiting.resize(2 * node.id() + 1);
-  if (waiting[node.id()]) return;
-  waiting[node.id()] = true;
-  nodes.push_back(&node);
+  if (std::exchange(waiting[node.id()], 1) == 0) nodes.push_back(&node);
 }
 
 }  // namespace tenon::core

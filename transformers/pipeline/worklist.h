@@ -31,7 +31,7 @@ class Worklist {
 
     std::vector<const Node*> nodes;
     size_t position = 0;
-    std::vector<bool> waiting;  // by node
+    std::vector<uint8_t> waiting;  // by node
   };
 
   void Add(const Node* node);

@@ -28,5 +28,10 @@ TEST(TransformerRuleTest, ChecksTypesWithNoSchema) {
               testing::HasSubstr("must be a tensor of a float type"));
 }
 
+TEST(NormalizationRuleTest, ARowIsAsLongAsItsScaleUnlessThatMayBeBroadcast) {
+  EXPECT_EQ(InferY("float[A, B] x, float[4] s", "y = LayerNormalization (x, s)"), "float[A, 4]");
+  EXPECT_EQ(InferY("float[A, B] x, float[C] s", "y = LayerNormalization (x, s)"), "float[A, B]");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -40,6 +40,12 @@ TEST(NormalizationKernelTest, EmbeddingChecksItsIds) {
   EXPECT_THAT(run("int32[1, 1] {2}"), HasSubstr("the word 2 is outside a table of 2 rows"));
 }
 
+TEST(NormalizationKernelTest, BatchNormalizationTakesOnlyVectors) {
+  EXPECT_THAT(RunNode("y = BatchNormalization (x, s, b, m, v)",
+                      {"float[1, 1] {1}", "float {1}", "float {1}", "float {1}", "float {1}"}),
+              testing::HasSubstr("must be a vector"));
+}
+
 TEST(NormalizationKernelTest, BatchNormalizationOfOpset7MayBePerPosition) {
   constexpr std::string_view kOnes = "float[1, 2] {1, 1}";
   EXPECT_EQ(RunNode("y = BatchNormalization <spatial = 0, epsilon = 0.0> (x, s, b, m, v)",

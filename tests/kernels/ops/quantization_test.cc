@@ -95,6 +95,10 @@ TEST(QuantizationKernelTest, ConvolutionPadsWithTheZeroPoint) {
                      "float[2] {1, 2}", "int8[2] {0, 1}", "float {2}", "uint8 {100}",
                      "int32[2] {2, -1}"}),
             "uint8[1, 2, 2] {101, 104, 99, 103}");
+  EXPECT_THAT(RunNode("y = QLinearConv (x, sx, zx, w, sw, zw, sy, zy, b)",
+                      {"uint8[1, 1, 1] {12}", "float {1}", "uint8 {0}", "uint8[2, 1, 1] {3, 3}",
+                       "float {1}", "uint8 {0}", "float {1}", "uint8 {0}", "int32[1] {2}"}),
+              testing::HasSubstr("must be [2]"));
 }
 
 TEST(QuantizationKernelTest, QGemmGivesFloatsWithoutAnOutputScale) {

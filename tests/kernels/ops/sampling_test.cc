@@ -46,6 +46,15 @@ TEST(RoiKernelTest, TheDefaultShiftsByHalfAPixelFromOpset16) {
   EXPECT_EQ(RunNode("y = RoiAlign (x, r, b)", inputs, 16), "float[1, 1, 1, 1] {2}");
 }
 
+TEST(RoiKernelTest, CountsTheSamplesOutsideTheImage) {
+  // Of 2^32 samples, the four at -0.5 and 0.5 are within a pixel's reach of it.
+  EXPECT_EQ(
+      RunNode(R"(y = RoiAlign <coordinate_transformation_mode = "output_half_pixel"> (x, r, b))",
+              {"float[1, 1, 1, 1] {1073741824}", "float[1, 4] {-32768, -32768, 32768, 32768}",
+               "int64[1] {0}"}),
+      "float[1, 1, 1, 1] {1}");
+}
+
 TEST(RoiKernelTest, RefusesWildRegions) {
   constexpr std::string_view kImage = "float[1, 1, 1, 2] {1, 2}";
   EXPECT_THAT(

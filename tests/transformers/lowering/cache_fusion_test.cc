@@ -1,3 +1,4 @@
+#include "runtime/session.h"
 #include "tests/support/lowering_fixture.h"
 
 namespace tenon::core::test {
@@ -42,6 +43,16 @@ TEST_F(CacheFusionTest, KeepsConcatsOfHeadsAndOneThatServesTwice) {
     keys = Concat <axis = 2> (pk, k)
     values = Neg (v)
     y = tenon.Attention (q, keys, keys))"));
+}
+
+TEST_F(CacheFusionTest, KeepsAPastThatFitsOnlyWhileItIsEmpty) {
+  const auto session = Must(Session::Create(ParseLowered(R"(
+    g (float[N, 1, P, N] pk, float[1, 1, 1, 2] k, float[1, 1, 1, 1] v) => (y) {
+      keys = Concat <axis = 2> (pk, k)
+      values = Concat <axis = 2> (v, v)
+      y = tenon.Attention (pk, keys, values)
+    })")));
+  EXPECT_THAT(session->report().violations, testing::IsEmpty());
 }
 
 }  // namespace

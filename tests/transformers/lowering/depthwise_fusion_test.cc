@@ -52,5 +52,13 @@ TEST_F(DepthwiseFusionTest, KeepsAResidualOrAScaleBetweenTheStages) {
       y = tenon.Conv (filtered, p))"));
 }
 
+TEST_F(DepthwiseFusionTest, NeverMeetsAConvWithNoFilters) {
+  EXPECT_THAT(TryParse(R"(<ir_version: 10, opset_import: ["" : 18, "tenon" : 1]>
+                          g (float[1, 2, 2, 4] x) => (y) { y = tenon.Conv (x) })")
+                  .status()
+                  .message(),
+              testing::HasSubstr("its input 1 is missing"));
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -83,5 +83,10 @@ TEST_F(IntegerProductLoweringTest, KeepsZeroPointsForEachRowAndSumsThatAreRead) 
     })");
 }
 
+TEST_F(IntegerProductLoweringTest, KeepsAnEmptySumFromItsScale) {
+  ExpectUnchanged(R"(g (int8[1, 0] w, float[1] b, float s) => (y) {
+    r = DequantizeLinear (w, s)  y = Gemm <transB = 1> (r, r, b) })");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -1,3 +1,5 @@
+#include "runtime/session.h"
+#include "runtime/testing/canonical_text.h"
 #include "tests/support/lowering_fixture.h"
 
 namespace tenon::core::test {
@@ -49,6 +51,13 @@ TEST_F(LayoutCancellingTest, KeepsOneAlone) {
       a = Relu (x)
       y = tenon.ChannelsLast (a)
     })");
+}
+
+TEST_F(LayoutCancellingTest, KeepsATransposeOfNoImage) {
+  const auto model = ParseLowered(R"(g (float[] x, int64[K] s) => (y) {
+    r = Reshape (x, s)  a = tenon.ChannelsFirst (r)  y = Transpose <perm = [0]> (a) })");
+  const auto session = Must(Session::Create(ParseLowered(Must(ModelToText(*model)))));
+  EXPECT_EQ(CanonicalText(session->inference().model()), CanonicalText(*model));
 }
 
 }  // namespace

@@ -172,5 +172,10 @@ TEST_F(LayoutPropagationTest, AlignsRegionsWithTheChannelsLastUnlessItTakesMaxim
   ExpectUnchanged(graph(R"(f = tenon.ChannelsFirst (x)  y = RoiAlign <mode = "max"> (f, box, i))"));
 }
 
+TEST_F(LayoutPropagationTest, KeepsAMaxPoolWithAWindowOfPadding) {
+  ExpectUnchanged(R"(g (float[N, 4, 4, 3] x) => (y) {
+    a = tenon.ChannelsFirst (x)  y = MaxPool <kernel_shape = [1, 1], pads = [1, 0, 1, 1]> (a) })");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

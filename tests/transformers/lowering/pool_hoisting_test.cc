@@ -35,5 +35,13 @@ TEST_F(PoolHoistingTest, KeepsWindowsThatMayMissTheImage) {
   ExpectUnchanged(Pooled("0.5", "pads = [1, 0, 1, 0]", "0"));
 }
 
+TEST_F(PoolHoistingTest, KeepsAZeroPointForEachChannel) {
+  ExpectUnchanged(R"(
+    g (int8[2, 5, 4, 3] q) => (y) <float s = {0.5}, int8[5] z = {1, 2, 3, 4, 5}> {
+      x = DequantizeLinear (q, s, z)
+      y = tenon.MaxPool <kernel_shape = [2, 2]> (x)
+    })");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

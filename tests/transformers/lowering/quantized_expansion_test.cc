@@ -49,5 +49,10 @@ TEST_F(QuantizedExpansionTest, KeepsAnOmittedZeroPointAndAnotherLayout) {
     })");
 }
 
+TEST_F(QuantizedExpansionTest, KeepsAnOutputScaleOfZero) {
+  ExpectUnchanged(R"(g (uint8[N] a) => (y) <float s = {0.5}, uint8 z = {0}, float t = {0}> {
+    y = com.microsoft.QLinearAdd (a, s, z, a, t, z, t, z) })");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -22,6 +22,8 @@ Outcome Eliminate(const Node& node, Rewriter& rewriter) {
     return Decline(
         "it has too many inputs, or its opset is older than multidirectional broadcasting");
   const Value* output = node.output(0);
+  if (node.Is("Pow") && !IsFloat(rewriter.fact(output).dtype))
+    return Decline("a power of integers overflows differently where its exponent is a scalar");
   std::vector<const Value*> inputs = node.inputs();
   const int num_broadcast = node.Is("Expand") ? 1 : node.num_inputs();
   for (int i = 0; i < num_broadcast; ++i) {

@@ -16,7 +16,8 @@ struct Formula {
   Pattern epsilon = AnyNumber();
   Pattern mean = Call("ReduceMean", {x}).WithMoreInputs();
   Pattern centered;
-  Pattern variance = Call("ReduceMean", {Call("Pow", {centered, 2}) | (centered * centered)}).WithMoreInputs();
+  Pattern variance =
+      Call("ReduceMean", {Call("Pow", {centered, 2}) | (centered * centered)}).WithMoreInputs();
   Pattern padded = variance + epsilon;
   Pattern normal = (centered / Call("Sqrt", {padded})) | (centered * Call("Pow", {padded, -0.5}));
 };

@@ -19,6 +19,21 @@ bool IsNested(const Value* value, const Rewriter& rewriter) {
   return outer.Is("Concat") && AxisOf(outer, rewriter) == AxisOf(*inner, rewriter);
 }
 
+// Concat skips an empty part of any shape, but a model in which that shows does not load.
+bool HaveMismatchedDims(absl::Span<const Value* const> parts, int64_t axis,
+                        const Rewriter& rewriter) {
+  Dims numbers;
+  for (const Value* part : parts) {
+    const Dims shape = rewriter.fact(part).shape.value_or(Dims());
+    numbers.resize(std::max(numbers.size(), shape.size()));
+    for (int64_t i = 0; i < std::ssize(shape); ++i) {
+      if (i == axis || !shape[i].is_constant()) continue;
+      if (SurelyDiffer(std::exchange(numbers[i], shape[i]), shape[i])) return true;
+    }
+  }
+  return false;
+}
+
 Outcome Merge(const Node& concat, Rewriter& rewriter) {
   // Merging a long chain link by link would take quadratic time.
   if (IsNested(concat.output(0), rewriter))
@@ -37,6 +52,8 @@ Outcome Merge(const Node& concat, Rewriter& rewriter) {
     }
   }
   if (!merged) return Decline("no input is a Concat along its axis that only it reads");
+  if (HaveMismatchedDims(parts, AxisOf(concat, rewriter), rewriter))
+    return Decline("its parts fit only while some are empty");
   std::ranges::reverse(parts);
   return ReplaceAndPrune(concat.output(0), Remake(concat, parts, rewriter), rewriter);
 }

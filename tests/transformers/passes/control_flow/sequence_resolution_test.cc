@@ -50,5 +50,11 @@ TEST_F(SequenceResolutionTest, KeepsASequenceWhoseLengthOrPositionVaries) {
       "g (float[3] x, int64 i) => (y) { s = SplitToSequence (x) y = SequenceAt (s, i) }");
 }
 
+TEST_F(SequenceResolutionTest, KeepsPartsThatDoNotAddUp) {
+  ExpectUnchanged(R"(g (float[3] x, bool c) => (y) <int64[2] sizes = {1, 1}, int64 i = {0}> {
+    y = If (c) <then_branch = a () => (p) { s = SplitToSequence (x, sizes)  p = SequenceAt (s, i) },
+                else_branch = b () => (q) { q = Neg (x) }> })");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -35,5 +35,10 @@ TEST_F(BroadcastEliminationTest, KeepsAnExpandThatDecidesTheShape) {
       "g (float[N] a) => (y) <int64[2] s = {1, 1}> { e = Expand (a, s) y = Add (e, a) }");
 }
 
+TEST_F(BroadcastEliminationTest, KeepsTheExponentsOfIntegers) {
+  ExpectUnchanged(R"(g (int64[N] x) => (y) {
+    s = Shape (x)  twos = ConstantOfShape <value = int64[1] {2}> (s)  y = Pow (x, twos) })");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -63,5 +63,26 @@ TEST_F(SliceEliminationTest, KeepsASliceWhoseEndCanBeOverridden) {
       "g (float[3] x, int64[1] b = {3}) => (y) <int64[1] a = {0}> { y = Slice (x, a, b) }");
 }
 
+// With no trip, y is [0, 0] while the If's length is not known, and would become [0, 3].
+TEST_F(SliceEliminationTest, KeepsOneThatWouldChangeAnEmptyScanOutput) {
+  const auto graph = [](std::string_view trips, std::string_view branch) {
+    return absl::StrCat(R"(g (float[3] x, int64[1] axes, bool c, int64 any) => (y)
+      <int64[1] start = {0}, int64[1] end = {9223372036854775807}, int64 two = {2}> {
+      y = Loop ()",
+                        trips, R"(, "") <body = b (i, go) => (go, t) {
+        t = If (c) <then_branch = a () => )",
+                        branch, R"(, else_branch = e () => (x) {}> }> })");
+  };
+  constexpr std::string_view kSlice = "(p) { p = Slice (x, start, end, axes) }";
+  ExpectUnchanged(graph("any", kSlice));
+  ExpectRewrite(graph("two", kSlice), graph("two", "(x) {}"));
+}
+
+TEST_F(SliceEliminationTest, KeepsTheNameOfAnOutputThatIsListedTwice) {
+  ExpectRewrite(R"(g (float[3] x) => (y, y) <int64[1] start = {0}, int64[1] end = {3}> {
+                     y = Slice (x, start, end) })",
+                "g (float[3] x) => (x, x) {}");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

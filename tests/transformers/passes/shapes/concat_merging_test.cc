@@ -27,5 +27,10 @@ TEST_F(ConcatMergingTest, KeepsAConcatThatIsReadTwice) {
       "g (float[N] a) => (y) { p = Concat <axis = 0> (a, a) y = Concat <axis = 0> (p, p) }");
 }
 
+TEST_F(ConcatMergingTest, KeepsPartsThatFitOnlyWhileTheyAreEmpty) {
+  ExpectUnchanged(R"(g (float[1, K, 0] a, float[1, K, 1] b, float[1, 1, 2] c) => (y) {
+    p = Concat <axis = 1> (a, b)  y = Concat <axis = 1> (c, p) })");
+}
+
 }  // namespace
 }  // namespace tenon::core::test
