@@ -57,7 +57,7 @@ function(tenon_library name)
     # A precompiled header serves only one level of optimization.
     add_library(${name}_small OBJECT ${small_sources})
     target_link_libraries(${name}_small PRIVATE tenon_base)
-    target_compile_options(${name}_small PRIVATE $<$<CONFIG:Release>:-Os>)
+    target_compile_options(${name}_small PRIVATE $<$<CONFIG:Release>:-Os> -ffunction-sections)
     target_precompile_headers(${name}_small PRIVATE ${TENON_COMMON_HEADERS})
     target_sources(${name} PRIVATE $<TARGET_OBJECTS:${name}_small>)
   endif()

@@ -21,4 +21,4 @@ def test_a_shorter_one_stays() -> None:
 
 def test_no_variant_goes_wrong() -> None:
     result = testing.search_for_fault(drop_slice, slice_up_to(2**63 - 1))
-    assert not result.found, result
+    assert not result.found, str(result)

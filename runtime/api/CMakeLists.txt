@@ -8,7 +8,7 @@ target_compile_features(tenon_api PUBLIC cxx_std_20)
 target_link_libraries(tenon_api PRIVATE tenon_runtime nlohmann_json::nlohmann_json)
 target_precompile_headers(tenon_api PRIVATE ${TENON_COMMON_HEADERS})
 # It only converts arguments and forwards them.
-target_compile_options(tenon_api PRIVATE $<$<CONFIG:Release>:-Os>)
+target_compile_options(tenon_api PRIVATE $<$<CONFIG:Release>:-Os> -ffunction-sections)
 set_source_files_properties(status.cc PROPERTIES COMPILE_DEFINITIONS TENON_VERSION="${PROJECT_VERSION}")
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -29,7 +29,8 @@ thread_local Callback* current = nullptr;
 
 }  // namespace
 
-Callback::Callback(core::Rewriter* rewriter) : id_(++last_id), outer_(current), rewriter_(rewriter) {
+Callback::Callback(core::Rewriter* rewriter)
+    : id_(++last_id), outer_(current), rewriter_(rewriter) {
   const std::scoped_lock lock(TheRegistry().mutex);
   TheRegistry().callbacks[id_] = this;
   current = this;

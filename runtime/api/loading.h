@@ -9,7 +9,7 @@ namespace tenon {
 
 struct Loaded {
   core::Analysis analysis;
-  ModelStats original;                      // before it was cut or converted
+  ModelStats original;  // before it was cut or converted
 };
 
 // Reads the model, applies the options for its inputs, cuts it, converts its opset, and infers it.

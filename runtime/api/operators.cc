@@ -48,7 +48,7 @@ namespace {
 
 template <class Context>
 core::Status Invoke(const std::function<Status(Context&)>& callback, Access::ImplFor<Context>& impl,
-                  std::string_view what) {
+                    std::string_view what) {
   Context context = Access::MakeContext<Context>(impl);
   try {
     return ToCore(callback(context));
@@ -100,7 +100,8 @@ core::Status Operators::Definition::Infer(core::RuleContext& c) {
 }
 
 core::Status Operators::Definition::Run(core::KernelContext& c) {
-  Access::ImplFor<KernelContext> impl{.c = c, .callback = Callback(), .made = std::vector<bool>(c.num_outputs())};
+  Access::ImplFor<KernelContext> impl{
+      .c = c, .callback = Callback(), .made = std::vector<bool>(c.num_outputs())};
   ASSIGN_OR_RETURN(impl.expected, ExpectedOutputs(c));
   for (int i = 0; i < c.num_inputs(); ++i) impl.inputs.push_back(FromCore(c.input(i)));
   const core::Status ran = Invoke(Of(c.op()).run, impl, "its kernel");
@@ -150,9 +151,8 @@ core::Op Operators::Make(std::string_view name, core::Attributes attributes,
   if (added) std::tie(domain, type) = std::tie(added->domain, added->type);
   if (domain == "ai.onnx") domain = {};
   const int opset = opset_of(domain) != 0 ? opset_of(domain) : OpsetToImport(domain, type);
-  const core::Op bare(domain, type, opset);
   for (core::Attribute& attribute : attributes)
-    attribute = core::Coerced(std::move(attribute), bare);
+    attribute = core::Coerced(std::move(attribute), {domain, type, opset});
   core::Op op(domain, type, opset, std::move(attributes));
   op.Define(Define(op));
   return op;

@@ -71,10 +71,11 @@ Pattern::Pattern() : impl_(std::make_shared<const Impl>()) {}
 Pattern::Pattern(double number) : impl_(std::make_shared<const Impl>(Impl{number, number})) {}
 
 Pattern Pattern::If(std::function<bool(Value)> predicate) const {
-  return Refined(*this, impl_->inner.If([predicate = std::move(predicate)](
-                                            const core::Value* value, const core::Rewriter& rewriter) {
-    return predicate(Callback::Of(rewriter).Wrap<Value>(value));
-  }));
+  return Refined(
+      *this, impl_->inner.If([predicate = std::move(predicate)](const core::Value* value,
+                                                                const core::Rewriter& rewriter) {
+        return predicate(Callback::Of(rewriter).Wrap<Value>(value));
+      }));
 }
 
 Pattern Pattern::WithMoreInputs() const { return Refined(*this, impl_->inner.WithMoreInputs()); }

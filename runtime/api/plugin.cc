@@ -7,7 +7,8 @@ namespace tenon {
 core::Status RunPlugin(const std::filesystem::path& path, SessionOptions& options) {
   const std::string where = absl::StrCat("the plugin ", path.string());
   if (path.extension() == ".py")
-    return core::Unsupported(where, " needs Python; the package tenon-onnx and its command load it");
+    return core::Unsupported(where,
+                             " needs Python; the package tenon-onnx and its command load it");
   // A bare name would be looked for among the system's libraries.
   void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread

@@ -25,7 +25,7 @@ struct [[gnu::visibility("hidden")]] SessionOptions::Impl {
   core::ReadOptions ForReading(bool require_weights = true) const;
 
   core::StatusOr<std::unique_ptr<core::Model>> Read(const Source& source,
- const core::ReadOptions& options) const;
+                                                    const core::ReadOptions& options) const;
   // A clearer error than `error`, if the options' sizes are at fault.
   core::Status Blame(const core::Status& error, const Source& source) const;
   // Adds that setting the dims which `inference` leaves open may help.

@@ -69,7 +69,8 @@ Status CheckUnchanged(const SessionOptions& options, std::string_view graph, Run
 
 Status CheckSound(const SessionOptions& options, std::string_view graph) {
   return Guard([&]() -> core::Status {
-    ASSIGN_OR_RETURN(const core::TransformerCheck check, CheckOf(options, graph, Running::kCompare));
+    ASSIGN_OR_RETURN(const core::TransformerCheck check,
+                     CheckOf(options, graph, Running::kCompare));
     ASSIGN_OR_RETURN(const core::TransformerCheck::Verdict verdict, check.Examine(graph));
     return verdict.problem.empty() ? core::OkStatus() : absl::AbortedError(verdict.problem);
   });

@@ -17,6 +17,9 @@ using enum ValueVerdict::Kind;
 
 // A search that finds nothing has run the whole model many times.
 constexpr int kMaxFruitlessSearches = 4;
+// Of rewrites that differ only in their float constants. Each later one gets a quick test of its
+// own.
+constexpr int kMaxThoroughTests = 64;
 constexpr int64_t kMaxReproducerBytes = int64_t{64} << 20;
 
 StatusOr<ModelRunner> CopyOf(const Inference& inference) {
@@ -175,7 +178,12 @@ class RunningChecker : public ValueChecker {
                                      testing.effort == Effort::kThorough ? testing.scope.id() : 0);
     if (const auto found = verdicts_.find(form); found != verdicts_.end())
       return {.why_not = found->second};
-    RegionFinding finding = testing.Run(region);
+    RegionTesting own = testing;
+    if (own.effort == Effort::kThorough && options_.check == Check::kTouched) {
+      const size_t family = absl::HashOf(HashFormUpToFloats(region), own.tolerance, own.scope.id());
+      if (++thorough_tests_[family] > kMaxThoroughTests) own.effort = Effort::kQuick;
+    }
+    RegionFinding finding = own.Run(region);
     if (!finding.comparison.differs()) verdicts_[form] = finding.why_not;
     return finding;
   }
@@ -184,6 +192,7 @@ class RunningChecker : public ValueChecker {
   const PipelineOptions& options_;
   // By form: why it could not be tested, or empty if it passed.
   absl::flat_hash_map<size_t, std::string> verdicts_;
+  absl::flat_hash_map<size_t, int> thorough_tests_;
   absl::flat_hash_map<const Transformer*, int> fruitless_searches_;
   StatusOr<ModelRunner> original_;
   std::vector<NamedDatum> counterexample_;

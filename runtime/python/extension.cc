@@ -52,7 +52,8 @@ class WeakFunction {
 template <class T>
 struct Borrowed {
   T* operator->() const {
-    if (!target) throw ExpiredHandle("a rewriter or a context was kept past the callback that got it");
+    if (!target)
+      throw ExpiredHandle("a rewriter or a context was kept past the callback that got it");
     return target;
   }
 
@@ -75,8 +76,10 @@ class Loan {
 
 void AddTransformer(SessionOptions& options, std::string_view name,
                     const std::vector<std::string>& roots, const nb::handle& function, bool is_last,
-                    std::string summary) {
-  const auto transformer = [call = WeakFunction(function)](Node node, Rewriter& rewriter) {
+                    std::string summary, const std::optional<Pattern>& pattern) {
+  const auto transformer = [call = WeakFunction(function), pattern](Node node, Rewriter& rewriter) {
+    // Most nodes do not match, and need not cost a call into Python.
+    if (pattern && !pattern->MatchAt(node)) return Decline("the pattern does not match");
     return call([&](const nb::object& apply) {
       const Loan loan(rewriter);
       return nb::cast<Outcome>(apply(nb::cast(node, nb::rv_policy::copy), loan.object()));
@@ -158,8 +161,11 @@ void BindRewriter(nb::module_& module) {
            })
       .def("make_node",
            [](R r, Name op, List inputs, List attributes, int outputs) {
-             return Checked(r, r->MakeNode(op, ValuesOf(inputs), AttributesOf(attributes), outputs));
+             return Checked(r,
+                            r->MakeNode(op, ValuesOf(inputs), AttributesOf(attributes), outputs));
            })
+      .def("make",
+           [](R r, Name op, List inputs) { return Checked(r, r->Make(op, ValuesOf(inputs))); })
       .def("make_control_flow", MakeControlFlow)
       .def("copy_node",
            [](R r, Node node, List inputs) { return Checked(r, r->Copy(node, ValuesOf(inputs))); })
@@ -172,7 +178,9 @@ void BindRewriter(nb::module_& module) {
       .def("set_metadata", [](R r, Node n, Name key, Name value) { r->SetMetadata(n, key, value); })
       .def("replace", [](R r, Value from, Value to) { return Checked(r, r->Replace(from, to)); })
       .def("replace_node",
-           [](R r, Node node, List values) { return Checked(r, r->Replace(node, ValuesOf(values))); })
+           [](R r, Node node, List values) {
+             return Checked(r, r->Replace(node, ValuesOf(values)));
+           })
       .def(
           "set_input",
           [](R r, Node node, int i, std::optional<Value> value) {
@@ -229,7 +237,8 @@ void RaiseInterruption() {
 void BindExtension(nb::module_& module, nb::class_<SessionOptions>& options) {
   BindRewriter(module);
   BindRuleContext(module);
-  options.def("add_transformer", AddTransformer);
+  options.def("add_transformer", AddTransformer, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+              nb::arg(), nb::arg().none());
   options.def(
       "add_operator",
       [](SessionOptions& o, std::string_view domain, std::string_view type, const nb::handle& rule,

@@ -50,17 +50,22 @@ nb::class_<Handle> BindHandle(nb::module_& module, const char* name) {
 void BindDims(nb::module_& module) {
   using Plain = const nb::handle&;
   nb::class_<Dim>(module, "Dim").def("text", [](Dim dim) { return Text(ToString(dim)); });
-  const std::pair<const char*, Dim (*)(Dim, Dim)> arithmetic[] = {
-      {"add", operator+},     {"subtract", operator-}, {"multiply", operator*},
-      {"floor_div", FloorDiv}, {"mod", Mod},            {"minimum", Min},
-      {"maximum", Max}};
+  const std::pair<const char*, Dim (*)(Dim, Dim)> arithmetic[] = {{"add", operator+ },
+                                                                   {"subtract", operator- },
+                                                                    {"multiply", operator* },
+                                                                     {"floor_div", FloorDiv},
+                                                                     {"mod", Mod},
+                                                                     {"minimum", Min},
+                                                                     {"maximum", Max}};
   for (const auto& [name, function] : arithmetic) {
     module.def(
-        name, [function = function](Plain a, Plain b) { return PlainDim(function(DimOf(a), DimOf(b))); },
+        name,
+        [function = function](Plain a, Plain b) { return PlainDim(function(DimOf(a), DimOf(b))); },
         nb::arg().none(), nb::arg().none());
   }
-  const std::pair<const char*, bool (*)(Dim, Dim)> relations[] = {
-      {"surely_equal", SurelyEqual}, {"surely_differ", SurelyDiffer}, {"surely_at_most", SurelyAtMost}};
+  const std::pair<const char*, bool (*)(Dim, Dim)> relations[] = {{"surely_equal", SurelyEqual},
+                                                                  {"surely_differ", SurelyDiffer},
+                                                                  {"surely_at_most", SurelyAtMost}};
   for (const auto& [name, function] : relations) {
     module.def(
         name, [function = function](Plain a, Plain b) { return function(DimOf(a), DimOf(b)); },
@@ -83,9 +88,11 @@ void BindPattern(nb::module_& module) {
   nb::class_<Pattern>(module, "Pattern")
       .def(nb::init<>())
       .def(nb::init<double>())
-      .def_static("call",
-                  [](std::string_view op, const std::vector<Pattern>& inputs,
-                     const nb::list& attributes) { return Call(op, inputs, AttributesOf(attributes)); })
+      .def_static(
+          "call",
+          [](std::string_view op, const std::vector<Pattern>& inputs, const nb::list& attributes) {
+            return Call(op, inputs, AttributesOf(attributes));
+          })
       .def("add", [](P a, P b) { return a + b; })
       .def("subtract", [](P a, P b) { return a - b; })
       .def("multiply", [](P a, P b) { return a * b; })

@@ -1,5 +1,5 @@
-// Converts between Python and the C++ API's handles. An empty handle or an unknown dim is None, and a
-// dim that is a number is an int.
+// Converts between Python and the C++ API's handles. An empty handle or an unknown dim is None, and
+// a dim that is a number is an int.
 #pragma once
 
 #include <nanobind/stl/optional.h>

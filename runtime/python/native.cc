@@ -1,4 +1,6 @@
 // The C++ API as the Python package needs it. What can be said in Python is said there.
+#include "runtime/python/native.h"
+
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
@@ -7,7 +9,6 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "runtime/python/native.h"
 #include "tenon/testing.h"
 #include "tools/cli/command_line.h"
 
@@ -235,8 +236,9 @@ void BindSession(nb::module_& module) {
   nb::class_<Profile>(module, "Profile")
       .def(nb::init<>())
       .def("totals", [](const Profile& p) { return Plain(WithoutGil([&] { return p.Totals(); })); })
-      .def("write_trace",
-           [](const Profile& p, const Path& path) { WithoutGil([&] { return p.WriteTrace(path); }); });
+      .def("write_trace", [](const Profile& p, const Path& path) {
+        WithoutGil([&] { return p.WriteTrace(path); });
+      });
   nb::class_<Session>(module, "Session")
       .def_static("create", Load<Session::Create>)
       .def("inputs", &Session::inputs)
@@ -262,9 +264,10 @@ void BindModel(nb::module_& module) {
                            Name name) { WithoutGil([&] { return m.WriteDot(path, name); }); })
       .def("type_of",
            [](const Model& m, Name name) { return WithoutGil([&] { return m.TypeOf(name); }); })
-      .def("explain",
-           [](const Model& m, Name name) { return Text(WithoutGil([&] { return m.Explain(name); })); })
-      .def("save", [](const Model& m, const Path& path) { WithoutGil([&] { return m.Save(path); }); })
+      .def("explain", [](const Model& m,
+                         Name name) { return Text(WithoutGil([&] { return m.Explain(name); })); })
+      .def("save",
+           [](const Model& m, const Path& path) { WithoutGil([&] { return m.Save(path); }); })
       .def("to_text", [](const Model& m) { return Text(WithoutGil([&] { return m.ToText(); })); })
       .def("to_bytes", [](const Model& m) {
         const std::string bytes = WithoutGil([&] { return m.ToBytes(); });
@@ -283,7 +286,7 @@ void BindTesting(nb::module_& module) {
   using Graph = const nb::bytes&;
   const auto running = [](bool runs) { return runs ? Running::kCompare : Running::kSkip; };
   module.def("check_rewrite", [](const SessionOptions& o, Graph before, Graph after, bool runs,
-                                  double tolerance) {
+                                 double tolerance) {
     WithoutGil([&, a = View(before), b = View(after)] {
       return runs ? CheckRewrite(o, a, b, {}, tolerance) : CheckRewrite(o, a, b, Running::kSkip);
     });
@@ -296,8 +299,8 @@ void BindTesting(nb::module_& module) {
   });
   module.def("search_for_fault", [](const SessionOptions& o, Graph example, int variants,
                                     uint32_t seed, const std::vector<int>& opsets) {
-    const FaultSearchResult found =
-        WithoutGil([&, text = View(example)] { return SearchForFault(o, text, {variants, seed, opsets}); });
+    const FaultSearchResult found = WithoutGil(
+        [&, text = View(example)] { return SearchForFault(o, text, {variants, seed, opsets}); });
     return nb::make_tuple(found.tried, found.rewritten, Text(found.model), Text(found.report));
   });
 }

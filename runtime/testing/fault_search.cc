@@ -14,8 +14,8 @@ namespace {
 
 using Verdict = TransformerCheck::Verdict;
 
-// Most changes give a model that is invalid, or one that has been tried.
-constexpr int kDrawsPerVariant = 20;
+// Most changes give a model that is invalid, or has been tried, or is not rewritten.
+constexpr int kDrawsPerVariant = 40;
 // Shrinking ends after this many changes in a row that do not help.
 constexpr int kMaxFruitlessDraws = 1500;
 constexpr int64_t kMaxAddedNodes = 3;
@@ -40,7 +40,7 @@ struct Variant {
 
 Size Measure(const Inference& inference) {
   const Model& model = inference.model();
-  Size size{.values = model.graph().num_results()};
+  Size size{.values = model.graph().num_results() + (model.graph().inputs().empty() ? 2 : 0)};
   ForEachNode(model.graph(), [&](const Node& node) {
     ++size.nodes;
     size.parts += std::ssize(node.op().attributes()) + node.num_inputs() + node.num_outputs();
@@ -90,16 +90,19 @@ class FaultSearch {
 
   StatusOr<FaultSearchResult> Run(std::unique_ptr<Model> model) {
     ASSIGN_OR_RETURN(const Variant example, Pack(std::move(model)));
-    ASSIGN_OR_RETURN(Verdict verdict, check_.Examine(example.bytes));
-    if (!verdict.rewrote) return Invalid("nothing in the example is rewritten, so there is nothing to vary");
+    ASSIGN_OR_RETURN(Verdict verdict, Examine(example));
+    if (!verdict.rewrote)
+      return Invalid("nothing in the example is rewritten, so there is nothing to vary");
     Note(example, std::move(verdict));
     const int64_t draws = int64_t{kDrawsPerVariant} * options_.variants;
     // A transformer that only misbehaves is turned off, so a wrong result is worth searching on.
-    for (int64_t i = 0; i < draws && result_.tried < options_.variants && !fault_.is_wrong; ++i) {
+    for (int64_t i = 0; i < draws && result_.rewritten < options_.variants && !fault_.is_wrong;
+         ++i) {
       const StatusOr<Variant> variant =
           Vary(rewritten_.empty() || chooser_.OneIn(3) ? example : chooser_.Among(rewritten_));
       if (!variant.ok() || variant->size.nodes > example.size.nodes + kMaxAddedNodes) continue;
-      if (StatusOr<Verdict> found = Examine(*variant); found.ok()) Note(*variant, *std::move(found));
+      if (StatusOr<Verdict> found = Examine(*variant); found.ok())
+        Note(*variant, *std::move(found));
     }
     if (fault_.problem.empty()) return result_;
     Shrink();
@@ -126,14 +129,14 @@ class FaultSearch {
 
   StatusOr<Variant> Vary(const Variant& parent) {
     using V = Variation;
-    static constexpr void (V::*kChanges[])() = {
+    static constexpr void (V::* kChanges[])() = {
         &V::VarySize,        &V::VarySize,     &V::VaryRank,     &V::VaryBroadcasting,
         &V::VaryElementType, &V::VaryConstant, &V::VaryConstant, &V::VaryAttribute,
         &V::VaryAttribute,   &V::VaryOperands, &V::VarySource,   &V::Bypass,
-        &V::VaryOutputs};
+        &V::VaryOutputs,     &V::VaryLists,    &V::VaryLists};
     ASSIGN_OR_RETURN(Analysis analysis, Unpack(parent.bytes));
     Variation variation(*analysis.model, *analysis.inference, chooser_);
-    for (int count = chooser_.Among({1, 1, 2, 2, 3}); count > 0; --count)
+    for (int count = chooser_.Among({1, 1, 1, 2, 2, 3}); count > 0; --count)
       (variation.*chooser_.Among(kChanges))();
     if (chooser_.OneIn(10) && !roots_.empty()) variation.VaryOperator(roots_);
     if (chooser_.OneIn(16)) variation.Nest();
@@ -170,7 +173,8 @@ class FaultSearch {
       StatusOr<Variant> variant = Vary(faulty_);
       if (!variant.ok() || variant->size >= faulty_.size) continue;
       StatusOr<Verdict> verdict = Examine(*variant);
-      if (!verdict.ok() || verdict->problem.empty() || verdict->is_wrong != fault_.is_wrong) continue;
+      if (!verdict.ok() || verdict->problem.empty() || verdict->is_wrong != fault_.is_wrong)
+        continue;
       faulty_ = *std::move(variant);
       fault_ = *std::move(verdict);
       fruitless = 0;

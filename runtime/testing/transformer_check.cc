@@ -86,7 +86,8 @@ PipelineOptions Thorough(PipelineOptions pipeline, Status& fresh) {
 
 bool NamesLowering(const PipelineOptions& pipeline) {
   return std::ranges::any_of(BuiltinPasses(), [&](const Pass& pass) {
-    return pass.level == Level::kAll && std::ranges::count(pipeline.only, pass.transformer.name) > 0;
+    return pass.level == Level::kAll &&
+           std::ranges::count(pipeline.only, pass.transformer.name) > 0;
   });
 }
 

@@ -43,6 +43,8 @@ class Variation {
   void VaryElementType();
   void VaryConstant();
   void VaryAttribute();
+  // All the lists that one node takes as inputs at once, since some mean little on their own.
+  void VaryLists();
 
   // In variation_of_structure.cc.
   void VaryOperands();

@@ -63,8 +63,9 @@ void Variation::VaryOperator(const std::vector<std::string>& op_names) {
   const Node* node = ChooseNode();
   if (!node || !node->op().domain().empty() || !absl::c_linear_search(op_names, node->op().name()))
     return;
-  Remake(*node, chooser_.Among(op_names), chooser_.OneIn(2) ? node->op().attributes() : Attributes(),
-         node->inputs(), node->num_outputs());
+  Remake(*node, chooser_.Among(op_names),
+         chooser_.OneIn(2) ? node->op().attributes() : Attributes(), node->inputs(),
+         node->num_outputs());
 }
 
 void Variation::VarySource() {

@@ -14,9 +14,9 @@ constexpr int64_t kMaxElements = 1 << 16;
 constexpr int64_t kMaxListLength = 16;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-constexpr DType kTypes[] = {DType::kFloat, DType::kDouble, DType::kFloat16, DType::kInt8,
-                            DType::kUint8, DType::kInt32,  DType::kInt64,   DType::kUint32,
-                            DType::kBool};
+constexpr DType kTypes[] = {DType::kFloat, DType::kDouble, DType::kFloat16,
+                            DType::kInt8,  DType::kUint8,  DType::kInt32,
+                            DType::kInt64, DType::kUint32, DType::kBool};
 
 // ONNX's schemas list these only in prose.
 constexpr std::pair<std::string_view, std::string_view> kWords[] = {
@@ -94,11 +94,11 @@ void Variation::VarySize() {
   if (IsList(*chosen) || chosen_type.shape->empty()) return;
   const int chosen_axis = chooser_.Below(chosen_type.shape->size());
   const TypeDim before = (*chosen_type.shape)[chosen_axis];
-  const TypeDim after =
-      !chosen->is_constant() && chooser_.OneIn(3)
-          ? TypeDim{-1, chooser_.Among({"N", "M", "K"})}
-          : TypeDim{chooser_.Among<int64_t>({0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 16, 33,
-                                             std::abs(before.size) + 1, std::abs(before.size) / 2})};
+  const TypeDim after = !chosen->is_constant() && chooser_.OneIn(3)
+                            ? TypeDim{-1, chooser_.Among({"N", "M", "K"})}
+                            : TypeDim{chooser_.Among<int64_t>({0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 16, 33,
+                                                               std::abs(before.size) + 1,
+                                                               std::abs(before.size) / 2})};
   const bool everywhere = !chooser_.OneIn(3);
   for (const Value* source : sources) {
     if (IsList(*source) || (after.size < 0 && source->is_constant())) continue;
@@ -191,7 +191,8 @@ void Variation::VaryConstant() {
   if (!value || !value->is_constant()) return;
   const Tensor& tensor = *value->tensor();
   const int rank = RankOf(TypeOf(node->input(0)));
-  if (IsList(*value)) return Replace(*value, Tensor::Vector<int64_t>(OtherList(tensor.ToInts(), rank)));
+  if (IsList(*value))
+    return Replace(*value, Tensor::Vector<int64_t>(OtherList(tensor.ToInts(), rank)));
   if (tensor.size() == 0) return;
   const auto vary = [&]<class T>(DType wide, const auto& other) {
     const Tensor converted = Converted(tensor, wide);
@@ -220,13 +221,13 @@ void Variation::VaryAttribute() {
   const Attributes known = node ? ListAttributes(node->op()) : Attributes();
   if (!node || (known.empty() && node->op().attributes().empty())) return;
   Attributes attributes = node->op().attributes();
-  Attribute chosen =
-      chooser_.Among(attributes.empty() || (!known.empty() && chooser_.OneIn(2)) ? known : attributes);
+  Attribute chosen = chooser_.Among(
+      attributes.empty() || (!known.empty() && chooser_.OneIn(2)) ? known : attributes);
   if (auto value = node->op().ValueOrDefault(chosen.name); value.index() != 0)
     chosen.value = std::move(value);
   const int rank = RankOf(TypeOf(node->input(0)));
   if (auto* integer = std::get_if<int64_t>(&chosen.value)) {
-    *integer = chosen.name == "to"  ? static_cast<int64_t>(chooser_.Among(kTypes))
+    *integer = chosen.name == "to" ? static_cast<int64_t>(chooser_.Among(kTypes))
                : chooser_.OneIn(2) ? static_cast<int64_t>(*integer == 0)
                                    : std::clamp<int64_t>(OtherInteger(*integer, rank), -64, 64);
   } else if (auto* number = std::get_if<float>(&chosen.value)) {
@@ -236,13 +237,39 @@ void Variation::VaryAttribute() {
     for (int64_t& entry : *list) entry = std::clamp<int64_t>(entry, -64, 64);
   } else if (auto* numbers = std::get_if<std::vector<float>>(&chosen.value)) {
     for (float& entry : *numbers) entry = static_cast<float>(OtherFloat(entry));
-  } else if (const auto* words = absl::c_find_if(kWords, [&](auto& w) { return w.first == chosen.name; });
+  } else if (const auto* words =
+                 absl::c_find_if(kWords, [&](auto& w) { return w.first == chosen.name; });
              words != std::end(kWords)) {
     chosen.value = chooser_.Among(std::vector<std::string>(absl::StrSplit(words->second, ' ')));
   }
-  const bool was_given = std::erase_if(attributes, [&](auto& a) { return a.name == chosen.name; }) > 0;
+  const bool was_given =
+      std::erase_if(attributes, [&](auto& a) { return a.name == chosen.name; }) > 0;
   if (!was_given || !chooser_.OneIn(4)) attributes.push_back(std::move(chosen));
   Remake(*node, node->op().name(), std::move(attributes), node->inputs(), node->num_outputs());
+}
+
+void Variation::VaryLists() {
+  constexpr int kMaxInputs = 6;
+  const Node* node = ChooseNode();
+  const Schema* schema = node ? node->op().schema() : nullptr;
+  if (!schema || schema->max_inputs > kMaxInputs) return;
+  std::vector<const Value*> inputs = node->inputs();
+  inputs.resize(schema->max_inputs);
+  size_t length = 1;
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    const Schema::Parameter& parameter = schema->input(i);
+    const bool takes_list = parameter.Allows(Kind::kTensor, false, DType::kInt64) &&
+                            !parameter.Allows(Kind::kTensor, false, DType::kFloat);
+    if (inputs[i] ? !IsList(*inputs[i]) : !takes_list || chooser_.OneIn(5)) continue;
+    if (inputs[i]) length = inputs[i]->tensor()->size();
+    Ints list(length);
+    constexpr int64_t kEntries[] = {0, -1, 1, 2, -1, INT64_MAX, INT64_MIN};
+    for (int64_t& entry : list)
+      entry = kEntries[chooser_.Below(parameter.name == "axes" ? 3 : std::size(kEntries))];
+    inputs[i] = editor_.AddConstant(model_.graph(), parameter.name, Tensor::Vector<int64_t>(list));
+  }
+  while (!inputs.empty() && !inputs.back()) inputs.pop_back();
+  Remake(*node, node->op().name(), node->op().attributes(), inputs, node->num_outputs());
 }
 
 const Value* Variation::AddConstant(const Type& type) {

@@ -1,5 +1,5 @@
-// The command line. It ends with 0 when done, 1 when the model, an input or a check is at fault, 2 on
-// wrong usage, and 3 when `diff` could compare nothing.
+// The command line. It ends with 0 when done, 1 when the model, an input or a check is at fault, 2
+// on wrong usage, and 3 when `diff` could compare nothing.
 #pragma once
 
 #include <functional>

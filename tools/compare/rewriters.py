@@ -36,7 +36,8 @@ def make_model(nodes: int, scales: int) -> onnx.ModelProto:
         for name in ("x0", f"x{nodes // NODES_PER_BLOCK}")
     ]
     weights = [
-        numpy_helper.from_array(np.array(2 + i / scales, np.float32), f"s{i}") for i in range(scales)
+        numpy_helper.from_array(np.array(2 + i / scales, np.float32), f"s{i}")
+        for i in range(scales)
     ]
     graph = helper.make_graph(body, "blocks", ends[:1], ends[1:], weights)
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 18)])

@@ -102,8 +102,7 @@ class Matcher {
                 return false;
               return Inputs(expression, node, 0, false, rest) ||
                      (HasTrait(node.op(), Trait::kCommutative) && node.num_inputs() == 2 &&
-                      expression.parts.size() <= 2 &&
-                      Inputs(expression, node, 0, true, rest));
+                      expression.parts.size() <= 2 && Inputs(expression, node, 0, true, rest));
             },
             expression.is_shared);
       case Form::kReciprocal:

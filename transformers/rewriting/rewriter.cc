@@ -55,7 +55,8 @@ void Rewriter::DeclareTolerance(double tolerance) {
 }
 
 const Value* Rewriter::Constant(Tensor tensor) {
-  const Value* constant = transaction_.editor_.AddConstant(position_->graph(), "", std::move(tensor));
+  const Value* constant =
+      transaction_.editor_.AddConstant(position_->graph(), "", std::move(tensor));
   transaction_.inference_.Add(*constant);
   return constant;
 }
@@ -74,7 +75,8 @@ const Node& Rewriter::MakeNode(Op op, absl::Span<const Value* const> inputs, int
 }
 
 void Rewriter::SetName(const Node& node, std::string name) {
-  if (!transaction_.IsNew(node)) return (void)Fail(Invalid(Path(node), " is not new, so it keeps its name"));
+  if (!transaction_.IsNew(node))
+    return (void)Fail(Invalid(Path(node), " is not new, so it keeps its name"));
   transaction_.editor_.SetName(node, std::move(name), node.extras());
 }
 

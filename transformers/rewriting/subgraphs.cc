@@ -40,8 +40,8 @@ std::vector<Declaration> Declare(absl::Span<const Value* const> results, const G
                                  const Rewriter& rewriter) {
   std::vector<Declaration> declarations;
   for (const Value* result : results) {
-    const bool is_named = result && result->producer() && &result->graph() == &graph &&
-                          !result->name().empty();
+    const bool is_named =
+        result && result->producer() && &result->graph() == &graph && !result->name().empty();
     declarations.push_back({is_named ? result->name() : graph.notes().attribute + "_result",
                             result ? ToType(rewriter.fact(result)) : Type()});
   }
@@ -73,8 +73,8 @@ class Rewriter::Copier {
     while (around->owner() && around->owner() != &node) around = &around->owner()->graph();
     if (around->owner() || IsUnfinished(node))
       return rewriter_.Infer(copy, Invalid("it would be a copy of the node that it is made in"));
-    if (node.callee() && !std::ranges::equal(node.inputs(), inputs, {}, std::logical_not(),
-                                             std::logical_not()))
+    if (node.callee() &&
+        !std::ranges::equal(node.inputs(), inputs, {}, std::logical_not(), std::logical_not()))
       return rewriter_.Infer(copy, Invalid("a copy of a call must give the same arguments"));
     Complete(copy, node);
     return rewriter_.Infer(copy, CheckSignature(copy));
@@ -92,10 +92,11 @@ class Rewriter::Copier {
       for (const Value* input : graph->inputs())
         Furnish(*editor_.AddInput(twin, input->name()), *input);
       for (const Node& inner : graph->nodes()) {
-        Complete(editor_.AddNode(inner.op(), InputsOf(inner), inner.num_outputs(),
-                                 twin.return_node()),
-                 inner);
-        for (const Value* output : inner.outputs()) editor_.SetName(*copies_[output], output->name());
+        Complete(
+            editor_.AddNode(inner.op(), InputsOf(inner), inner.num_outputs(), twin.return_node()),
+            inner);
+        for (const Value* output : inner.outputs())
+          editor_.SetName(*copies_[output], output->name());
       }
       const std::vector<const Value*> results = InputsOf(graph->return_node());
       for (int i = 0; i < results.size(); ++i) editor_.SetInput(twin.return_node(), i, results[i]);
@@ -156,8 +157,8 @@ const Node& Rewriter::MakeNode(Op op, absl::Span<const Value* const> inputs,
 
 void Rewriter::BuildSubgraph(const Node& owner, const SubgraphBuilder& builder) {
   Editor& editor = transaction_.editor_;
-  const Graph& graph =
-      editor.AddGraph(&owner, {.attribute = builder.attribute, .extras = GraphNamed(builder.attribute)});
+  const Graph& graph = editor.AddGraph(
+      &owner, {.attribute = builder.attribute, .extras = GraphNamed(builder.attribute)});
   for (Fact& fact : BodyInputFacts(operands(owner))) {
     const Value* input = editor.AddInput(graph, builder.attribute + "_input");
     transaction_.inference_.Add(*input, std::move(fact));

@@ -43,9 +43,10 @@ void Transaction::InheritNames() {
   absl::InlinedVector<const Node*, 4> heirs;
   const auto inherit = [&](const Node& node, const Node& source, std::string_view suffix) {
     const bool is_named = !node.name().empty() || source.name().empty();
-    editor_.SetName(node,
-                    is_named ? node.name() : absl::StrCat(source.name(), suffix.empty() ? "" : "/", suffix),
-                    WithInheritedMetadata(node, source));
+    editor_.SetName(
+        node,
+        is_named ? node.name() : absl::StrCat(source.name(), suffix.empty() ? "" : "/", suffix),
+        WithInheritedMetadata(node, source));
   };
   for (const auto& [old_value, new_value] : replacements_) {
     const Node* source = old_value->producer();

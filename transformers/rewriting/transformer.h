@@ -32,7 +32,7 @@ struct Transformer {
   // a branch or a loop body can never succeed. Such a rewrite is undone, but is no violation.
   bool reveals_shapes = false;
   Stage stage = Stage::kFirst;  // of an application's
-  std::string name;  // a built-in one gets it from the table of passes
+  std::string name;             // a built-in one gets it from the table of passes
 };
 
 }  // namespace tenon::core

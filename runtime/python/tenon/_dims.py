@@ -34,10 +34,10 @@ def surely(comparison: bool | Undecided) -> bool:
 
 def _arithmetic(
     function: Callable[[_native.Size, _native.Size], _native.Size], reflected: bool = False
-) -> Callable[["Dim", Size], Size]:
-    def apply(self: "Dim", other: Size) -> Size:
+) -> Callable[[Dim, Size], Size]:
+    def apply(self: Dim, other: Size) -> Size:
         if not isinstance(other, Dim | SupportsIndex):
-            return NotImplemented  # type: ignore[no-any-return]
+            return NotImplemented
         a, b = self._native, unwrap_size(other)
         return wrap_size(function(b, a) if reflected else function(a, b))
 
@@ -132,9 +132,9 @@ def unwrap_size(size: Dim | SupportsIndex | None) -> _native.Size:
     return size._native if isinstance(size, Dim) else operator.index(size)
 
 
-def wrap_shape(shape: list[_native.Size] | None) -> "Shape | None":
+def wrap_shape(shape: list[_native.Size] | None) -> Shape | None:
     return None if shape is None else tuple(map(wrap_size, shape))
 
 
-def unwrap_shape(shape: "Iterable[Size | None] | None") -> list[_native.Size] | None:
+def unwrap_shape(shape: Iterable[Size | None] | None) -> list[_native.Size] | None:
     return None if shape is None else list(map(unwrap_size, shape))

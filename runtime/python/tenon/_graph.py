@@ -76,7 +76,9 @@ class _Handle(Generic[Native]):
 
 def _operator(op: str, reflected: bool = False) -> Any:
     def make(self: "Value", other: object) -> "Value":
-        return self._rewriter.make(op, *((other, self) if reflected else (self, other)))
+        operands = (other, self) if reflected else (self, other)
+        made: Value = self._rewriter.make(op, *operands)
+        return made
 
     return make
 
@@ -139,7 +141,8 @@ class Value(_Handle[_native.Value], Fact):
     __pow__ = _operator("Pow")
 
     def __neg__(self) -> "Value":
-        return self._rewriter.make("Neg", self)
+        made: Value = self._rewriter.make("Neg", self)
+        return made
 
     def __repr__(self) -> str:
         return f"<Value '{self.name}': {self._fact().text()}>"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._attributes import native_attributes
+from ._attributes import Attributes, native_attributes
 from ._graph import Node, Value
 from ._rewriter import Rewriter
 
@@ -39,7 +39,7 @@ class Pattern:
         self._parts: tuple[Pattern, ...] = ()
         self._is_compound = False
         self._attributes: dict[str, Pattern] = {}
-        self._conditions: tuple[Callable[[Value], object], ...] = ()
+        self._conditions: tuple[Callable[[Any], object], ...] = ()
         self._names: tuple[str, ...] = ()
 
     @staticmethod
@@ -148,18 +148,24 @@ class Match:
     alternative that was not taken.
     """
 
-    __slots__ = ("_found", "_matcher")
+    __slots__ = ("_found", "_places", "_rewriter")
 
-    def __init__(self, found: list[Any], matcher: "_Matcher") -> None:
+    def __init__(
+        self, found: list[Any], places: dict[int | str, list[int]], rewriter: Rewriter
+    ) -> None:
         self._found = found
-        self._matcher = matcher
+        self._places = places
+        self._rewriter = rewriter
 
     def __getitem__(self, part: Pattern | str) -> Any:
-        key = part if isinstance(part, str) else id(part._native)
-        if key not in self._matcher.places:
+        places = self._places.get(part if isinstance(part, str) else id(part._native))
+        if places is None:
             raise KeyError(part if isinstance(part, str) else "it is no part of the pattern")
-        found = (self._found[place] for place in self._matcher.places[key])
-        return next((item for item in found if item is not None), None)
+        for place in places:
+            item = self._found[place]
+            if item is not None:
+                return Value(item, self._rewriter) if type(item) is _native.Value else item
+        return None
 
 
 def _walk(pattern: Pattern, seen: set[int]) -> Iterator[Pattern]:
@@ -171,7 +177,7 @@ def _walk(pattern: Pattern, seen: set[int]) -> Iterator[Pattern]:
 
 
 class _Matcher:
-    """The library finds the nodes. The conditions and the attributes' variables are seen to here."""
+    """The library finds the nodes, and this checks the conditions and binds the attributes."""
 
     def __init__(self, pattern: Pattern) -> None:
         self.native = pattern._native
@@ -185,7 +191,8 @@ class _Matcher:
         ]
         self.places: dict[int | str, list[int]] = {}
         for place, part in enumerate([*self.parts, *(v for _, _, v in self.attributes)]):
-            for key in (id(part._native), *part._names):
+            keys: list[int | str] = [id(part._native), *part._names]
+            for key in keys:
                 self.places.setdefault(key, []).append(place)
 
     def match(self, node: Node, when: Callable[[Match], object] | None) -> Match | None:
@@ -198,13 +205,13 @@ class _Matcher:
 
         return match if self.native.match_at(node._native, self.natives, accept) else None
 
-    def _complete(self, natives: list[_native.Value | None], rewriter: Rewriter) -> Match | None:
-        found: list[Any] = [None if v is None else Value(v, rewriter) for v in natives]
-        if not all(found[i] is None or holds(found[i]) for i, holds in self.conditions):
-            return None
+    def _complete(self, found: list[Any], rewriter: Rewriter) -> Match | None:
+        for i, holds in self.conditions:
+            if found[i] is not None and not holds(Value(found[i], rewriter)):
+                return None
         settings: dict[int, object] = {}
         for i, name, variable in self.attributes:
-            setting = None if found[i] is None else _setting(found[i].producer, name)
+            setting = None if found[i] is None else _setting(found[i], name)
             found.append(setting)
             if found[i] is None:
                 continue
@@ -213,12 +220,14 @@ class _Matcher:
                 return None
             if not all(holds(setting) for holds in variable._conditions):
                 return None
-        return Match(found, self)
+        return Match(found, self.places, rewriter)
 
 
-def _setting(node: Node, name: str) -> Any:
+def _setting(output: _native.Value, name: str) -> Any:
+    node = output.producer()
+    assert node is not None
     try:
-        return node.attributes[name]
+        return Attributes(node.op())[name]
     except KeyError:
         return None
 

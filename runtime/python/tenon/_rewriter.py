@@ -70,6 +70,8 @@ class Rewriter:
         A subgraph is a Graph to copy, or a function from its inputs to its results, which makes
         the nodes between. If that calls for several outputs, this gives a tuple.
         """
+        if not attributes:
+            return Value(self._native.make(op, self._operands(op, inputs)), self)
         outputs = self._make(op, inputs, attributes, 1).outputs()
         if len(outputs) == 1:
             return Value(outputs[0], self)
@@ -172,7 +174,7 @@ class Rewriter:
 
     def _operands(self, op: str, inputs: Sequence[object]) -> list[_native.Value | None]:
         natives = [item._native if isinstance(item, Value) else None for item in inputs]
-        for i, item in enumerate(inputs):
+        for i, item in enumerate(() if all(natives) else inputs):
             if item is None or natives[i] is not None:
                 continue
             if isinstance(item, Node):

@@ -42,10 +42,11 @@ class Transformer:
             raise ValueError(f"the stage is 'first' or 'last', not {stage!r}")
         self.function = function
         self.roots = [roots] if isinstance(roots, str) else list(roots)
-        self.name: str = name or getattr(function, "__name__", type(function).__name__)
+        self.name = name or str(getattr(function, "__name__", type(function).__name__))
         self.stage = stage
         self.summary = (getattr(function, "__doc__", None) or "").strip().partition("\n")[0]
         self._callback = functools.partial(_apply, function)
+        self._pattern: _native.Pattern | None = None  # that a rule's nodes must match
         definitions.get([]).append((self, inspect.unwrap(function)))
 
     def __call__(self, node: Node, rewriter: Rewriter) -> object:
@@ -56,7 +57,9 @@ class Transformer:
 
     def _add_to(self, options: _native.Options) -> None:
         is_last = self.stage == "last"
-        options.add_transformer(self.name, self.roots, self._callback, is_last, self.summary)
+        options.add_transformer(
+            self.name, self.roots, self._callback, is_last, self.summary, self._pattern
+        )
 
 
 def _apply(function: Function, root: _native.Node, native: _native.Rewriter) -> Outcome:
@@ -103,7 +106,10 @@ def _by_name(function: Callable[..., object], pattern: Pattern) -> Callable[[Mat
 
     def call(match: Match, node: Node) -> object:
         return function(
-            **{n: match[n] if n in places else node if n == "node" else node._rewriter for n in names}
+            **{
+                n: match[n] if n in places else node if n == "node" else node._rewriter
+                for n in names
+            }
         )
 
     return call
@@ -145,12 +151,16 @@ def rule(
             match = formula.match(node, None if holds is None else lambda m: holds(m, node))
             if match is None:
                 is_refused = holds is not None and formula.match(node) is not None
-                return decline("the condition does not hold" if is_refused else "the pattern does not match")
+                return decline(
+                    "the condition does not hold" if is_refused else "the pattern does not match"
+                )
             answer = build(match, node)
             if answer is None or isinstance(answer, Outcome):
                 return answer
             return rewriter.replace(output, answer)
 
-        return Transformer(apply, formula.roots, name=name, stage=stage)
+        made = Transformer(apply, formula.roots, name=name, stage=stage)
+        made._pattern = formula._native
+        return made
 
     return decorate

@@ -1,8 +1,8 @@
 """Regression tests for transformers, for pytest or any framework.
 
 A graph is in ONNX's text format, where one without a header imports opset 18, or is a model as
-`tenon.optimize` takes it. `transformers` is one or several, and a string names a built-in one. The
-options are those of `tenon.optimize`, such as `operators`.
+`tenon.optimize` takes it. `tested` is one transformer or several, and a string names a built-in
+one. The options are those of `tenon.optimize`, such as `operators`.
 
 Each check raises AssertionError unless
  - no rewrite is a violation, and after each one the facts equal those inferred from scratch;
@@ -61,7 +61,7 @@ def _expect(check: Callable[..., None], *arguments: object) -> None:
 
 
 def check_rewrite(
-    transformers: Tested,
+    tested: Tested,
     before: Source,
     after: Source,
     *,
@@ -74,23 +74,23 @@ def check_rewrite(
     `run=False` is for a graph that has no kernel to run it.
     """
     __tracebackhide__ = True
-    native = _options(_listed(transformers), options)
+    native = _options(_listed(tested), options)
     graphs = _content(before, options), _content(after, options)
     _expect(_native.check_rewrite, native, *graphs, run, tolerance)
 
 
 def check_unchanged(
-    transformers: Tested, graph: Source, *, run: bool = True, **options: "Unpack[Options]"
+    tested: Tested, graph: Source, *, run: bool = True, **options: "Unpack[Options]"
 ) -> None:
     __tracebackhide__ = True
-    native = _options(_listed(transformers), options)
+    native = _options(_listed(tested), options)
     _expect(_native.check_unchanged, native, _content(graph, options), run)
 
 
-def check_sound(transformers: Tested, graph: Source, **options: "Unpack[Options]") -> None:
+def check_sound(tested: Tested, graph: Source, **options: "Unpack[Options]") -> None:
     """For a graph that may be rewritten in any way that is right, or not at all."""
     __tracebackhide__ = True
-    _expect(_native.check_sound, _options(_listed(transformers), options), _content(graph, options))
+    _expect(_native.check_sound, _options(_listed(tested), options), _content(graph, options))
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,7 +116,7 @@ class FaultSearchResult:
 
 
 def search_for_fault(
-    transformers: Tested,
+    tested: Tested,
     example: Source,
     *,
     variants: int = 1000,
@@ -129,11 +129,11 @@ def search_for_fault(
     It varies sizes, ranks, element types, attributes, constants, broadcasting, operands, outputs
     and scopes, and tries any other `opsets`. The same arguments give the same result.
     """
-    tested = _listed(transformers)
+    listed = _listed(tested)
     tried, rewritten, model, report = _native.search_for_fault(
-        _options(tested, options), _content(example, options), variants, seed, list(opsets)
+        _options(listed, options), _content(example, options), variants, seed, list(opsets)
     )
-    test = _write_test(tested, model, options) if model else ""
+    test = _write_test(listed, model, options) if model else ""
     return FaultSearchResult(tried, rewritten, model, report, test)
 
 

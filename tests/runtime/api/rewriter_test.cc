@@ -94,14 +94,17 @@ TEST(ApiRewriterTest, BuildsSubgraphsInsideALoop) {
 TEST(ApiRewriterTest, RebuildsALoopThatIsInALoop) {
   const auto rebuild = [](Node loop, Rewriter& r) {
     if (loop.input(1) || !loop.graph().owner()) return Decline("it is done");
-    const auto body = [&](const std::vector<Value>& in) { return r.Copy(loop.subgraph("body"), in); };
+    const auto body = [&](const std::vector<Value>& in) {
+      return r.Copy(loop.subgraph("body"), in);
+    };
     const std::vector inputs = {loop.input(0), r.Constant(Tensor::Scalar(true)), loop.input(2)};
     return r.Replace(loop, r.MakeControlFlow("Loop", inputs, {}, {{"body", body}}).outputs());
   };
   const auto graph = [](const std::string& condition) {
     return R"(g (float[N] x) => (y) <int64 n = {2}, bool go = {1}> {
       y = Loop (n, "", x) <body = a (i, c, s) => (c, t) {
-        t = Loop (n, )" + condition + R"(, s) <body = b (j, d, u) => (d, v) {
+        t = Loop (n, )" +
+           condition + R"(, s) <body = b (j, d, u) => (d, v) {
           v = Concat <axis = 0> (u, x) }> }> })";
   };
   EXPECT_EQ(CheckRewrite(With("Loop", rebuild), graph(R"("")"), graph("go")).message(), "");
@@ -117,8 +120,9 @@ TEST(ApiRewriterTest, NamesWhatItMakesInTheLastStage) {
   };
   const Model model =
       Optimized("g (float[N] x) => (y) { [unit] y = Relu (x) }", With("Relu", lower, Stage::kLast));
-  EXPECT_THAT(Take(model.ToText()), testing::AllOf(HasSubstr(R"(["unit/Max"] Max = Max (x, nought))"),
-                                                   HasSubstr("[copier] y = Identity")));
+  EXPECT_THAT(Take(model.ToText()),
+              testing::AllOf(HasSubstr(R"(["unit/Max"] Max = Max (x, nought))"),
+                             HasSubstr("[copier] y = Identity")));
 }
 
 TEST(ApiHandleTest, OneThatIsKeptThrows) {
@@ -176,7 +180,8 @@ TEST(ApiTestingTest, TheSearchFindsWhatTheExampleHides) {
       if (x.rank() != 1 || mean.input(1) || x.dtype() != DType::kFloat || mean.op().Has("keepdims"))
         return Decline("it is not of a float vector");
       if (is_mended && !SurelyEqual(x.dim(0), 1)) return Decline("it has several elements");
-      return r.Replace(mean.output(0), r.Make("ReduceSum", {mean.input(0)}, mean.op().attributes()));
+      return r.Replace(mean.output(0),
+                       r.Make("ReduceSum", {mean.input(0)}, mean.op().attributes()));
     });
   };
   constexpr std::string_view kExample = "g (float[1] x) => (y) { t = ReduceMean (x)  y = Sin (t) }";

@@ -19,7 +19,10 @@ def nested(model, scope):
     if scope == "If":
         switch = helper.make_tensor_value_info("switch", onnx.TensorProto.BOOL, [])
         other = helper.make_node(
-            "Constant", [], ["other"], value=helper.make_tensor("", result.type.tensor_type.elem_type, [1], [0])
+            "Constant",
+            [],
+            ["other"],
+            value=helper.make_tensor("", result.type.tensor_type.elem_type, [1], [0]),
         )
         owner = helper.make_node(
             "If",
@@ -49,6 +52,19 @@ def test_the_default_check_catches_the_fault(case, scope, parse):
     assert result.SerializeToString() == tenon.optimize(model).SerializeToString()
 
 
+def test_each_of_many_alike_rewrites_is_tested_with_its_own_constants(parse):
+    @tenon.rule(lambda x, c: x / c, when=lambda c: c.constant is not None)
+    def by_reciprocal(x, c):
+        return x * (1.001 / c.constant if c.constant == 99 else 1 / c.constant).item()
+
+    constants = ", ".join(f"float c{i} = {{{i}}}" for i in range(2, 100))
+    nodes = " ".join(f"y{i} = Div (x, c{i})" for i in range(2, 100))
+    outputs = ", ".join(f"y{i}" for i in range(2, 100))
+    model = parse(f"g (float[N] x) => ({outputs}) <{constants}> {{ {nodes} }}")
+    (violation,) = tenon.optimize(model, transformers=[by_reciprocal]).violations
+    assert violation.path == "main/Div 'y99'"
+
+
 @each_case
 def test_the_search_finds_the_fault_from_a_passing_example(case):
     testing.check_sound(case.transformer(), case.right)
@@ -66,5 +82,5 @@ def test_the_search_finds_the_fault_from_a_passing_example(case):
 @each_case
 def test_the_search_finds_nothing_once_it_is_mended(case):
     result = testing.search_for_fault(case.transformer(mended=True), case.right, variants=100)
-    assert not result.found, result
-    assert result.tried == 100 and result.rewritten > 10
+    assert not result.found, str(result)
+    assert result.tried > result.rewritten == 100

@@ -69,7 +69,11 @@ def refuse(*arguments, **attributes):
         (infer_dense, refuse, "Dense 'y': it takes only even sizes"),
         (lambda c: c.inputs[5], make_dense().kernel, "(?s)its shape rule.*IndexError.*c.inputs"),
         (infer_dense, lambda x, w, relu: x[9], r"(?s)its kernel.*IndexError.*x\[9\]"),
-        (infer_dense, lambda x, w, relu: x, r"float\[1, 2\], but its shape rule says float\[1, 3\]"),
+        (
+            infer_dense,
+            lambda x, w, relu: x,
+            r"float\[1, 2\], but its shape rule says float\[1, 3\]",
+        ),
         (infer_dense, lambda x, w, relu: None, "a kernel gives arrays"),
     ],
 )

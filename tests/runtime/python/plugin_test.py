@@ -133,4 +133,4 @@ def test_the_accelerator_lowering_is_sound(name, example):
     result = testing.search_for_fault(
         offered[name], example, variants=200, operators=[offered["acme.Gelu"]]
     )
-    assert not result.found, result
+    assert not result.found, str(result)

@@ -164,7 +164,7 @@ def test_a_node_that_its_branch_guards_is_not_hoisted():
       n = Size (x)  c = Greater (n, two)
       y = If (c) <then_branch = a () => (p) { p = Gather (x, two) },
                   else_branch = b () => (q) { q = Identity (zero) }> }"""
-    with pytest.raises(AssertionError, match="it moved work out of a subgraph, and .* fails"):
+    with pytest.raises(AssertionError, match=r"it moved work out of a subgraph, and .* fails"):
         testing.check_sound(tenon.Transformer(hoist, "Gather"), graph)
 
 

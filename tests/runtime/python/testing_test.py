@@ -56,7 +56,7 @@ def test_the_search_prefers_a_wrong_result_to_an_exception():
         assert node.inputs[0].rank == 2
         return node.inputs[0]
 
-    for function, words in [(raises, "AssertionError"), (also_wrong, "broke shape inference")]:
+    for function, words in [(raises, "AssertionError"), (also_wrong, "the replacement of")]:
         transformer = tenon.Transformer(function, "Slice")
         assert words in testing.search_for_fault(transformer, WHOLE, variants=200).report
 

@@ -1,4 +1,5 @@
-// What can go wrong when a rewrite moves work out of a branch or a loop, though its values are equal.
+// What can go wrong when a rewrite moves work out of a branch or a loop, though its values are
+// equal.
 #pragma once
 
 #include "transformers/checker/values/region.h"

@@ -13,7 +13,8 @@ constexpr int64_t kMaxHashedBytes = 16 << 10;
 
 class FormHasher {
  public:
-  FormHasher(const Region& region, Effort effort) : is_exact_(effort == Effort::kThorough) {
+  FormHasher(const Region& region, Effort effort, bool counts_floats)
+      : is_exact_(effort == Effort::kThorough), counts_floats_(counts_floats) {
     numbers_.reserve(2 * region.operands().size() + 8);
     // Sizes first, so that those in constants and attributes can be recognized.
     for (const Region::Operand& operand : region.operands())
@@ -71,6 +72,14 @@ class FormHasher {
   void AddElements(const Region::Operand& operand) {
     const Fact& fact = *operand.fact;
     if (operand.is_data() && !is_exact_) return;
+    if (!counts_floats_ && IsFloat(fact.dtype) && operand.value->is_constant()) {
+      const Tensor& tensor = *operand.value->tensor();
+      if (tensor.size() != 1 || !tensor.has_data()) return;
+      const std::vector<double> number = tensor.ToDoubles();
+      for (const double x : number)
+        Add(absl::HashOf(x < 0, x == 0, std::abs(x) < 1, std::abs(x) == 1, std::isfinite(x)));
+      if (!number.empty()) return;
+    }
     for (const Dim& element : fact.contents) AddDim(element, false);
     if (!fact.constant) return;
     if (fact.constant->byte_size() <= kMaxHashedBytes && fact.constant->has_data() &&
@@ -82,6 +91,7 @@ class FormHasher {
   }
 
   const bool is_exact_;
+  const bool counts_floats_;
   absl::InlinedVector<size_t, 256> words_;
   absl::InlinedVector<Dim, 16> sizes_;
   absl::flat_hash_map<const Value*, size_t> numbers_;
@@ -91,7 +101,11 @@ class FormHasher {
 }  // namespace
 
 size_t HashForm(const Region& region, Effort effort) {
-  return absl::HashOf(FormHasher(region, effort).hash(), effort);
+  return absl::HashOf(FormHasher(region, effort, /*counts_floats=*/true).hash(), effort);
+}
+
+size_t HashFormUpToFloats(const Region& region) {
+  return FormHasher(region, Effort::kThorough, /*counts_floats=*/false).hash();
 }
 
 }  // namespace tenon::core

@@ -16,4 +16,8 @@ namespace tenon::core {
 // thorough one they count as they are, and so do all small constants.
 size_t HashForm(const Region& region, Effort effort);
 
+// The same for a thorough test, but that a float constant counts only by its type and shape, and if
+// it is one number, by its sign and by how its magnitude compares with 0, 1 and infinity.
+size_t HashFormUpToFloats(const Region& region);
+
 }  // namespace tenon::core

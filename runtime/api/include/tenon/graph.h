@@ -1,6 +1,6 @@
 // Read-only views of a graph. They are as cheap as pointers, and valid only during the callback
-// that got them; later they throw ExpiredHandle. An empty one answers every question with "no" or "unknown", so a chain such as
-// `node.input(0).producer().Is("Relu")` needs no check on the way.
+// that got them; later they throw ExpiredHandle. An empty one answers every question with "no" or
+// "unknown", so a chain such as `node.input(0).producer().Is("Relu")` needs no check on the way.
 #pragma once
 
 #include <cstdint>

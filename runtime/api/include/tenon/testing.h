@@ -5,8 +5,8 @@
 //       "g (float[N] x) => (float[N] y) { y = Relu (x) }");
 //   EXPECT_TRUE(status.ok()) << status.message();
 //
-// Graphs are in ONNX's text format, or serialized. A text without a header imports opset 18, and version 1 of the
-// domains of the options' operators.
+// Graphs are in ONNX's text format, or serialized. A text without a header imports opset 18, and
+// version 1 of the domains of the options' operators.
 //
 // The transformers that run are those of RunOnly, or else all that were added to the options. Nodes
 // that they leave unused are removed. Beside comparing the graphs, each check finds that
@@ -45,7 +45,7 @@ TENON_API Status CheckUnchanged(const SessionOptions& options, std::string_view 
 TENON_API Status CheckSound(const SessionOptions& options, std::string_view graph);
 
 struct FaultSearchOptions {
-  int variants = 1000;  // how many valid models to try
+  int variants = 1000;  // to try, not counting those in which nothing is rewritten
   uint32_t seed = 0;
   std::vector<int> opsets = {};  // others than the example's, to try too
 };
