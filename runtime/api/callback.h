@@ -5,12 +5,12 @@
 #include <mutex>
 #include <vector>
 
+#include "graph/ir/graph.h"
 #include "runtime/api/conversions.h"
 
 namespace tenon {
 
 namespace core {
-class Graph;
 class Match;
 class Rewriter;
 }  // namespace core

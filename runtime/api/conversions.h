@@ -14,9 +14,6 @@
 namespace tenon {
 
 namespace core {
-class Node;
-class Op;
-class Value;
 struct Attribute;
 }  // namespace core
 

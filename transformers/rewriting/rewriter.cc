@@ -71,7 +71,8 @@ const Node& Rewriter::MakeNode(std::string_view op_type, absl::Span<const Value*
 
 const Node& Rewriter::MakeNode(Op op, absl::Span<const Value* const> inputs, int num_outputs) {
   const Node& node = AddNode(std::move(op), inputs, num_outputs);
-  return Infer(node, CheckLegal(node));
+  Infer(node, CheckLegal(node));
+  return node;
 }
 
 void Rewriter::SetName(const Node& node, std::string name) {
@@ -187,7 +188,7 @@ Status Rewriter::CheckLegal(const Node& node) const {
                              : Invalid("no such operator was added to the options");
 }
 
-const Node& Rewriter::Infer(const Node& node, const Status& signature) {
+void Rewriter::Infer(const Node& node, const Status& signature) {
   // A rule relies on the signature, so the outputs of a node that breaks it stay unknown.
   if (signature.ok()) {
     transaction_.inference_.Add(node);
@@ -195,7 +196,6 @@ const Node& Rewriter::Infer(const Node& node, const Status& signature) {
     transaction_.inference_.Grow();
     (void)Fail(Within(absl::StrCat("the new ", node.op().name()), signature));
   }
-  return node;
 }
 
 // Leaves the uses that `to` is computed from, and gives whether there are any.

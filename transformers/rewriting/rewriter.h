@@ -106,7 +106,7 @@ class Rewriter {
   int OpsetFor(std::string_view op_type) const;
   const Node& AddNode(Op op, absl::Span<const Value* const> inputs, int num_outputs);
   Status CheckLegal(const Node& node) const;
-  const Node& Infer(const Node& node, const Status& signature);
+  void Infer(const Node& node, const Status& signature);
   void BuildSubgraph(const Node& owner, const SubgraphBuilder& builder);
   bool RedirectAround(const Value& from, const Value& to);
   void Redirect(const Value& from, const Value* to);

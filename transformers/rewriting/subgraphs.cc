@@ -69,23 +69,33 @@ class Rewriter::Copier {
   // At the rewriter's position, and inferred.
   const Node& Add(const Node& node, absl::Span<const Value* const> inputs) {
     const Node& copy = rewriter_.AddNode(node.op(), inputs, node.num_outputs());
-    const Graph* around = &copy.graph();
-    while (around->owner() && around->owner() != &node) around = &around->owner()->graph();
-    if (around->owner() || IsUnfinished(node))
-      return rewriter_.Infer(copy, Invalid("it would be a copy of the node that it is made in"));
-    if (node.callee() &&
-        !std::ranges::equal(node.inputs(), inputs, {}, std::logical_not(), std::logical_not()))
-      return rewriter_.Infer(copy, Invalid("a copy of a call must give the same arguments"));
-    Complete(copy, node);
-    return rewriter_.Infer(copy, CheckSignature(copy));
+    Status status = CheckCopyable(node, copy);
+    if (status.ok()) {
+      Complete(copy, node);
+      status = CheckSignature(copy);
+    }
+    rewriter_.Infer(copy, status);
+    return copy;
   }
 
  private:
+  static Status CheckCopyable(const Node& node, const Node& copy) {
+    const Graph* around = &copy.graph();
+    while (around->owner() && around->owner() != &node) around = &around->owner()->graph();
+    if (around->owner() || IsUnfinished(node))
+      return Invalid("it would be a copy of the node that it is made in");
+    // A callee has no input for an argument that its call omits.
+    const auto is_omitted = std::logical_not();
+    if (node.callee() &&
+        !std::ranges::equal(node.inputs(), copy.inputs(), {}, is_omitted, is_omitted))
+      return Invalid("a copy of a call must omit the same arguments");
+    return OkStatus();
+  }
+
   void Complete(const Node& copy, const Node& node) {
     editor_.SetName(copy, node.name().empty() ? copy.name() : node.name(), node.extras());
     for (const Value* output : node.outputs()) {
-      const Value& twin = Furnish(*copy.output(output->index()), *output);
-      if (output->is_omitted()) editor_.Omit(twin);
+      Furnish(*copy.output(output->index()), *output);
     }
     for (const Graph* graph : node.subgraphs()) {
       const Graph& twin = editor_.AddGraph(&copy, graph->notes());
@@ -103,11 +113,11 @@ class Rewriter::Copier {
     }
   }
 
-  const Value& Furnish(const Value& copy, const Value& value) {
+  void Furnish(const Value& copy, const Value& value) {
     Bind(&value, &copy);
     if (value.declaration()) editor_.Declare(copy, *value.declaration());
     if (value.tensor()) editor_.SetDefault(copy, *value.tensor());
-    return copy;
+    if (value.is_omitted()) editor_.Omit(copy);
   }
 
   Rewriter& rewriter_;
@@ -152,7 +162,8 @@ const Node& Rewriter::MakeNode(Op op, absl::Span<const Value* const> inputs,
   // After no trip, its scan outputs have the shapes that the body declares.
   const Graph& body = *node.subgraphs()[0];
   editor.DeclareResults(body, Declare(body.return_node().inputs(), body, *this));
-  return Infer(node, OkStatus());
+  Infer(node, OkStatus());
+  return node;
 }
 
 void Rewriter::BuildSubgraph(const Node& owner, const SubgraphBuilder& builder) {

@@ -212,6 +212,18 @@ def test_a_loop_is_rebuilt(rewrite, how):
     assert all(saved.graph.node[0].input)
 
 
+def test_a_call_and_a_constant_of_a_body_are_hoisted(rewrite):
+    def hoist_call(node, rewriter):
+        if node.graph.owner:
+            one = rewriter.constant(1.0)
+            with rewriter.before(node.graph.owner):
+                return rewriter.copy(node).outputs[0] * one
+
+    function = '<domain: "acme", opset_import: ["" : 18]> Grow (a) => (b) { b = Exp (a) }'
+    saved = rewrite(hoist_call, "acme.Grow", LOOP.replace("Exp", "acme.Grow") + function, *trips(2))
+    assert ops(saved.graph) == ["Grow", "Mul", "Loop"]
+
+
 def test_a_loop_is_unrolled(rewrite):
     def unroll(loop, rewriter):
         state, items = loop.inputs[2], []
