@@ -148,7 +148,8 @@ bool IsTooOld(const Status& status) {
 Status CheckSignature(const Node& node) {
   const Op& op = node.op();
   const Schema* schema = op.schema();
-  if (op.domain() == kOwnDomain) return CheckOwnOperator(node);
+  // Rules and transformers go by the whole name, however a file divides it.
+  if (op.name().starts_with("tenon.")) return CheckOwnOperator(node);
   if (!schema) {
     const Schema* latest = op.domain().empty() ? FindSchema("", op.type(), kLastOpset) : nullptr;
     if (!latest || node.callee() || op.definition()) return OkStatus();

@@ -73,7 +73,7 @@ class Inference {
   void Invalidate(const Node& node);
   // For a node that reads `now` where it read `before`.
   void NoteNewInput(const Node& node, const Value& before, const Value& now);
-  // For a graph that has gained or lost a node.
+  // For a graph that has gained, lost or rewired a node.
   void NoteNewNodes(const Graph& graph);
   // Re-infers in graph order, into and out of subgraphs, and stops where a fact is unchanged.
   void Propagate();

@@ -36,11 +36,12 @@ struct Size {
 struct Variant {
   std::string bytes;
   Size size;
+  bool has_constant_output = false;
 };
 
 Size Measure(const Inference& inference) {
   const Model& model = inference.model();
-  Size size{.values = model.graph().num_results() + (model.graph().inputs().empty() ? 2 : 0)};
+  Size size{.values = model.graph().num_results()};
   ForEachNode(model.graph(), [&](const Node& node) {
     ++size.nodes;
     size.parts += std::ssize(node.op().attributes()) + node.num_inputs() + node.num_outputs();
@@ -63,6 +64,20 @@ Size Measure(const Inference& inference) {
     size.elements += count;
   }
   return size;
+}
+
+bool HasConstantOutput(const Graph& graph) {
+  absl::flat_hash_set<const Node*> constant;
+  const auto is_constant = [&](const Value* value) {
+    return !value || value->is_constant() || constant.contains(value->producer());
+  };
+  bool found = false;
+  ForEachNode(graph, [&](const Node& node) {
+    if (!node.subgraphs().empty() || !absl::c_all_of(node.inputs(), is_constant)) return;
+    constant.insert(&node);
+    for (const Use& use : node.output(0)->uses()) found |= use.user().is_return();
+  });
+  return found;
 }
 
 WriteOptions WithInterfaceOnly(const Inference& inference) {
@@ -90,6 +105,7 @@ class FaultSearch {
 
   StatusOr<FaultSearchResult> Run(std::unique_ptr<Model> model) {
     ASSIGN_OR_RETURN(const Variant example, Pack(std::move(model)));
+    allows_constant_outputs_ = example.has_constant_output;
     ASSIGN_OR_RETURN(Verdict verdict, Examine(example));
     if (!verdict.rewrote)
       return Invalid("nothing in the example is rewritten, so there is nothing to vary");
@@ -124,7 +140,8 @@ class FaultSearch {
     ASSIGN_OR_RETURN(const Analysis analysis, Unpack(draft));
     ASSIGN_OR_RETURN(std::string bytes,
                      ModelToBytes(*analysis.model, WithInterfaceOnly(*analysis.inference)));
-    return Variant{std::move(bytes), Measure(*analysis.inference)};
+    return Variant{std::move(bytes), Measure(*analysis.inference),
+                   HasConstantOutput(analysis.model->graph())};
   }
 
   StatusOr<Variant> Vary(const Variant& parent) {
@@ -151,6 +168,9 @@ class FaultSearch {
   }
 
   StatusOr<Verdict> Examine(const Variant& variant) {
+    // Models are compared with no allowance for how constants are rounded.
+    if (variant.has_constant_output && !allows_constant_outputs_)
+      return Invalid("it computes an output from constants alone");
     if (!seen_.insert(absl::HashOf(variant.bytes)).second) return Invalid("it has been tried");
     return check_.Examine(variant.bytes);
   }
@@ -196,6 +216,7 @@ class FaultSearch {
   const FaultSearchOptions& options_;
   Chooser chooser_;
   std::vector<std::string> roots_;
+  bool allows_constant_outputs_ = false;
   absl::flat_hash_set<size_t> seen_;
   std::vector<Variant> rewritten_;  // and right
   Variant faulty_;

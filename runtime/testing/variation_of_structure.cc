@@ -1,5 +1,6 @@
 // Changes of operands, operators, inputs, outputs and scopes.
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "graph/onnx/metadata.h"
 #include "runtime/testing/variation.h"
 
@@ -63,8 +64,9 @@ void Variation::VaryOperator(const std::vector<std::string>& op_names) {
   const Node* node = ChooseNode();
   if (!node || !node->op().domain().empty() || !absl::c_linear_search(op_names, node->op().name()))
     return;
-  Remake(*node, chooser_.Among(op_names),
-         chooser_.OneIn(2) ? node->op().attributes() : Attributes(), node->inputs(),
+  const std::string other = chooser_.Among(op_names);
+  if (absl::StrContains(other, '.')) return;
+  Remake(*node, other, chooser_.OneIn(2) ? node->op().attributes() : Attributes(), node->inputs(),
          node->num_outputs());
 }
 

@@ -128,6 +128,10 @@ class Mover {
         !absl::c_all_of(inputs_, is_float) ||
         !std::all_of(inputs_.begin() + 1, inputs_.end(), is_vector))
       return nullptr;
+    // An infinite scale would meet an infinite shift.
+    const Tensor scale = rewriter_.fact(inputs_[1]).AsTensor();
+    if (scale && absl::c_any_of(scale.values<float>(), [](float x) { return std::isinf(x); }))
+      return nullptr;
     const auto make = [&](std::string_view op, const Value* a, const Value* b) {
       return rewriter_.Make(op, {a, b});
     };

@@ -65,7 +65,7 @@ void Transaction::InheritNames() {
 void Transaction::Propagate() {
   const Graph* relinked = nullptr;
   for (const Editor::Edit& edit : edits()) {
-    const bool relinks = edit.action == Action::kLink || edit.action == Action::kUnlink;
+    const bool relinks = edit.node && edit.action != Action::kRename;
     if (relinks && std::exchange(relinked, &edit.node->graph()) != &edit.node->graph())
       inference_.NoteNewNodes(*relinked);
     const Node* node = edit.action == Action::kSetOrigin ? edit.value->producer() : edit.node;

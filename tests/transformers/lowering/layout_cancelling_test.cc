@@ -53,6 +53,14 @@ TEST_F(LayoutCancellingTest, KeepsOneAlone) {
     })");
 }
 
+TEST_F(LayoutCancellingTest, NeverMeetsItsOperatorUnderAnotherDomainWithNoInput) {
+  const auto model = Parse("g (float x) => (y) { y = Neg (x) }");
+  Editor editor(*model, Editor::Journal::kOff);
+  editor.AddNode(Op("", "tenon.ChannelsFirst", kDefaultOpset), {}, 1, model->graph().return_node());
+  EXPECT_THAT(ParseModelBytes(Must(ModelToBytes(*model))).status().message(),
+              testing::HasSubstr("its input 0 is missing"));
+}
+
 TEST_F(LayoutCancellingTest, KeepsATransposeOfNoImage) {
   const auto model = ParseLowered(R"(g (float[] x, int64[K] s) => (y) {
     r = Reshape (x, s)  a = tenon.ChannelsFirst (r)  y = Transpose <perm = [0]> (a) })");

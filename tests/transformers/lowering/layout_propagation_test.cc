@@ -177,5 +177,10 @@ TEST_F(LayoutPropagationTest, KeepsAMaxPoolWithAWindowOfPadding) {
     a = tenon.ChannelsFirst (x)  y = MaxPool <kernel_shape = [1, 1], pads = [1, 0, 1, 1]> (a) })");
 }
 
+TEST_F(LayoutPropagationTest, KeepsABatchNormalizationWithAnInfiniteScale) {
+  ExpectUnchanged(R"(g (float[N, 2, 1] x, float[1] m) => (y) <float[1] s = {-inf}, float[1] v = {3}>
+    { a = tenon.ChannelsFirst (x)  y = BatchNormalization (a, s, v, m, v) })");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -165,7 +165,7 @@ void Region::Slice() {
       // What is inserted after a value is tested on any such value.
       const bool is_result =
           is_before && absl::c_linear_search(results, &value) && !HasNewReader(value, past_);
-      if (!is_result && HasKnownElements(fact)) return false;
+      if (!is_result && HasKnownElements(fact) && !taken_in_.contains(&node)) return false;
       const bool is_partly_known = !fact.contents.empty() && node.subgraphs().empty();
       return (is_result || is_partly_known || past_.WasEdited(node) || taken_in_.contains(&node)) &&
              !DrawsRandomly(node, past_);

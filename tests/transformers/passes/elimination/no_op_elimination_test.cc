@@ -55,5 +55,14 @@ TEST_F(NoOpEliminationTest, KeepsADropoutThatMayTrainAndTheMaskOfOneThatDoesNot)
                 "g (float[N] x) => (y, mask) { t, mask = Dropout (x) y = Neg (x) }");
 }
 
+TEST_F(NoOpEliminationTest, LetsALoopKeepAConstantThatItNowPassesOn) {
+  const auto graph = [](std::string_view result) {
+    return absl::StrCat(R"(g (int64 n) => (y, masks) <float c = {0.3}> {
+      y, masks = Loop (n, "", c) <body = b (i, go, s) => (go, )",
+                        result, ", mask) { t, mask = Dropout (s) }> }");
+  };
+  ExpectRewrite(graph("t"), graph("s"), 13);
+}
+
 }  // namespace
 }  // namespace tenon::core::test

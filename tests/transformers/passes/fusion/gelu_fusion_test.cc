@@ -48,5 +48,14 @@ TEST_F(GeluFusionTest, KeepsAMiddleValueThatIsNeeded) {
 }
 TEST_F(GeluFusionTest, NeedsOpset20) { ExpectUnchanged(WithNumbers(kErfForm), 19); }
 
+// 1 + Erf cancels to 0 there, which the checker must see to allow for it.
+TEST_F(GeluFusionTest, FusesTheFormulaOfAConstantInItsTail) {
+  SkipRunning();
+  ExpectRewrite(
+      R"(g () => (y) <float x = {-6}, float r = {0.70710677}, float one = {1}, float h = {0.5}>
+      { s = Mul (r, x)  e = Erf (s)  gate = Add (one, e)  t = Mul (h, x)  y = Mul (gate, t) })",
+      "g () => (y) <float x = {-6}> { y = Gelu (x) }", 20);
+}
+
 }  // namespace
 }  // namespace tenon::core::test
