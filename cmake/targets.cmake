@@ -34,17 +34,17 @@ set(TENON_COMMON_HEADERS
   <absl/strings/str_join.h>)
 
 # Makes a static library of every source file in the current folder and below it, but for those in
-# the folders after EXCEPT. Those in the folders after SMALL have no hot loop, and are optimized for
+# the folders after EXCEPT. The folders and files after SMALL have no hot loop, and are optimized for
 # size, which takes two fifths off their code.
 function(tenon_library name)
   cmake_parse_arguments(PARSE_ARGV 1 the "" "" "EXCEPT;SMALL")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
   foreach(folder IN LISTS the_SMALL)
-    file(GLOB_RECURSE more CONFIGURE_DEPENDS ${folder}/*.cc)
+    file(GLOB_RECURSE more CONFIGURE_DEPENDS ${folder}/*.cc ${folder}.cc)
     list(APPEND small_sources ${more})
   endforeach()
   foreach(folder IN LISTS the_EXCEPT the_SMALL)
-    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+    list(FILTER sources EXCLUDE REGEX "^${folder}[/.]")
   endforeach()
 
   add_library(${name} STATIC ${sources})
