@@ -1,6 +1,6 @@
 // A plugin with a rule, and the operator that it makes:
 //
-//   tenon optimize classifier.onnxtxt --plugin swish_plugin.so
+//   tenon optimize swish.onnxtxt --plugin swish_plugin.so
 #include <tenon/tenon.h>
 
 namespace {

@@ -62,7 +62,7 @@ expect "$scores" examples/run_model_in_c "$model"
 expect 'DropSliceCarelessly broke shape inference' examples/custom_transformer
 expect 'y = com.example.Swish (x)' examples/custom_operator
 expect 'y: -0.269 0 1.76' examples/custom_operator
-expect acme.Swish "$package/bin/tenon" optimize "$model" --plugin examples/swish_plugin.so
+expect acme.Swish "$package/bin/tenon" optimize "$root/examples/swish.onnxtxt" --plugin examples/swish_plugin.so
 
 # As OpenCV and gRPC bring it.
 protobuf=$(PATH=$PATH:/sbin ldconfig -p | awk '/libprotobuf\.so\./ { found = $NF } END { print found }')
@@ -78,7 +78,7 @@ venv/bin/pip install --quiet --no-compile "$dist"/tenon_onnx-*.whl
 check_binaries venv/lib/python3.*[0-9][0-9]/site-packages/tenon
 expect "$scores" venv/bin/python "$root/examples/run_model.py" "$model"
 expect 'no violation' venv/bin/tenon optimize "$model"
-expect acme.Swish venv/bin/tenon optimize "$model" --plugin examples/swish_plugin.so
+expect acme.Swish venv/bin/tenon optimize "$root/examples/swish.onnxtxt" --plugin examples/swish_plugin.so
 expect 3 venv/bin/python -c "import ctypes, sys
 ctypes.CDLL(sys.argv[2], ctypes.RTLD_GLOBAL)
 import tenon
