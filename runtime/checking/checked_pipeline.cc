@@ -22,8 +22,8 @@ constexpr int kMaxFruitlessSearches = 4;
 constexpr int kMaxThoroughTests = 64;
 constexpr int64_t kMaxReproducerBytes = int64_t{64} << 20;
 
-StatusOr<ModelRunner> CopyOf(const Inference& inference) {
-  return ModelRunner::Create(ModelSlice::Whole(ModelView(inference)).ToModel());
+StatusOr<ModelRunner> CopyOf(const ModelView& view) {
+  return ModelRunner::Create(ModelSlice::Whole(view).ToModel());
 }
 
 Runnable AsRunnable(const ModelRunner& runner) {
@@ -59,7 +59,8 @@ class RunningChecker : public ValueChecker {
  public:
   RunningChecker(const Inference& inference, const PipelineOptions& options)
       : inference_(inference), options_(options) {
-    if (options.check == Check::kNumeric || !options.inputs.empty()) original_ = CopyOf(inference);
+    if (options.check == Check::kNumeric || !options.inputs.empty())
+      original_ = CopyOf(ModelView(inference));
   }
 
   ValueVerdict Check(const Transaction& transaction, const Transformer& transformer,
@@ -134,7 +135,7 @@ class RunningChecker : public ValueChecker {
         .given = only_latest ? decltype(options.given){counterexample_} : options_.inputs,
         .max_runs = options_.check == Check::kNumeric && !only_latest ? SIZE_MAX : 0,
         .constrained_by = &inference_};
-    const StatusOr<ModelRunner> current = CopyOf(inference_);
+    const StatusOr<ModelRunner> current = CopyOf(ModelView(inference_));
     if (absl::IsUnimplemented(current.status())) return current.status();
     if (!current.ok()) return absl::StrCat("the model fails: ", current.status().message());
     ASSIGN_OR_RETURN(Agreement agreement,
@@ -154,8 +155,9 @@ class RunningChecker : public ValueChecker {
     }
     if (absl::c_none_of(hoisted, [&](const Node* node) { return MayFail(*node, inference_); }))
       return std::nullopt;
-    const StatusOr<ModelRunner> before = ModelRunner::Create(ModelSlice::Whole(past).ToModel());
-    const StatusOr<ModelRunner> after = CopyOf(inference_);
+    const ModelView present(inference_);
+    const StatusOr<ModelRunner> before = CopyOf(past);
+    const StatusOr<ModelRunner> after = CopyOf(present);
     if (!before.ok() || !after.ok()) return std::nullopt;
     const ComparisonOptions options{
         .tolerance =
@@ -167,8 +169,8 @@ class RunningChecker : public ValueChecker {
     Violation violation{Violation::Invariant::kValues,
                         "it moved work out of a subgraph, and " + agreement->mismatch};
     violation.reproducer = std::make_shared<Reproducer>(
-        Reproducer{ModelSlice::Whole(past).ToModel(),
-                   ModelSlice::Whole(ModelView(inference_)).ToModel(), agreement->counterexample});
+        Reproducer{ModelSlice::Whole(past).ToModel(), ModelSlice::Whole(present).ToModel(),
+                   agreement->counterexample});
     return violation;
   }
 

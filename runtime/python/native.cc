@@ -284,15 +284,15 @@ void BindModel(nb::module_& module) {
 
 void BindTesting(nb::module_& module) {
   using Graph = const nb::bytes&;
-  const auto running = [](bool runs) { return runs ? Running::kCompare : Running::kSkip; };
   module.def("check_rewrite", [](const SessionOptions& o, Graph before, Graph after, bool runs,
                                  double tolerance) {
     WithoutGil([&, a = View(before), b = View(after)] {
       return runs ? CheckRewrite(o, a, b, {}, tolerance) : CheckRewrite(o, a, b, Running::kSkip);
     });
   });
-  module.def("check_unchanged", [=](const SessionOptions& o, Graph graph, bool runs) {
-    WithoutGil([&, text = View(graph)] { return CheckUnchanged(o, text, running(runs)); });
+  module.def("check_unchanged", [](const SessionOptions& o, Graph graph, bool runs) {
+    const Running running = runs ? Running::kCompare : Running::kSkip;
+    WithoutGil([&, text = View(graph)] { return CheckUnchanged(o, text, running); });
   });
   module.def("check_sound", [](const SessionOptions& o, Graph graph) {
     WithoutGil([&, text = View(graph)] { return CheckSound(o, text); });

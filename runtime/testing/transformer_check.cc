@@ -135,10 +135,10 @@ StatusOr<TransformerCheck::Verdict> TransformerCheck::Examine(std::string_view t
   thorough.check_shapes = true;
   PipelineOptions& pipeline = thorough.pipeline = Thorough(options.pipeline, fresh);
   pipeline.fail_on_violation = false;
-  const std::vector<const Transformer*> tested = Transformers();
   pipeline.on_outcome = [&](const Transformer& transformer, const Node&, const Outcome& outcome) {
-    verdict.rewrote |=
-        outcome.rewrote && std::ranges::count(tested, transformer.name, &Transformer::name) > 0;
+    const bool only_tidies_up =
+        transformer.name == "DeadCodeElimination" && transformer.name != pipeline.only[0];
+    verdict.rewrote |= outcome.rewrote && !only_tidies_up;
   };
   pipeline.on_violation = [&](const Violation& violation) {
     if (!violation.refutes() || !verdict.problem.empty()) return;
@@ -179,10 +179,8 @@ std::vector<const Transformer*> TransformerCheck::Transformers() const {
   std::vector<const Transformer*> all;
   for (const Transformer& transformer : options.pipeline.extra) all.push_back(&transformer);
   for (const Pass& pass : BuiltinPasses()) all.push_back(&pass.transformer);
-  const std::vector<std::string>& names = options.pipeline.only;
   std::erase_if(all, [&](const Transformer* transformer) {
-    return std::ranges::count(names, transformer->name) == 0 ||
-           (transformer->name == "DeadCodeElimination" && transformer->name != names[0]);
+    return std::ranges::count(options.pipeline.only, transformer->name) == 0;
   });
   return all;
 }

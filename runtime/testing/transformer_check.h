@@ -25,7 +25,7 @@ struct TransformerCheck {
   // For a model that may be rewritten in any way that is right. Fails if the model is at fault.
   StatusOr<Verdict> Examine(std::string_view text) const;
 
-  // Those that are named, but for a DeadCodeElimination that only tidies up after them.
+  // Those that are named.
   std::vector<const Transformer*> Transformers() const;
 
   std::function<StatusOr<std::unique_ptr<Model>>(std::string_view text)> parse;
