@@ -1,2 +1,2 @@
-tenon_library(tenon_transformers SMALL checker lowering matching passes pipeline rewriting/subgraphs)
+tenon_library(tenon_transformers SMALL checker conversion lowering matching passes pipeline rewriting/subgraphs)
 target_link_libraries(tenon_transformers PUBLIC tenon_inference)

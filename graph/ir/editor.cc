@@ -41,6 +41,13 @@ void Editor::SetInput(const Node& node, int index, const Value* value) {
   Point(Mutable(node).inputs_[index], value);
 }
 
+void Editor::Redirect(const Value& from, const Value* to) {
+  while (&from != to && from.is_used()) {
+    const Use& use = *from.uses().begin();
+    SetInput(use.user(), use.index(), to);
+  }
+}
+
 void Editor::SetOrigin(const Value& value, int origin) {
   Record({.action = Action::kSetOrigin, .index = value.origin(), .value = &value});
   Mutable(value).origin_ = origin;
@@ -136,6 +143,8 @@ void Editor::SetName(const Node& node, std::string name, std::string extras) {
   Mutable(node).name_ = std::move(name);
   Mutable(node).extras_ = std::move(extras);
 }
+
+void Editor::SetOp(const Node& node, Op op) { Mutable(node).op_ = std::move(op); }
 
 void Editor::Hide(const Node& node) { Mutable(node).op_.Hide(); }
 

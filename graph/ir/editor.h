@@ -35,6 +35,8 @@ class Editor {
   const Node& AddNode(Op op, absl::Span<const Value* const> inputs, int num_outputs,
                       const Node& before);
   void SetInput(const Node& node, int index, const Value* value);
+  // Makes every use of `from` one of `to`.
+  void Redirect(const Value& from, const Value* to);
   void SetOrigin(const Value& value, int origin);
   void Rename(const Node& node, std::string name);
   // `before` may be in another graph.
@@ -56,6 +58,7 @@ class Editor {
   void DeclareResults(const Graph& graph, std::vector<Declaration> results);
   void SetName(const Node& node, std::string name, std::string extras = {});
   void SetName(const Value& value, std::string name);
+  void SetOp(const Node& node, Op op);
   void Hide(const Node& node);  // see Op::Hide
   void Omit(const Value& output);
   void Declare(const Value& value, Declaration declaration);

@@ -46,6 +46,12 @@ std::vector<const Value*> Model::Constants() const {
   return constants;
 }
 
+std::vector<const Node*> NodesOf(const Graph& graph) {
+  std::vector<const Node*> nodes;
+  for (const Node& node : graph.nodes()) nodes.push_back(&node);
+  return nodes;
+}
+
 void ForEachNode(const Graph& graph, absl::FunctionRef<void(const Node&)> visit) {
   for (const Node& node : graph.nodes()) {
     visit(node);

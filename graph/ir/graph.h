@@ -251,6 +251,9 @@ class Model {
   ModelNotes notes_;
 };
 
+// A list that stays as it is while the graph is edited.
+std::vector<const Node*> NodesOf(const Graph& graph);
+
 // Visits the nodes of `graph` in order, each one followed by the nodes of its subgraphs.
 void ForEachNode(const Graph& graph, absl::FunctionRef<void(const Node&)> visit);
 

@@ -43,6 +43,13 @@ Status PinDim(const std::string& name, int64_t size,
 
 Status ApplyOverrides(const InputOverrides& overrides, Model& model) {
   Editor editor(model, Editor::Journal::kOff);
+  for (const auto& [name, tensor] : overrides.values) {
+    ASSIGN_OR_RETURN(const Value* const* found,
+                     FindByName("input", name, model.graph().inputs(), &Value::name));
+    const Value& input = **found;
+    editor.SetDefault(input, tensor);
+    editor.Freeze(input);
+  }
   for (size_t i = model.graph().inputs().size(); overrides.freeze_initializers && i-- > 0;) {
     const Value& input = *model.graph().inputs()[i];
     if (input.tensor()) editor.Freeze(input);

@@ -13,6 +13,8 @@ namespace tenon::core {
 
 // Applied in the order of the fields.
 struct InputOverrides {
+  // Makes a constant of an input. The tensor must fit its declaration.
+  std::vector<std::pair<std::string, Tensor>> values;
   // Makes constants of the inputs that have a default.
   bool freeze_initializers = false;
   // Gives an input other dims. Its rank must stay.

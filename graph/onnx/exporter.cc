@@ -1,7 +1,7 @@
 #include "graph/onnx/exporter.h"
 
-#include "graph/onnx/convert_opset.h"
 #include "graph/onnx/naming.h"
+#include "graph/onnx/standard_functions.h"
 #include "graph/onnx/trainable.h"
 
 namespace tenon::core {
@@ -259,6 +259,8 @@ void ExportModel(const Model& model, const WriteOptions& options, const WeightWr
                  onnx::ModelProto& proto) {
   Restore(model.notes().extras, proto);
   TakeSources(proto);
+  if (model.notes().ir_version != proto.ir_version())
+    proto.set_ir_version(model.notes().ir_version);
   for (const auto& [domain, version] : model.notes().opsets) {
     onnx::OperatorSetIdProto& import = *proto.add_opset_import();
     import.set_domain(domain);

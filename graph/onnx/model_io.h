@@ -28,8 +28,8 @@ struct ReadOptions {
   // Tensors of the main graph to cut the model at; see Extract.
   std::vector<Declaration> new_inputs;
   std::vector<Declaration> new_outputs;
-  // If not 0, the opset to convert to.
-  int opset = 0;
+  // Converts a model from before kFirstOpset to that opset.
+  bool raise_old_opset = false;
 };
 
 // Reads whichever of ONNX's formats the file holds. External weights stay mapped.

@@ -120,7 +120,12 @@ class Raiser {
 
 }  // namespace
 
-Status RaiseToFirstOpset(int64_t old, onnx::ModelProto& proto) {
+Status RaiseToFirstOpset(onnx::ModelProto& proto) {
+  int64_t old = 0;
+  for (const auto& import : proto.opset_import()) {
+    if (Domain(import.domain()).empty()) old = import.version();
+  }
+  if (old <= 0 || old >= kFirstOpset) return OkStatus();
   try {
     onnx::shape_inference::InferShapes(proto);
   } catch (const std::exception& error) {

@@ -1,11 +1,10 @@
-// Brings a model from before opset 7 up to that one. ONNX's version converter lacks many of these
-// steps, and loses the channel axis of a PRelu.
+// Brings a model from before opset 7 up to that one.
 #pragma once
 
 #include "graph/onnx/proto.h"
 
 namespace tenon::core {
 
-Status RaiseToFirstOpset(int64_t old, onnx::ModelProto& proto);
+Status RaiseToFirstOpset(onnx::ModelProto& proto);
 
 }  // namespace tenon::core

@@ -2,12 +2,12 @@
 #include "graph/base/pages.h"
 #include "graph/files/file.h"
 #include "graph/files/file_kind.h"
-#include "graph/onnx/convert_opset.h"
 #include "graph/onnx/extract.h"
 #include "graph/onnx/format.h"
 #include "graph/onnx/function_body.h"
 #include "graph/onnx/importer.h"
 #include "graph/onnx/model_io.h"
+#include "graph/onnx/old_opsets.h"
 #include "graph/onnx/wire.h"
 
 namespace tenon::core {
@@ -51,8 +51,7 @@ bool ParseModel(std::string_view bytes, onnx::ModelProto& proto) {
 
 Status ParseSkeleton(std::string_view bytes, const ReadOptions& options, EmbeddedReader& embedded,
                      onnx::ModelProto& proto) {
-  // ONNX's version converter needs the weights in the proto.
-  const Pieces skeleton = options.opset == 0 ? embedded.Lift(bytes) : Pieces{{bytes}};
+  const Pieces skeleton = options.raise_old_opset ? Pieces{{bytes}} : embedded.Lift(bytes);
   const bool parsed =
       skeleton.size() == 1 ? ParseModel(bytes, proto) : ParseModel(Join(skeleton), proto);
   return parsed ? OkStatus() : Diagnose(bytes);
@@ -89,7 +88,7 @@ StatusOr<std::unique_ptr<Model>> Import(onnx::ModelProto& proto, TensorReader& t
                                         const ReadOptions& options) {
   if (!options.new_inputs.empty() || !options.new_outputs.empty())
     RETURN_IF_ERROR(Extract(options.new_inputs, options.new_outputs, proto));
-  if (options.opset != 0) RETURN_IF_ERROR(ConvertOpset(options.opset, proto));
+  if (options.raise_old_opset) RETURN_IF_ERROR(RaiseToFirstOpset(proto));
   return ImportModel(proto, tensors, options);
 }
 

@@ -59,4 +59,10 @@ Names ReferencedNames(const Model& model) {
   return names;
 }
 
+bool HasTrainingInfo(const Model& model) {
+  onnx::ModelProto proto;
+  Restore(model.notes().extras, proto);
+  return !proto.training_info().empty();
+}
+
 }  // namespace tenon::core

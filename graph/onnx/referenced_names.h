@@ -12,4 +12,6 @@ namespace tenon::core {
 // fields are saved as they were read, so a tensor of such a name has to stay.
 absl::flat_hash_set<std::string> ReferencedNames(const Model& model);
 
+bool HasTrainingInfo(const Model& model);
+
 }  // namespace tenon::core

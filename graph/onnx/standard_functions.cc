@@ -32,6 +32,13 @@ bool BuildBody(const onnx::OpSchema& schema, const Node& node, absl::Span<const 
 
 }  // namespace
 
+int64_t LeastIrVersion(int opset) {
+  // From version 4 on.
+  constexpr int kFirstOpsetOfIrVersion[] = {9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28};
+  return 3 +
+         std::ranges::count_if(kFirstOpsetOfIrVersion, [&](int first) { return first <= opset; });
+}
+
 std::vector<StandardOperator> ListStandardOperators() {
   std::vector<StandardOperator> operators;
   for (const onnx::OpSchema& newest : onnx::OpSchemaRegistry::get_all_schemas()) {

@@ -12,6 +12,9 @@ struct StandardOperator {
   bool has_body;
 };
 
+// The oldest that may import this opset of the default domain.
+int64_t LeastIrVersion(int opset);
+
 // Every operator of ONNX's own domains.
 std::vector<StandardOperator> ListStandardOperators();
 

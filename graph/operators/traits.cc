@@ -121,6 +121,17 @@ StatusOr<Activation> Activation::Named(std::string_view name, absl::Span<const f
   return activation;
 }
 
+StatusOr<Activation> Activation::OfFusedGemm(const Op& op) {
+  const auto parameter = [&](std::string_view name) {
+    const auto* given = op.Find<float>(name);
+    return absl::MakeConstSpan(given, given ? 1 : 0);
+  };
+  const std::string_view name = op.String("activation", "");
+  absl::Span<const float> alpha = parameter("activation_alpha");
+  absl::Span<const float> beta = parameter(name == "Selu" ? "activation_gamma" : "activation_beta");
+  return Named(name, alpha, beta);
+}
+
 StatusOr<Activation> Activation::OfAttributes(const Op& op, const std::string& prefix) {
   const std::string_view name = op.String(prefix + "activation", "");
   const ActivationRow* row = FindActivation(name);

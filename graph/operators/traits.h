@@ -65,6 +65,7 @@ struct Activation {
   // the lists, or else their defaults.
   static StatusOr<Activation> Named(std::string_view name, absl::Span<const float>& alphas,
                                     absl::Span<const float>& betas);
+  static StatusOr<Activation> OfFusedGemm(const Op& op);
   // The attributes `activation`, `alpha` and `beta` of tenon's own operators. One that has
   // several activations tells them apart by a prefix.
   static StatusOr<Activation> OfAttributes(const Op& op, const std::string& prefix = "");

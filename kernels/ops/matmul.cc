@@ -97,14 +97,7 @@ StatusOr<Activation> FusedActivation(const KernelContext& c) {
   RETURN_IF_ERROR(CheckType(c, 0, "A", DType::kFloat));
   RETURN_IF_ERROR(CheckType(c, 1, "B", DType::kFloat));
   if (c.input(2)) RETURN_IF_ERROR(CheckType(c, 2, "C", DType::kFloat));
-  const auto parameter = [&](std::string_view name) {
-    const auto* given = c.op().Find<float>(name);
-    return absl::MakeConstSpan(given, given ? 1 : 0);
-  };
-  absl::Span<const float> alpha = parameter("activation_alpha");
-  const bool is_selu = c.op().String("activation", "") == "Selu";
-  absl::Span<const float> beta = parameter(is_selu ? "activation_gamma" : "activation_beta");
-  return Activation::Named(c.op().String("activation", ""), alpha, beta);
+  return Activation::OfFusedGemm(c.op());
 }
 
 Status FusedGemm(KernelContext& c) {

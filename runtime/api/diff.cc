@@ -83,8 +83,9 @@ Result<Difference> Diff(const Source& first, const Source& second, const Session
   return Guard([&]() -> core::StatusOr<Difference> {
     if (!(tolerance >= 0)) return core::Invalid("the tolerance cannot be ", tolerance);
     ASSIGN_OR_RETURN(const Settings* settings, SettingsOf(options));
-    ASSIGN_OR_RETURN(Loaded loaded, Load(first, *settings));
+    ASSIGN_OR_RETURN(Loaded loaded, Load(first, *settings, Purpose::kCompare));
     core::Analysis& a = loaded.analysis;
+    RETURN_IF_ERROR(Convert(a, *settings).status());
     ASSIGN_OR_RETURN(auto other, settings->Read(second, settings->ForReading()));
     core::StatusOr<core::Analysis> b = AnalyzeLike(std::move(other), *a.model, *settings);
     RETURN_IF_ERROR(core::Within("the second model", b.status()));

@@ -12,10 +12,19 @@ struct Loaded {
   ModelStats original;  // before it was cut or converted
 };
 
-// Reads the model, applies the options for its inputs, cuts it, converts its opset, and infers it.
-// Logs what is doubtful.
-core::StatusOr<Loaded> Load(const Source& source, const Settings& settings,
-                            bool require_weights = true);
+enum class Purpose : uint8_t {
+  kInfer,  // its external weights may be absent
+  kCompare,
+  kRun,  // or to optimize; the sizes that are baked into it follow its inputs' new shapes
+};
+
+// Reads the model, applies the options for its inputs, cuts it, and infers it. Logs what is
+// doubtful.
+core::StatusOr<Loaded> Load(const Source& source, const Settings& settings, Purpose purpose);
+
+// Converts it for the options' target, and does not optimize it.
+core::StatusOr<core::TargetReport> Convert(const core::Analysis& analysis,
+                                           const Settings& settings);
 
 // Infers `model`, whose inputs get the shapes that the options gave to those of `like`.
 core::StatusOr<core::Analysis> AnalyzeLike(std::unique_ptr<core::Model> model,

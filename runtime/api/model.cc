@@ -2,6 +2,7 @@
 
 #include "graph/files/file.h"
 #include "graph/onnx/model_stats.h"
+#include "inference/explain/cost.h"
 #include "inference/explain/dim_history.h"
 #include "inference/explain/dot.h"
 #include "inference/explain/reports.h"
@@ -84,24 +85,29 @@ core::Status Transform(Impl& impl, const Settings& settings) {
   ASSIGN_OR_RETURN(core::SessionOptions options, observer.Attach());
   ASSIGN_OR_RETURN(options.pipeline.inputs, settings.RealInputsFor(impl.analysis.model->graph()));
   settings.Progress("optimizing");
-  ASSIGN_OR_RETURN(const core::PipelineReport report,
-                   core::Transform(impl.analysis, options.pipeline));
+  ASSIGN_OR_RETURN(const core::TargetReport report,
+                   core::TransformFor(settings.target, impl.analysis, options.pipeline,
+                                      /*optimizes=*/true, settings.Warner()));
   if (const auto warning =
           core::OverridableWeightsWarning(impl.analysis.model->graph(), settings.remedy_format))
     settings.Log(Severity::kWarning, *warning);
-  impl.report = observer.Finish(report);
+  impl.report = observer.Finish(report.pipeline);
+  impl.report.kept_in_float = report.precision.kept;
+  impl.report.precision_error = report.precision.error;
   impl.optimized = true;
   return core::OkStatus();
 }
 
 core::StatusOr<Model> Make(const Source& source, const SessionOptions& options, bool optimize) {
   ASSIGN_OR_RETURN(const Settings* settings, SettingsOf(options));
-  ASSIGN_OR_RETURN(Loaded loaded, Load(source, *settings, /*require_weights=*/optimize));
+  ASSIGN_OR_RETURN(Loaded loaded,
+                   Load(source, *settings, optimize ? Purpose::kRun : Purpose::kInfer));
   auto impl = std::make_shared<Impl>();
   impl->analysis = std::move(loaded.analysis);
   impl->settings = *settings;
   impl->before = std::move(loaded.original);
-  if (optimize) RETURN_IF_ERROR(Transform(*impl, *settings));
+  RETURN_IF_ERROR(optimize ? Transform(*impl, *settings)
+                           : Convert(impl->analysis, *settings).status());
   impl->after = core::CountModel(*impl->analysis.model);
   Describe(*impl);
   Model model;
@@ -207,6 +213,21 @@ Result<std::vector<Suggestion>> Model::Suggest() const {
     for (const auto& [remedy, path] : core::SuggestAssumptions(*analysis.inference))
       suggestions.push_back({impl_->settings.remedy_format({remedy}), path});
     return suggestions;
+  });
+}
+
+Result<ModelInfo> Model::Info() const {
+  return Inspect(*this, [&](auto& analysis) -> core::StatusOr<ModelInfo> {
+    const auto extent = [](const core::TypeDim& dim) {
+      return dim.name.empty() ? Extent(dim.size) : Extent(dim.name);
+    };
+    const core::Cost cost = core::EstimateCost(*analysis.inference);
+    ModelInfo info{cost.parameters, extent(cost.flops), extent(cost.peak_bytes)};
+    for (const auto& [node, flops, share, parameters] : cost.layers)
+      info.layers.push_back(
+          {core::Path(*node), node->op().name(), extent(flops), share, parameters});
+    for (const core::Node* node : cost.uncounted) info.uncounted.push_back(core::Path(*node));
+    return info;
   });
 }
 

@@ -73,6 +73,16 @@ SessionOptions& SessionOptions::MapWeights(bool map) {
   return Edit(*this, [&](Impl& s) { s.map_weights = map; });
 }
 
+SessionOptions& SessionOptions::SetValue(std::string_view input, const Tensor& value) {
+  return Edit(*this, [&](Impl& s) -> core::Status {
+    auto& values = s.inner.overrides.values;
+    std::erase_if(values, [&](const auto& entry) { return entry.first == input; });
+    ASSIGN_OR_RETURN(core::Tensor own, ToCore(value.Clone()));
+    values.emplace_back(input, std::move(own));
+    return core::OkStatus();
+  });
+}
+
 SessionOptions& SessionOptions::SetInputShape(std::string_view input,
                                               const std::vector<Extent>& shape) {
   return Edit(*this, [&](Impl& s) {
@@ -111,7 +121,26 @@ SessionOptions& SessionOptions::AddSignature(std::string_view signature) {
 }
 
 SessionOptions& SessionOptions::SetOpset(int opset) {
-  return Edit(*this, [&](Impl& s) { s.opset = opset; });
+  return Edit(*this, [&](Impl& s) {
+    s.target.operators.opset = opset;
+    return opset == 0 || (opset >= core::kFirstOpset && opset <= core::kLastOpset)
+               ? core::OkStatus()
+               : core::Invalid("the opset can be ", core::kFirstOpset, " to ", core::kLastOpset,
+                               ", not ", opset);
+  });
+}
+
+SessionOptions& SessionOptions::StandardOps(bool only) {
+  return Edit(*this, [&](Impl& s) { s.target.operators.standard_only = only; });
+}
+
+SessionOptions& SessionOptions::SetPrecision(DType precision) {
+  return Edit(*this, [&](Impl& s) {
+    s.target.precision = precision;
+    return precision == DType::kFloat16 || precision == DType::kFloat
+               ? core::OkStatus()
+               : core::Invalid("the precision can be float16 or float, not ", ToCore(precision));
+  });
 }
 
 SessionOptions& SessionOptions::CutAt(const std::vector<std::string>& tensors) {

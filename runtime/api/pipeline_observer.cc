@@ -19,8 +19,9 @@ core::StatusOr<core::SessionOptions> PipelineObserver::Attach() {
     };
   }
   if (settings_.list_rewrites) hooks.on_outcome = std::bind_front(&PipelineObserver::Record, this);
+  hooks.on_start = [this] { num_earlier_rewrites_ = rewrites_.size(); };
   hooks.on_restart = [this] {
-    rewrites_.clear();
+    rewrites_.resize(num_earlier_rewrites_);
     declined_.clear();
   };
   if (!settings_.reproducers.empty())
@@ -29,6 +30,8 @@ core::StatusOr<core::SessionOptions> PipelineObserver::Attach() {
   std::vector<std::string> names;
   for (const core::Transformer& transformer : hooks.extra) names.push_back(transformer.name);
   for (const core::Pass& pass : core::BuiltinPasses()) names.push_back(pass.transformer.name);
+  for (const core::Transformer& conversion : core::ListConversions())
+    names.push_back(conversion.name);
   RETURN_IF_ERROR(
       core::FindByName("transformer", settings_.dump_after, names, std::identity()).status());
   hooks.after_turn = [this](const core::Transformer& transformer,

@@ -35,6 +35,7 @@ class PipelineObserver {
   int num_reproducers_ = 0;
   int num_dumps_ = 0;
   std::vector<Attempt> rewrites_;
+  size_t num_earlier_rewrites_ = 0;                           // of pipelines that have ended
   std::map<std::pair<int, std::string>, Declined> declined_;  // the last, by node and transformer
 };
 

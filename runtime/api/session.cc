@@ -3,6 +3,7 @@
 #include "runtime/api/loading.h"
 #include "runtime/api/pipeline_observer.h"
 #include "runtime/checking/runnable_inputs.h"
+#include "runtime/conversion/resizing.h"
 
 namespace tenon {
 
@@ -40,8 +41,12 @@ core::Status SaveOptimized(const Source& source, SessionOptions options,
 core::StatusOr<std::unique_ptr<core::Model>> ReadToRun(const Source& source,
                                                        const Settings& settings,
                                                        core::SessionOptions& options) {
-  if (!settings.edits_graph()) return settings.Read(source, settings.ForReading());
-  ASSIGN_OR_RETURN(Loaded loaded, Load(source, settings));
+  if (!settings.cuts() && !settings.target.is_set() && options.overrides.values.empty()) {
+    ASSIGN_OR_RETURN(auto model, settings.Read(source, settings.ForReading()));
+    if (!core::ChangesFixedDims(options.overrides, *model)) return model;
+  }
+  ASSIGN_OR_RETURN(Loaded loaded, Load(source, settings, Purpose::kRun));
+  RETURN_IF_ERROR(Convert(loaded.analysis, settings).status());
   options.overrides = {};
   return std::move(loaded.analysis.model);
 }

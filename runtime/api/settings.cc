@@ -70,7 +70,9 @@ core::Status SessionOptions::Impl::Blame(const core::Status& error, const Source
 core::StatusOr<std::vector<std::vector<core::NamedDatum>>> SessionOptions::Impl::RealInputsFor(
     const core::Graph& graph) const {
   std::vector<std::vector<core::NamedDatum>> sets;
-  const std::vector<Port> ports = InputPortsOf(graph);
+  std::vector<Port> ports = InputPortsOf(graph);
+  for (const auto& [name, value] : inner.overrides.values)
+    ports.push_back({name, {Type::Kind::kTensor}, /*has_default=*/true});
   for (const std::vector<Input>& inputs : real_inputs) {
     ASSIGN_OR_RETURN(sets.emplace_back(), ToCore(inputs, ports));
   }
@@ -80,6 +82,10 @@ core::StatusOr<std::vector<std::vector<core::NamedDatum>>> SessionOptions::Impl:
     if (inputs->empty())
       return core::Invalid(path.string(), ": it holds none of the model's inputs");
     ASSIGN_OR_RETURN(sets.emplace_back(), ToCore(*inputs, ports));
+  }
+  for (std::vector<core::NamedDatum>& set : sets) {
+    for (const auto& entry : inner.overrides.values)
+      std::erase_if(set, [&](const core::NamedDatum& input) { return input.name == entry.first; });
   }
   return sets;
 }

@@ -8,7 +8,7 @@
 
 #include "inference/explain/suggestions.h"
 #include "runtime/api/operators.h"
-#include "runtime/session.h"
+#include "runtime/conversion/conversion.h"
 
 namespace tenon {
 
@@ -35,8 +35,11 @@ struct [[gnu::visibility("hidden")]] SessionOptions::Impl {
   core::StatusOr<std::vector<std::vector<core::NamedDatum>>> RealInputsFor(
       const core::Graph& graph) const;
 
-  bool edits_graph() const { return opset != 0 || !cut_at.empty() || !outputs_only.empty(); }
+  bool cuts() const { return !cut_at.empty() || !outputs_only.empty(); }
   void Log(Severity severity, std::string_view message) const;
+  auto Warner() const {
+    return [this](std::string_view message) { Log(Severity::kWarning, message); };
+  }
   void Progress(std::string_view activity) const;
 
   Status error;  // of the first setter that failed
@@ -46,7 +49,7 @@ struct [[gnu::visibility("hidden")]] SessionOptions::Impl {
   std::function<void(std::string_view)> on_progress;
   core::RemedyFormat remedy_format = core::DescribeRemedies;
   bool map_weights = false;
-  int opset = 0;
+  core::Target target;
   std::vector<std::string> cut_at;
   std::vector<std::string> outputs_only;
   std::vector<std::vector<Input>> real_inputs;

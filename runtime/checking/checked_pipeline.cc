@@ -26,10 +26,6 @@ StatusOr<ModelRunner> CopyOf(const ModelView& view) {
   return ModelRunner::Create(ModelSlice::Whole(view).ToModel());
 }
 
-Runnable AsRunnable(const ModelRunner& runner) {
-  return {runner.inference(), std::bind_front(&ModelRunner::Run, &runner)};
-}
-
 // Null if no data fits an input.
 std::shared_ptr<const Reproducer> ReproducerOf(const ModelSlice& before, const ModelSlice* after,
                                                const Values& cut, const Sample& witness) {

@@ -11,6 +11,8 @@ namespace {
 // In elements. Past the first, a batch stays small. Past the second, sizes are not tried.
 constexpr double kCheapRun = 4e6;
 constexpr double kCostlyRun = 5e8;
+// Drawing more at a large size takes longer than most runs do.
+constexpr double kLargeInputs = 1e7;
 // As WorkMeter counts it. The second is for the cases that repeat a kind of data.
 constexpr int64_t kMaxWork = 6'000'000'000;
 constexpr int64_t kRepeatWork = 2'000'000;
@@ -79,17 +81,22 @@ void InputSearch::AddNamedRelations() {
   }
 }
 
-double InputSearch::CountElements(const Sample& sample) const {
+double InputSearch::CountElements(absl::Span<const Value* const> values,
+                                  const Sample& sample) const {
   double all = 0;
-  const auto add = [&](const Value* value) {
+  for (const Value* value : values) {
     double elements = 1;
     for (const int64_t size : ShapeAt(inference_.fact(value).shape, sample, 1).value_or(Shape()))
       elements *= static_cast<double>(size);
     all += elements;
-  };
-  absl::c_for_each(inference_.model().graph().inputs(), add);
-  ForEachNode(inference_.model().graph(),
-              [&](const Node& node) { absl::c_for_each(node.outputs(), add); });
+  }
+  return all;
+}
+
+double InputSearch::CountElements(const Sample& sample) const {
+  const Graph& graph = inference_.model().graph();
+  double all = CountElements(graph.inputs(), sample);
+  ForEachNode(graph, [&](const Node& node) { all += CountElements(node.outputs(), sample); });
   return all;
 }
 
@@ -122,6 +129,13 @@ StatusOr<std::vector<NamedDatum>> InputSearch::Draw(const TestCase& test) {
   if (!sample) return Invalid("no small sizes meet what the model requires of its inputs");
   latest_elements_ = CountElements(*sample);
   if (latest_elements_ > test.max_elements) return Invalid("its tensors would be too large");
+  std::vector<const Value*> drawn;
+  absl::c_copy_if(inference_.model().graph().inputs(), std::back_inserter(drawn),
+                  [&](const Value* input) {
+                    return !inference_.fact(input).StaticShape() && !Find(options_.given, *input);
+                  });
+  if (test.sizes.size >= kLargeSizes[0] && CountElements(drawn, *sample) > kLargeInputs)
+    return Invalid("its inputs would be too large");
   latest_sizes_ = *sample;
   const Shrinking none;
   RandomData data(hints_, test.data, *sample,

@@ -53,6 +53,7 @@ class InputSearch {
   void AddGivenSizes(const Value& input, const Tensor& tensor);
   void AddNamedRelations();
   std::optional<Sample> Solve(SizePreference sizes) const;
+  double CountElements(absl::Span<const Value* const> values, const Sample& sample) const;
   double CountElements(const Sample& sample) const;
 
   bool Try(const TestCase& test, Attempt attempt);

@@ -4,7 +4,6 @@
 
 #include "runtime/execution/executor.h"
 #include "runtime/execution/input_binding.h"
-#include "runtime/execution/legalization.h"
 
 namespace tenon::core {
 namespace {
@@ -17,10 +16,10 @@ constexpr int64_t kMaxLoopWork = 2'000'000'000;
 
 }  // namespace
 
-StatusOr<ModelRunner> ModelRunner::Create(std::unique_ptr<Model> model) {
+StatusOr<ModelRunner> ModelRunner::Create(std::unique_ptr<Model> model, HalfRounding rounding) {
   ModelRunner runner;
   runner.model_ = std::move(model);
-  ASSIGN_OR_RETURN(runner.inference_, Legalize(*runner.model_, {}));
+  ASSIGN_OR_RETURN(runner.inference_, Legalize(*runner.model_, {}, rounding));
   ASSIGN_OR_RETURN(runner.program_, Program::Compile(*runner.inference_, {.use_facts = false}));
   return runner;
 }
@@ -34,6 +33,10 @@ StatusOr<DatumList> ModelRunner::Run(absl::Span<const NamedDatum> inputs,
   ThreadPool caller_only(1);
   return Executor(program_, caller_only)
       .Run(std::move(bound.data), std::move(bound.sizes), all, {}, options);
+}
+
+Runnable AsRunnable(const ModelRunner& runner) {
+  return {runner.inference(), std::bind_front(&ModelRunner::Run, &runner)};
 }
 
 RunOptions WorkMeter::Start(int64_t max_trips) {

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "kernels/base/thread_pool.h"
+#include "runtime/checking/subject.h"
+#include "runtime/execution/legalization.h"
 #include "runtime/execution/program.h"
 #include "runtime/execution/run_options.h"
 
@@ -13,7 +15,8 @@ namespace tenon::core {
 class ModelRunner {
  public:
   // The error is kUnimplemented if an operator has no kernel.
-  static StatusOr<ModelRunner> Create(std::unique_ptr<Model> model);
+  static StatusOr<ModelRunner> Create(std::unique_ptr<Model> model,
+                                      HalfRounding rounding = HalfRounding::kAsOnnxruntime);
 
   const Inference& inference() const { return *inference_; }
   // Gives every output, in order.
@@ -24,6 +27,8 @@ class ModelRunner {
   std::unique_ptr<Inference> inference_;
   Program program_;
 };
+
+Runnable AsRunnable(const ModelRunner& runner);
 
 // Counts the work of runs on made-up data, and ends a Loop that goes on and on. It counts elements
 // and not seconds, so that a verdict is repeatable.

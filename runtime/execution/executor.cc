@@ -156,6 +156,7 @@ Status Executor::RunStep(const Step& step) {
     }
   }
   if (options_->on_node) options_->on_node(*step.node, start, RunOptions::Time::clock::now());
+  if (options_->on_outputs) options_->on_outputs(*step.node, outputs);
   for (int i = 0; i < outputs.size(); ++i) {
     RETURN_IF_ERROR(Check(step.first_output + i));
     if (options_->on_value) options_->on_value(*step.node->output(i), outputs[i]);

@@ -116,6 +116,13 @@ class Kernels : public Evaluator {
 
 }  // namespace
 
+StatusOr<std::vector<Tensor>> RunOperator(const Op& op, absl::Span<const Tensor> inputs,
+                                          int num_outputs) {
+  const Kernel* kernel = FindKernel(op);
+  if (!kernel) return Unsupported("there is no kernel for ", op.name());
+  return Compute(*kernel, op, inputs, num_outputs);
+}
+
 const Evaluator& KernelEvaluator() {
   static const auto& evaluator = *new Kernels;
   return evaluator;

@@ -9,4 +9,8 @@ namespace tenon::core {
 // would have computed. It has no state, and lives for ever.
 const Evaluator& KernelEvaluator();
 
+// Unlike that, it also gives a result that is rounded, or on which runtimes disagree.
+StatusOr<std::vector<Tensor>> RunOperator(const Op& op, absl::Span<const Tensor> inputs,
+                                          int num_outputs);
+
 }  // namespace tenon::core

@@ -40,9 +40,10 @@ StatusOr<std::unique_ptr<Inference>> InferToRun(const Model& model, Assumptions 
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Inference>> Legalize(Model& model, const Assumptions& assumptions) {
+StatusOr<std::unique_ptr<Inference>> Legalize(Model& model, const Assumptions& assumptions,
+                                              HalfRounding rounding) {
   ASSIGN_OR_RETURN(std::unique_ptr<Inference> inference, InferToRun(model, assumptions));
-  if (PromoteHalfPrecision(model, *inference)) {
+  if (rounding == HalfRounding::kAsOnnxruntime && PromoteHalfPrecision(model, *inference)) {
     ASSIGN_OR_RETURN(inference, InferToRun(model, assumptions));
   }
   // A body depends on its inputs' types, and may itself call for one.

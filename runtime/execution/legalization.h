@@ -5,9 +5,15 @@
 
 namespace tenon::core {
 
+enum class HalfRounding : uint8_t {
+  kAsOnnxruntime,  // see PromoteHalfPrecision
+  kAfterEveryNode,
+};
+
 // Moves float16 arithmetic to float, gives each standard operator that has no kernel its function
 // body, and infers the result.
-StatusOr<std::unique_ptr<Inference>> Legalize(Model& model, const Assumptions& assumptions);
+StatusOr<std::unique_ptr<Inference>> Legalize(Model& model, const Assumptions& assumptions,
+                                              HalfRounding rounding = HalfRounding::kAsOnnxruntime);
 
 // For the nodes that transformers have made since. What they relied on stays required and assumed.
 Status ExpandNewFunctions(Model& model, Inference& inference);

@@ -41,6 +41,8 @@ struct RunOptions {
   // For tests of a model.
   // Called with a node's inputs before its kernel is, and may put others in their places.
   std::function<void(const Node&, absl::Span<Datum>)> on_inputs;
+  // Called with a node's outputs, and may put others of the same types in their places.
+  std::function<void(const Node&, absl::Span<Datum>)> on_outputs;
   // Called before each trip of a Loop, with its trip count. An error ends the run.
   std::function<Status(int64_t)> on_trip;
   // Seeds each draw of a random operator, in place of its own seed.

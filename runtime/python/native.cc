@@ -196,6 +196,10 @@ void BindOptions(nb::module_& module) {
       .def("assume", &O::Assume, kSelf)
       .def("add_signature", &O::AddSignature, kSelf)
       .def("set_opset", &O::SetOpset, kSelf)
+      .def("standard_ops", &O::StandardOps, kSelf)
+      .def("set_precision",
+           [](O& o, bool half) { o.SetPrecision(half ? DType::kFloat16 : DType::kFloat); })
+      .def("set_value", &O::SetValue, kSelf)
       .def("cut_at", &O::CutAt, kSelf)
       .def("outputs_only", &O::OutputsOnly, kSelf)
       .def("check_shapes", &O::CheckShapes, kSelf)
@@ -259,6 +263,7 @@ void BindModel(nb::module_& module) {
            [](const Model& m) { return Plain(std::vector{m.stats_before(), m.stats_after()}); })
       .def("report", [](const Model& m) { return Plain(m.report()); })
       .def("tensors", [](const Model& m) { return Plain(WithoutGil([&] { return m.Tensors(); })); })
+      .def("info", [](const Model& m) { return Plain(WithoutGil([&] { return m.Info(); })); })
       .def("require_static", [](const Model& m) { WithoutGil([&] { return m.RequireStatic(); }); })
       .def("write_dot", [](const Model& m, const Path& path,
                            Name name) { WithoutGil([&] { return m.WriteDot(path, name); }); })

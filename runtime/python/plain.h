@@ -22,7 +22,14 @@ inline auto Fields(const PassReport& p) {
 inline auto Fields(const Attempt& a) { return std::tie(a.transformer, a.path, a.reason); }
 inline auto Fields(const PipelineReport& r) {
   return std::tie(r.passes, r.violations, r.validated, r.not_validated, r.rewrites, r.declined,
-                  r.doubted, r.stood_down, r.compared, r.not_compared);
+                  r.doubted, r.stood_down, r.compared, r.not_compared, r.kept_in_float,
+                  r.precision_error);
+}
+inline auto Fields(const ModelInfo::Layer& l) {
+  return std::tie(l.path, l.op, l.flops, l.share, l.parameters);
+}
+inline auto Fields(const ModelInfo& i) {
+  return std::tie(i.parameters, i.flops, i.peak_bytes, i.layers, i.uncounted);
 }
 inline auto Fields(const TensorInfo& t) { return std::tie(t.name, t.type); }
 inline auto Fields(const Difference::Change& c) { return std::tie(c.what, c.before, c.after); }
@@ -39,6 +46,10 @@ template <class T>
 nanobind::object Plain(const T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
     return Text(value);
+  } else if constexpr (std::is_same_v<T, Extent>) {
+    return value.name.empty() ? Plain(value.size) : Plain(value.name);
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? Plain(*value) : nanobind::none();
   } else if constexpr (requires { Fields(value); }) {
     return std::apply([](const auto&... fields) { return nanobind::make_tuple(Plain(fields)...); },
                       Fields(value));

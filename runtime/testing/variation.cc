@@ -80,16 +80,10 @@ const Value* Variation::AddInput(Type type) {
   return input;
 }
 
-void Variation::Redirect(const Value& from, const Value* to) {
-  while (&from != to && from.is_used()) {
-    const Use& use = *from.uses().begin();
-    editor_.SetInput(use.user(), use.index(), to);
-  }
-}
-
 void Variation::Replace(const Value& constant, Tensor tensor) {
   if (tensor)
-    Redirect(constant, editor_.AddConstant(model_.graph(), constant.name(), std::move(tensor)));
+    editor_.Redirect(constant,
+                     editor_.AddConstant(model_.graph(), constant.name(), std::move(tensor)));
 }
 
 void Variation::Remake(const Node& node, std::string_view op_name, Attributes attributes,
@@ -104,7 +98,7 @@ void Variation::Remake(const Node& node, std::string_view op_name, Attributes at
     editor_.SetName(*value, output->name());
     editor_.SetOrigin(*value, output->origin());
     if (output->is_omitted()) editor_.Omit(*value);
-    Redirect(*output, value);
+    editor_.Redirect(*output, value);
   }
   editor_.Remove(node);
   if (focus_ == &node) focus_ = &heir;

@@ -73,7 +73,6 @@ class Variation {
 
   const Value* AddInput(Type type);
   const Value* AddConstant(const Type& type);
-  void Redirect(const Value& from, const Value* to);
   // An input gets this type, and a constant gives way to one of it.
   void Retype(const Value& source, const Type& type);
   void Replace(const Value& constant, Tensor tensor);

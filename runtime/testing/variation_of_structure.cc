@@ -11,12 +11,6 @@ Type ScalarOf(DType dtype) { return {Kind::kTensor, false, dtype, std::vector<Ty
 
 bool CanBeInput(const Type& type) { return type.dtype != DType::kUnknown && type.shape; }
 
-std::vector<const Node*> NodesOf(const Graph& graph) {
-  std::vector<const Node*> nodes;
-  for (const Node& node : graph.nodes()) nodes.push_back(&node);
-  return nodes;
-}
-
 }  // namespace
 
 void Variation::VaryOperands() {
@@ -75,17 +69,17 @@ void Variation::VarySource() {
   const Type type = TypeOf(value);
   if (!CanBeInput(type)) return;
   if (!value->is_constant() && (!value->producer() || chooser_.OneIn(4))) {
-    if (const Value* constant = AddConstant(type)) Redirect(*value, constant);
+    if (const Value* constant = AddConstant(type)) editor_.Redirect(*value, constant);
     return;
   }
   const Value* input = AddInput(type);
   if (value->is_constant() && chooser_.OneIn(3)) editor_.SetDefault(*input, *value->tensor());
-  Redirect(*value, input);
+  editor_.Redirect(*value, input);
 }
 
 void Variation::Bypass() {
   const Node* node = ChooseNode();
-  if (const Value* input = ChooseInput(node)) Redirect(*node->output(0), input);
+  if (const Value* input = ChooseInput(node)) editor_.Redirect(*node->output(0), input);
 }
 
 void Variation::VaryOutputs() {
@@ -127,7 +121,7 @@ void Variation::Nest() {
   }
   SetResults(body, results);
   if (carried) {
-    Redirect(*carried, editor_.AddInput(body, "state"));
+    editor_.Redirect(*carried, editor_.AddInput(body, "state"));
     editor_.SetInput(owner, 2, carried);
   }
   if (is_loop) return;
@@ -147,7 +141,7 @@ void Variation::Unnest() {
   const Node& owner = *chooser_.Among(owners);
   const Graph& body = *chooser_.Among(owner.subgraphs());
   if (!absl::c_all_of(body.inputs(), [&](const Value* v) { return CanBeInput(TypeOf(v)); })) return;
-  for (const Value* input : body.inputs()) Redirect(*input, AddInput(TypeOf(input)));
+  for (const Value* input : body.inputs()) editor_.Redirect(*input, AddInput(TypeOf(input)));
   for (const Node* node : NodesOf(body)) editor_.Move(*node, owner);
   std::vector<const Value*> results = body.return_node().inputs();
   if (owner.Is("Loop")) results.erase(results.begin());

@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -110,6 +111,34 @@ def assert_shapes_hold(saved, feeds, results, what):
             ), f"{what} claims {_dims_of(value)} for {value.name}, which is {result.shape}"
 
 
+def _conversions(model):
+    """Those to try on this model. TENON_CONVERTED_PERCENT=100 tries them on all."""
+    draw = zlib.crc32(model.SerializeToString())
+    percent = int(os.environ.get("TENON_CONVERTED_PERCENT", "5"))
+    if draw % 100 < percent:
+        yield {"opset": 7 + draw // 100 % 18}
+    if draw % 25 < percent and any(node.domain == "com.microsoft" for node in model.graph.node):
+        yield {"standard_ops": True}
+
+
+def assert_conversions_agree(model, expected, tolerance):
+    """A conversion may be refused, and its result may fail, but it never gives other values."""
+    if any(node.op_type == "DynamicQuantizeLSTM" for node in model.graph.node):
+        return  # It becomes an LSTM that does not round its activations.
+    for options in _conversions(model):
+        try:
+            converted = tenon.optimize(model, level="disabled", **options).to_proto()
+        except tenon.Error:
+            continue
+        for feeds, results in expected:
+            for _, actual in reference_results(converted, [feeds]):
+                for got, wanted in zip(actual, results, strict=True):
+                    if getattr(wanted, "dtype", None) in (np.int8, np.uint8):
+                        # A tie between two steps may be rounded the other way.
+                        got = np.where(abs(got.astype(int) - wanted) == 1, wanted, got)
+                    assert_same(got, wanted, tolerance, f"the model with {options}")
+
+
 def compare(model, feed_sets, tolerance=1e-4):
     """Gives on how many sets of inputs onnxruntime runs the model.
 
@@ -127,6 +156,7 @@ def compare(model, feed_sets, tolerance=1e-4):
             "the unoptimized session": tenon_session(model, LEVELS.ORT_DISABLE_ALL),
             "the saved model": reference_session(optimized),
         }
+        assert_conversions_agree(model, expected, tolerance)
         for feeds, results in expected:
             for name, runner in runners.items():
                 assert_same(runner.run(None, feeds), results, tolerance, name)

@@ -61,6 +61,10 @@ void AddModelOptions(CLI::App& app, Arguments& arguments) {
   };
   AddRepeated(app, "--dim", "NAME=8", set_dim, "Pin a named dim in every input");
   AddRepeated(
+      app, "--value", "NAME=VALUE",
+      [&](auto& text) { arguments.values.push_back(ParseValue(text)); },
+      "Make an input a constant: true, 16000, 1,2,3 or a .npy file");
+  AddRepeated(
       app, "--assume", "CONDITION", [&](auto& text) { options.Assume(text); },
       "Promise a condition such as 'seq<=512'; 'none' turns off a session's guesses");
   AddRepeated(
@@ -129,9 +133,20 @@ void AddOptimizeOptions(CLI::App& app, Arguments& arguments) {
   AddRequireStatic(app, arguments);
   SessionOptions& options = arguments.options;
   app.add_option_function<int>(
-         "--opset", [&](int n) { options.SetOpset(n); }, "Raise the opset first")
+         "--opset", [&](int n) { options.SetOpset(n); }, "Raise or lower the opset")
       ->check(CLI::Range(1, INT32_MAX).description(""))
       ->type_name("N");
+  app.add_flag_callback(
+      "--standard-ops", [&] { options.StandardOps(); },
+      "Leave only the default domain's operators, or fail and list the others");
+  const auto set_precision = [&](const std::string& name) {
+    options.SetPrecision(name == "fp16" ? DType::kFloat16 : DType::kFloat);
+    arguments.converts_precision = true;
+  };
+  app.add_option_function<std::string>("--precision", set_precision,
+                                       "Convert weights and arithmetic, but not inputs and outputs")
+      ->check(CLI::IsMember({"fp16", "fp32"}))
+      ->type_name("");
   const auto keep = [&](const Names& names) {
     options.OutputsOnly(names);
     arguments.cuts = true;
@@ -154,6 +169,13 @@ void AddInferOptions(CLI::App& app, Arguments& arguments) {
   app.add_option("-o,--output", arguments.output, "Write the model with the shape of every tensor")
       ->type_name("FILE");
   AddRequireStatic(app, arguments);
+}
+
+void AddInfoOptions(CLI::App& app, Arguments& arguments) {
+  AddModelOptions(app, arguments);
+  app.add_option("--layers", arguments.num_layers, "How many of the costliest layers to list")
+      ->capture_default_str()
+      ->type_name("N");
 }
 
 void AddExplainOptions(CLI::App& app, Arguments& arguments) {
@@ -219,6 +241,8 @@ constexpr Command kCommands[] = {
     {"optimize", "Write a smaller, portable model, checking every rewrite", AddOptimizeOptions,
      Optimize},
     {"infer", "Infer the shape of every tensor", AddInferOptions, Infer},
+    {"info", "Show the interface, operators, parameters, FLOPs and peak memory", AddInfoOptions,
+     Info},
     {"explain", "Say why a tensor has its shape, or why shapes are unknown", AddExplainOptions,
      Explain},
     {"run", "Run a model", AddRunOptions, Run},
@@ -254,6 +278,8 @@ void CompleteOptions(Arguments& arguments) {
   arguments.options.SetLogger([](Severity severity, std::string_view message) {
     if (severity == Severity::kWarning) PrintWarning(message);
   });
+  for (const auto& [name, text] : arguments.values)
+    arguments.options.SetValue(name, ReadValue(text));
   if (IsOnTerminal()) arguments.options.OnProgress(ShowProgress);
 }
 

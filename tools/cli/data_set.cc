@@ -6,8 +6,14 @@ namespace fs = std::filesystem;
 
 std::vector<Input> ReadInputs(const Arguments& arguments, const Session& session) {
   std::vector<Input> inputs;
+  // A data set also has files for the inputs that have become constants.
+  std::vector<Port> ports = session.inputs();
+  for (const auto& value : arguments.values)
+    ports.push_back({value.first, {Type::Kind::kTensor}, /*has_default=*/true});
   if (!arguments.inputs_folder.empty())
-    inputs = Must(tenon::ReadInputs(arguments.inputs_folder, session.inputs()));
+    inputs = Must(tenon::ReadInputs(arguments.inputs_folder, ports));
+  for (const auto& value : arguments.values)
+    std::erase_if(inputs, [&](const Input& input) { return input.name == value.first; });
   for (const auto& file : arguments.input_files) {
     const auto port = std::ranges::find(session.inputs(), file.first, &Port::name);
     std::erase_if(inputs, [&](const Input& input) { return input.name == file.first; });

@@ -87,6 +87,22 @@ std::pair<std::string, std::string> ParseInputFile(std::string_view text) {
   return std::pair(halves.first, std::string(halves.second));
 }
 
+std::pair<std::string, std::string> ParseValue(std::string_view text) {
+  const Halves halves = SplitAt(text, text.find('='), "NAME=VALUE");
+  return std::pair(halves.first, std::string(halves.second));
+}
+
+Tensor ReadValue(std::string_view text) {
+  if (text.ends_with(".npy") || text.ends_with(".pb")) return Must(ReadDatum(text)).datum.tensor();
+  const bool is_list = text.starts_with('[') && text.ends_with(']');
+  std::vector<std::string> entries;
+  for (const std::string_view entry : absl::StrSplit(
+           is_list ? text.substr(1, text.size() - 2) : text, ',', absl::SkipWhitespace()))
+    entries.emplace_back(absl::StripAsciiWhitespace(entry));
+  return Tensor::Copy(entries.size() == 1 && !is_list ? Shape() : Shape{std::ssize(entries)},
+                      entries);
+}
+
 std::string SpellRemedies(const std::vector<Remedy>& remedies) {
   // Indexed by Remedy::Kind.
   constexpr std::string_view kForms[] = {"--assume $0", "--dim $0=SIZE", "--input-shape $0:DIMS",

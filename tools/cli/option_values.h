@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/options.h"
+#include "tenon/tenon.h"
 
 namespace tenon::cli {
 
@@ -16,6 +16,10 @@ std::pair<std::string, std::vector<Extent>> ParseInputShape(std::string_view tex
 std::pair<std::string, int64_t> ParseDim(std::string_view text);
 // NAME=FILE, split at the first equals sign.
 std::pair<std::string, std::string> ParseInputFile(std::string_view text);
+// NAME=VALUE, split in the same way.
+std::pair<std::string, std::string> ParseValue(std::string_view text);
+// A .npy or .pb file, or else a scalar or a list of texts, which the library converts.
+Tensor ReadValue(std::string_view text);
 
 // "--dim batch=SIZE --assume 'seq <= 512'", quoted for a shell.
 std::string SpellRemedies(const std::vector<Remedy>& remedies);

@@ -18,8 +18,8 @@ SUBFOLDERS = {
     "graph": "base tensor ir operators files onnx",
     "inference": "algebra facts constraints rules engine explain",
     "kernels": "simd base loops math product ops",
-    "transformers": "rewriting matching checker passes lowering pipeline",
-    "runtime": "execution checking . testing api python",
+    "transformers": "rewriting matching checker passes conversion lowering pipeline",
+    "runtime": "execution checking . conversion testing api python",
     "tools": "cli benchmarks",
 }
 # Clients of the public API, which reach the rest only through <tenon/...>.

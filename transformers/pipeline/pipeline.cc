@@ -60,6 +60,7 @@ class Pipeline {
   }
 
   StatusOr<PipelineReport> Run() {
+    if (options_.on_start) options_.on_start();
     while (!RunToTheEnd() || cycles_.ReadmitNext() || !CheckWholeModel()) {
       Restart();
       RETURN_IF_ERROR(error_);
@@ -176,6 +177,7 @@ class Pipeline {
       return true;
     }
     if (!violation) violation = checker_.Settle(transaction_);
+    if (violation && !violation->refutes() && !options_.conversions.empty()) violation.reset();
     if (!violation && LosesReferencedValue(transaction_, referenced_)) {
       Withdraw(pass, node, "a quantization annotation or a training graph needs what it removes");
       return true;
@@ -312,6 +314,24 @@ class Pipeline {
 };
 
 }  // namespace
+
+void PipelineReport::Append(const PipelineReport& later) {
+  for (const PassReport& pass : later.passes) {
+    auto sum = std::ranges::find(passes, pass.name, &PassReport::name);
+    if (sum == passes.end()) sum = passes.insert(sum, {pass.name});
+    sum->rewrites += pass.rewrites;
+    sum->nodes_reinferred += pass.nodes_reinferred;
+    sum->milliseconds += pass.milliseconds;
+  }
+  absl::c_copy(later.violations, std::back_inserter(violations));
+  absl::c_copy(later.doubted, std::back_inserter(doubted));
+  absl::c_copy(later.stood_down, std::back_inserter(stood_down));
+  validated += later.validated;
+  not_validated += later.not_validated;
+  tolerance = std::max(tolerance, later.tolerance);
+  compared |= later.compared;
+  if (not_compared.empty()) not_compared = later.not_compared;
+}
 
 bool IsCandidate(const Node& node, const Transformer& transformer, const Inference& inference) {
   if (!transformer.roots.empty() && !absl::c_linear_search(transformer.roots, node.op().name()))

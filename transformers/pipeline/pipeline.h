@@ -18,6 +18,9 @@ struct PipelineOptions {
   std::vector<std::string> disabled;
   // The application's own. They run at every level but kDisabled.
   std::vector<Transformer> extra;
+  // If not empty, these run instead of all others. The model cannot do without their rewrites, so
+  // one stands even if less is known of the new values.
+  std::vector<Transformer> conversions;
 
   Check check = Check::kTouched;
   // Sets of real inputs, on which the whole model is run before and after.
@@ -36,7 +39,8 @@ struct PipelineOptions {
   std::function<void(const Transformer&, const Inference&)> after_turn;
   // Called for each violation, also for one that is an error.
   std::function<void(const Violation&)> on_violation;
-  // Called when all rewrites have been undone, in order to start over.
+  // Called first of all, and when all rewrites have been undone in order to start over.
+  std::function<void()> on_start;
   std::function<void()> on_restart;
 };
 
@@ -51,6 +55,9 @@ struct PipelineReport {
   double tolerance = 0;
   bool compared = false;
   std::string not_compared;
+
+  // Adds that of a later pipeline.
+  void Append(const PipelineReport& later);
 };
 
 // Whether the pipeline would bring this node to the transformer. It holds back one that cannot

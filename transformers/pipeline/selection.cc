@@ -24,9 +24,19 @@ Status CheckRoots(const Transformer& transformer, const Model& model) {
   return OkStatus();
 }
 
+Selection OneStageOf(const std::vector<Transformer>& transformers) {
+  Selection selected{.stages = {{}}};
+  for (const Transformer& transformer : transformers) {
+    selected.stages[0].push_back(selected.transformers.size());
+    selected.transformers.push_back(&transformer);
+  }
+  return selected;
+}
+
 }  // namespace
 
 StatusOr<Selection> Select(const PipelineOptions& options, const Model& model) {
+  if (!options.conversions.empty()) return OneStageOf(options.conversions);
   std::vector<std::string> names;
   Selection selected;
   std::vector<size_t> portable;

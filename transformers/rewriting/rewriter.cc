@@ -98,6 +98,11 @@ Outcome Rewriter::Fail(const Status& defect) {
   return kRewrote;
 }
 
+Outcome Rewriter::Abandon(std::string reason) {
+  transaction_.Rollback();
+  return DeclineBecause(std::move(reason));
+}
+
 Outcome Rewriter::Replace(const Value* old_value, const Value* new_value) {
   if (!old_value || !new_value)
     return Fail(Invalid("a replaced value or its replacement is missing"));
@@ -203,7 +208,7 @@ bool Rewriter::RedirectAround(const Value& from, const Value& to) {
   bool has_new_user = false;
   for (const Use& use : from.uses()) has_new_user |= transaction_.IsNew(use.user());
   if (!has_new_user) {
-    Redirect(from, &to);
+    transaction_.editor_.Redirect(from, &to);
     return false;
   }
   absl::flat_hash_set<const Node*> sources;
@@ -225,13 +230,6 @@ bool Rewriter::RedirectAround(const Value& from, const Value& to) {
   }
   for (const Use* use : redirected) transaction_.editor_.SetInput(use->user(), use->index(), &to);
   return from.is_used();
-}
-
-void Rewriter::Redirect(const Value& from, const Value* to) {
-  while (from.is_used()) {
-    const Use& use = *from.uses().begin();
-    transaction_.editor_.SetInput(use.user(), use.index(), to);
-  }
 }
 
 }  // namespace tenon::core

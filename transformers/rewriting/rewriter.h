@@ -26,8 +26,13 @@ class Rewriter {
   // The facts of existing values are those from before this rewrite.
   const Fact& fact(const Value* value) const { return transaction_.inference().fact(value); }
   Operands operands(const Node& node) const { return transaction_.inference().OperandsOf(node); }
+  // Why the node cannot succeed, if inference finds that.
+  const Status& failure(const Node& node) const {
+    return transaction_.inference().report(node).failure;
+  }
   const Evaluator& evaluator() const { return transaction_.inference().evaluator(); }
   int opset(std::string_view domain = "") const { return transaction_.model().opset(domain); }
+  Level level() const { return level_; }
   // Whether a standard operator can be made: the model's opset has it, or at level `all` any does.
   bool Has(std::string_view op_type) const {
     return FindSchema("", op_type, OpsetFor(op_type)) != nullptr;
@@ -88,6 +93,8 @@ class Rewriter {
   const Status& defect() const { return transaction_.defect(); }
   // Decline, for a reason that is no literal. It lasts as long as this object.
   Outcome DeclineBecause(std::string reason) { return Decline(reason_ = std::move(reason)); }
+  // The same after edits, which it undoes.
+  Outcome Abandon(std::string reason);
 
   // Changes one operand of an existing node to a value that is equal to it.
   Outcome SetInput(const Node& node, int index, const Value* value);
@@ -109,7 +116,6 @@ class Rewriter {
   void Infer(const Node& node, const Status& signature);
   void BuildSubgraph(const Node& owner, const SubgraphBuilder& builder);
   bool RedirectAround(const Value& from, const Value& to);
-  void Redirect(const Value& from, const Value* to);
   void MoveSubgraph(const Graph& from, const Node& owner, const std::vector<bool>& inputs,
                     const std::vector<bool>& outputs, absl::FunctionRef<bool(const Node&)> stay);
 

@@ -12,12 +12,6 @@ namespace {
 // A Loop's inputs, and its body's, start with the trip count and the condition.
 constexpr int kFirstCarried = 2;
 
-std::vector<const Node*> NodesOf(const Graph& graph) {
-  std::vector<const Node*> nodes;
-  for (const Node& node : graph.nodes()) nodes.push_back(&node);
-  return nodes;
-}
-
 template <class T>
 std::vector<T> Select(const std::vector<T>& all, const std::vector<bool>& flags) {
   std::vector<T> selected;
@@ -195,7 +189,7 @@ Outcome Rewriter::Inline(const Graph& body) {
   // A callee has no input for an argument that the call omits.
   std::vector<const Value*> arguments = root_.inputs();
   std::erase(arguments, nullptr);
-  for (const Value* input : body.inputs()) Redirect(*input, arguments[input->index()]);
+  for (const Value* input : body.inputs()) editor.Redirect(*input, arguments[input->index()]);
   for (const Node* node : NodesOf(body)) {
     editor.Move(*node, root_);
     // The names of one graph's nodes must differ.
@@ -250,7 +244,7 @@ void Rewriter::MoveSubgraph(const Graph& from, const Node& owner, const std::vec
       editor.SetOrigin(*heir, input->origin());
       if (input->declaration()) editor.Declare(*heir, *input->declaration());
     }
-    Redirect(*input, heir);
+    editor.Redirect(*input, heir);
   }
   for (const Node* node : NodesOf(from)) {
     if (stay(*node)) editor.Move(*node, to.return_node());

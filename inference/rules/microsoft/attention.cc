@@ -59,8 +59,10 @@ Status GroupQueryAttention(RuleContext& c) {
   const Dim total = c.input(6).Scalar();
   c.output(3) = Fact::OfTensor(dtype, Dims{q[0], heads, q[1], total});
   // Only a past tells the type of a quantized cache, and how its elements are packed.
-  if (!c.Has(3) && c.op().String("k_quant_type", "NONE") != "NONE") return OkStatus();
-  const Dims past = c.Has(3) ? c.ShapeOfRank(3, 4) : Dims{q[0], kv_heads, 0, size};
+  const bool is_quantized = c.op().String("k_quant_type", "NONE") != "NONE";
+  if (!c.Has(3) && is_quantized) return OkStatus();
+  Dims past = c.Has(3) ? c.ShapeOfRank(3, 4) : Dims{q[0], kv_heads, 0, size};
+  if (!is_quantized) past[3] = c.Merge(size, past[3], "the sizes of a head and of its past");
   const Dim length = c.op().Int("sliding_window_cache", 0) == 1 ? past[2] : Max(past[2], total);
   c.output(1) = c.output(2) =
       Fact::OfTensor(c.Has(3) ? c.input(3).dtype : dtype, Dims{q[0], kv_heads, length, past[3]});

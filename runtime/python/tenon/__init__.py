@@ -1,6 +1,6 @@
 """An ONNX runtime whose graph optimizer checks its own work.
 
-`optimize`, `infer_shapes`, `explain`, `diff` and `simplify` work on whole models.
+`optimize`, `infer_shapes`, `info`, `explain`, `diff` and `simplify` work on whole models.
 `InferenceSession` runs one, and is spelled as in onnxruntime.
 `transformer`, `rule` and `operator` extend both, and `testing` tests what they make.
 """
@@ -10,7 +10,7 @@ from ._descriptions import ModelMetadata, NodeArg
 from ._dims import Dim, maximum, minimum, surely
 from ._errors import Cancelled, Error, InvalidArgument, Unsupported, ViolationError
 from ._graph import Fact, Graph, Node, Value
-from ._model import Model, diff, explain, infer_shapes, optimize, simplify
+from ._model import Model, diff, explain, infer_shapes, info, optimize, simplify
 from ._operators import Operator, RuleContext, operator
 from ._options import (
     ExecutionMode,
@@ -23,7 +23,7 @@ from ._options import (
     set_default_logger_severity,
 )
 from ._patterns import Match, Pattern, op
-from ._reports import Difference, PipelineReport, Profile, Violation
+from ._reports import Difference, ModelInfo, PipelineReport, Profile, Violation
 from ._rewriter import Outcome, Rewriter, decline
 from ._session import InferenceSession
 from ._transformers import Transformer, rule, transformer
@@ -43,6 +43,7 @@ __all__ = [
     "InvalidArgument",
     "Match",
     "Model",
+    "ModelInfo",
     "ModelMetadata",
     "Node",
     "NodeArg",
@@ -67,6 +68,7 @@ __all__ = [
     "get_available_providers",
     "get_device",
     "infer_shapes",
+    "info",
     "maximum",
     "minimum",
     "op",

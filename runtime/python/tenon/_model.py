@@ -7,7 +7,7 @@ from . import _native
 from ._descriptions import NodeArg, describe, describe_all
 from ._onnxsim import resolve_input_shapes
 from ._options import NativeOptions, Options, Path, Source, native_options, native_source
-from ._reports import Difference, ModelStats, PipelineReport
+from ._reports import Difference, Layer, ModelInfo, ModelStats, PipelineReport
 
 if TYPE_CHECKING:
     import onnx
@@ -39,6 +39,11 @@ class Model:
     def tensors(self) -> list[NodeArg]:
         """Every tensor that a node computes."""
         return [describe(*parts) for parts in self._model.tensors()]
+
+    def info(self) -> ModelInfo:
+        """Its parameters, FLOPs and peak activation memory."""
+        parameters, flops, peak_bytes, layers, uncounted = self._model.info()
+        return ModelInfo(parameters, flops, peak_bytes, [Layer(*x) for x in layers], uncounted)
 
     def require_static(self) -> None:
         """Raises InvalidArgument, with the causes, unless every dim is a number."""
@@ -102,6 +107,11 @@ def infer_shapes(model: Source, output: Path | None = None, **options: "Unpack[O
 def explain(model: Source, tensor: str | None = None, **options: "Unpack[Options]") -> str:
     """Says why a tensor has its shape, or else why shapes are unknown."""
     return infer_shapes(model, **options).explain(tensor)
+
+
+def info(model: Source, **options: "Unpack[Options]") -> ModelInfo:
+    """Counts parameters, FLOPs and peak activation memory, as formulas where dims are open."""
+    return infer_shapes(model, **options).info()
 
 
 def diff(

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypedDict, TypeVar, get_args
 
 from . import _native
-from ._arrays import to_datum
+from ._arrays import to_datum, to_tensor
 from ._errors import InvalidArgument, logger
 from ._operators import Operator
 from ._plugins import Extension, add_extensions, load_plugin
@@ -22,6 +22,7 @@ CPU_PROVIDER = "CPUExecutionProvider"
 T = TypeVar("T")
 Level = Literal["disabled", "basic", "extended", "all"]
 Check = Literal["off", "touched", "full", "numeric", "shapes"]
+Precision = Literal["fp16", "fp32"]
 Shapes = Mapping[str, Sequence[int | str | None]]
 Path = str | os.PathLike[str]
 Inputs = Mapping[str, object] | Path
@@ -71,7 +72,10 @@ class Options(TypedDict, total=False):
     assume: Iterable[str]
     signatures: Iterable[str]
     freeze_initializers: bool
+    values: Mapping[str, object] | None
     opset: int
+    standard_ops: bool
+    precision: Precision | None
     cut_at: Iterable[str]
     outputs_only: Iterable[str]
     list_rewrites: bool
@@ -120,6 +124,9 @@ def native_options(given: Options) -> NativeOptions:
     options.freeze_initializers(bool(given.get("freeze_initializers")))
     options.run_only(_listed(given.get("passes", ())))
     options.set_opset(given.get("opset", 0))
+    options.standard_ops(bool(given.get("standard_ops")))
+    if (precision := given.get("precision")) is not None:
+        options.set_precision(_number_of(precision, get_args(Precision), "the precision") == 0)
     options.cut_at(_listed(given.get("cut_at", ())))
     options.outputs_only(_listed(given.get("outputs_only", ())))
     options.list_rewrites(bool(given.get("list_rewrites")))
@@ -137,6 +144,8 @@ def native_options(given: Options) -> NativeOptions:
     for name, shape in (given.get("input_shapes") or {}).items():
         plain = [d if d is None or isinstance(d, str) else operator.index(d) for d in shape]
         options.set_input_shape(name, plain)
+    for name, value in (given.get("values") or {}).items():
+        options.set_value(name, to_tensor(value, 0))
     for name, size in (given.get("dims") or {}).items():
         options.set_dim(name, operator.index(size))
     for condition in _listed(given.get("assume", ())):
@@ -170,6 +179,7 @@ class SessionOptions:
     fail_on_violation: bool = False
     input_shapes: dict[str, Sequence[int | str | None]] = field(default_factory=dict)
     dims: dict[str, int] = field(default_factory=dict)
+    values: dict[str, object] = field(default_factory=dict)
     assume: list[str] = field(default_factory=list)
     freeze_initializers: bool = False
     repro: Path = ""
@@ -209,6 +219,7 @@ class SessionOptions:
             disable=disabled,
             input_shapes=self.input_shapes,
             dims=self.dims,
+            values=self.values,
             assume=self.assume,
             freeze_initializers=self.freeze_initializers,
             repro=self.repro,

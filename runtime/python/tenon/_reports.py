@@ -50,6 +50,26 @@ class PipelineReport:
         self.stood_down = [Attempt(*parts) for parts in fields[7]]
         self.compared: bool = fields[8]
         self.not_compared: str = fields[9]
+        self.kept_in_float = [Attempt(*parts) for parts in fields[10]]
+        self.precision_error: float | None = fields[11]
+
+
+class Layer(NamedTuple):
+    path: str
+    op: str
+    flops: int | str
+    share: float
+    parameters: int
+
+
+class ModelInfo(NamedTuple):
+    """What it takes to run a model. A string is an expression over the inputs' dims."""
+
+    parameters: int
+    flops: int | str
+    peak_bytes: int | str
+    layers: list[Layer]
+    uncounted: list[str]
 
 
 class Difference(NamedTuple):

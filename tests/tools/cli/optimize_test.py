@@ -116,7 +116,7 @@ def test_raising_the_opset_keeps_how_an_old_resize_samples(tenon):
     assert after.opset_import[0].version == 20
     (y,) = ReferenceEvaluator(after).run(None, {"x": np.array([[[[0, 5], [0, 5]]]], np.float32)})
     np.testing.assert_allclose(y[0, 0, 0], [0, 2, 4, 5, 5])
-    assert "can only be raised" in tenon("optimize", model, "--opset", 9, status=1).stderr
+    assert "can be 7 to 29, not 6" in tenon("optimize", model, "--opset", 6, status=1).stderr
 
 
 def test_exit_status_tells_wrong_usage_from_a_bad_model(tenon):

@@ -14,6 +14,7 @@ struct Arguments {
   std::string output;
   bool json = false;
   std::vector<std::string> plugins;
+  std::vector<std::pair<std::string, std::string>> values;
   SessionOptions options;
 
   // infer and optimize
@@ -26,6 +27,10 @@ struct Arguments {
 
   // optimize
   bool cuts = false;
+  bool converts_precision = false;
+
+  // info
+  size_t num_layers = 10;
 
   // explain
   std::string tensor;
@@ -47,6 +52,7 @@ struct Arguments {
 
 void Optimize(const Arguments& arguments);
 void Infer(const Arguments& arguments);
+void Info(const Arguments& arguments);
 void Explain(const Arguments& arguments);
 void Run(const Arguments& arguments);
 void Diff(const Arguments& arguments);

@@ -10,9 +10,7 @@ void Infer(const Arguments& arguments) {
   ShowProgress("writing the model");
   if (!arguments.output.empty()) Must(model.Save(arguments.output));
 
-  Rows outputs;
-  for (const Port& output : model.outputs())
-    outputs.push_back({output.name, ToString(output.type)});
+  const Rows outputs = OutputRows(model);
   int exact = 0;
   int ranked = 0;  // with a dim that the inputs' dims do not determine
   int unranked = 0;

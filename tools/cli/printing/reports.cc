@@ -25,6 +25,12 @@ Rows InputRows(const Model& model) {
   return rows;
 }
 
+Rows OutputRows(const Model& model) {
+  Rows rows;
+  for (const Port& output : model.outputs()) rows.push_back({output.name, ToString(output.type)});
+  return rows;
+}
+
 Rows ConstraintRows(const Model& model, bool assumed) {
   Rows rows;
   for (const auto& [condition, path, is_assumed] : model.constraints()) {

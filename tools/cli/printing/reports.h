@@ -10,6 +10,7 @@ namespace tenon::cli {
 Rows CompareStats(const ModelStats& before, const ModelStats& after);
 // Each one's name and inferred type.
 Rows InputRows(const Model& model);
+Rows OutputRows(const Model& model);
 // The assumed constraints or the required ones, each with where it comes from.
 Rows ConstraintRows(const Model& model, bool assumed);
 Json SuggestionsToJson(const Model& model);

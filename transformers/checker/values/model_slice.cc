@@ -73,6 +73,8 @@ class Copier {
     return std::move(model_);
   }
 
+  const ModelSlice::NodePairs& nodes() const { return nodes_; }
+
  private:
   // Before the nodes that its graph has so far. Its inputs are set by Finish.
   void Prepend(const Node& node) {
@@ -113,7 +115,7 @@ class Copier {
   const Graph& main_;
   absl::flat_hash_map<const Value*, const Value*> values_;
   absl::flat_hash_map<const Graph*, const Graph*> graphs_;
-  std::vector<std::pair<const Node*, const Node*>> nodes_;
+  ModelSlice::NodePairs nodes_;
 };
 
 }  // namespace
@@ -168,11 +170,13 @@ std::unique_ptr<Model> ModelSlice::ToModel(absl::Span<const Value* const> values
   return copier.Finish({}, nullptr);
 }
 
-std::unique_ptr<Model> ModelSlice::ToModel(Nodes* probes) const {
+std::unique_ptr<Model> ModelSlice::ToModel(Nodes* probes, NodePairs* copies) const {
   Copier copier(*this, {});
   for (const Value* input : view_->inference().model().graph().inputs())
     copier.AddInput(input, *input->declaration(), input->tensor().get());
-  return copier.Finish(probe_, probes);
+  std::unique_ptr<Model> model = copier.Finish(probe_, probes);
+  if (copies) *copies = copier.nodes();
+  return model;
 }
 
 void AddNamed(const Value& value, Datum datum, std::vector<NamedDatum>& data) {

@@ -20,6 +20,7 @@ struct Probe {
 class ModelSlice {
  public:
   using Nodes = absl::InlinedVector<const Node*, 8>;
+  using NodePairs = std::vector<std::pair<const Node*, const Node*>>;
 
   // Goes upstream for as long as it `takes` the producer of a value. A node comes with its
   // subgraphs, and the probe's values with its graph.
@@ -40,7 +41,8 @@ class ModelSlice {
                                  absl::Span<const NamedDatum> data) const;
   // For a slice that starts at the model's inputs, which the copy has too. The probe's graph ends
   // in an Identity of each of its values, and `probes` gets those nodes.
-  std::unique_ptr<Model> ToModel(Nodes* probes = nullptr) const;
+  // `copies` gets each node with its copy.
+  std::unique_ptr<Model> ToModel(Nodes* probes = nullptr, NodePairs* copies = nullptr) const;
 
  private:
   const ModelView* view_;

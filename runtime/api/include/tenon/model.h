@@ -53,6 +53,27 @@ struct Suggestion {
   std::string path;
 };
 
+// What it takes to run a model. An Extent is a number, or an expression over the inputs' dims.
+struct ModelInfo {
+  struct Layer {
+    std::string path;
+    std::string op;
+    Extent flops;
+    double share = 0;  // of all FLOPs, with each open dim at 256
+    int64_t parameters = 0;
+  };
+
+  // The elements of its weights. Sizes, indices and masks do not count.
+  int64_t parameters = 0;
+  // Of products and convolutions, at 2 for a multiply-add. An If counts as its costlier branch.
+  Extent flops;
+  // Of the inputs, activations and outputs that are needed at once, if nodes run in their order.
+  Extent peak_bytes;
+  std::vector<Layer> layers;  // those with FLOPs, the costliest first
+  // The paths of the nodes that those two leave out, since their cost is not known.
+  std::vector<std::string> uncounted;
+};
+
 // A model with its inferred shapes. Copies share it, and every method is thread-safe.
 class TENON_API Model {
  public:
@@ -67,6 +88,7 @@ class TENON_API Model {
   Result<std::string> Explain(std::string_view tensor = {}) const;
   Result<Diagnosis> Diagnose(std::string_view tensor = {}) const;
   Result<std::vector<Suggestion>> Suggest() const;
+  Result<ModelInfo> Info() const;
   // Draws the graph, or the tensor's neighbourhood, for Graphviz.
   Status WriteDot(const std::filesystem::path& path, std::string_view tensor = {}) const;
   // Fails, with the causes, unless every dim of every tensor is a number.

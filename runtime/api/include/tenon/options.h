@@ -67,7 +67,11 @@ class TENON_API SessionOptions {
   // long as the result lives.
   SessionOptions& MapWeights(bool map = true);
 
-  // Gives an input other dims, as in {1, 3, "height", "width"}.
+  // Makes an input a constant. The elements are converted to its type, from text too, and a scalar
+  // or a vector takes its shape.
+  SessionOptions& SetValue(std::string_view input, const Tensor& value);
+  // Gives an input other dims, as in {1, 3, "height", "width"}. Where the model has a number,
+  // Optimize and sessions repair the sizes that are baked into it, or fail and name the node.
   SessionOptions& SetInputShape(std::string_view input, const std::vector<Extent>& shape);
   // Gives a named dim a size in every input.
   SessionOptions& SetDim(std::string_view name, int64_t size);
@@ -79,8 +83,14 @@ class TENON_API SessionOptions {
   // States the shapes of an unknown operator: "acme.Pool(T[n, c, w]) -> T[n, c, w // 2]".
   SessionOptions& AddSignature(std::string_view signature);
 
-  // Raises the opset first. Both forms are run, and must agree.
+  // These three convert the model. Both forms are run, and their results compared.
+  // Raises or lowers the opset.
   SessionOptions& SetOpset(int opset);
+  // Leaves only operators of the default domain, or fails and lists the others.
+  SessionOptions& StandardOps(bool only = true);
+  // kFloat16 or kFloat, for the weights and the arithmetic. Inputs and outputs keep their types.
+  SessionOptions& SetPrecision(DType precision);
+
   // Makes these tensors of the main graph inputs, and drops what made them.
   SessionOptions& CutAt(const std::vector<std::string>& tensors);
   // Makes these the outputs, and keeps only what they need.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,10 @@ struct PipelineReport {
   // or else why it could not be.
   bool compared = false;
   std::string not_compared;
+  // With SetPrecision: the nodes that stay float, each with the reason, and the largest change in
+  // an output as a share of its largest element. There is none if the model could not be run.
+  std::vector<Attempt> kept_in_float;
+  std::optional<double> precision_error;
 };
 
 struct TransformerInfo {
