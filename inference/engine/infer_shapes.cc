@@ -153,6 +153,15 @@ StatusOr<std::unique_ptr<Inference>> InferShapes(const Model& model, const Evalu
   return inference;
 }
 
+std::unique_ptr<Inference> InferAssuming(const Inference& inference,
+                                         const std::vector<Constraint>& assumptions) {
+  Constraints constraints = inference.constraints();
+  LearnAll(constraints, assumptions);
+  std::unique_ptr<Inference> sharper =
+      Solver(inference.model(), inference.evaluator(), inference.signatures(), constraints).Solve();
+  return sharper->FirstFailure() ? nullptr : std::move(sharper);
+}
+
 std::unique_ptr<Inference> InferWithGuesses(const Inference& inference) {
   Constraints constraints = inference.constraints();
   if (!LearnAll(constraints, Proposals(inference).Guesses())) return nullptr;

@@ -23,6 +23,10 @@ struct Assumptions {
 StatusOr<std::unique_ptr<Inference>> InferShapes(const Model& model, const Evaluator& evaluator,
                                                  const Assumptions& assumptions = {});
 
+// The facts under these assumptions too. Null if the model could then not succeed.
+std::unique_ptr<Inference> InferAssuming(const Inference& inference,
+                                         const std::vector<Constraint>& assumptions);
+
 // Sharper facts, from guessing that what the rules want is so: that a size is not 0, or fits a
 // float. They hold only for inputs that meet the guesses. Null if there is nothing to guess.
 std::unique_ptr<Inference> InferWithGuesses(const Inference& inference);

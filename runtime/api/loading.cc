@@ -121,8 +121,7 @@ core::StatusOr<Loaded> Load(const Source& source, const Settings& settings, Purp
   return loaded;
 }
 
-core::StatusOr<core::TargetReport> Convert(const core::Analysis& analysis,
-                                           const Settings& settings) {
+core::StatusOr<core::TargetReport> Convert(core::Analysis& analysis, const Settings& settings) {
   if (!settings.target.is_set()) return core::TargetReport();
   core::PipelineOptions options = settings.inner.pipeline;
   ASSIGN_OR_RETURN(options.inputs, settings.RealInputsFor(analysis.model->graph()));

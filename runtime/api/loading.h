@@ -23,8 +23,7 @@ enum class Purpose : uint8_t {
 core::StatusOr<Loaded> Load(const Source& source, const Settings& settings, Purpose purpose);
 
 // Converts it for the options' target, and does not optimize it.
-core::StatusOr<core::TargetReport> Convert(const core::Analysis& analysis,
-                                           const Settings& settings);
+core::StatusOr<core::TargetReport> Convert(core::Analysis& analysis, const Settings& settings);
 
 // Infers `model`, whose inputs get the shapes that the options gave to those of `like`.
 core::StatusOr<core::Analysis> AnalyzeLike(std::unique_ptr<core::Model> model,

@@ -2,7 +2,7 @@
 
 namespace tenon::core {
 
-StatusOr<TargetReport> TransformFor(const Target& target, const Analysis& analysis,
+StatusOr<TargetReport> TransformFor(const Target& target, Analysis& analysis,
                                     PipelineOptions options, bool optimizes, Warn warn) {
   TargetReport report;
   const auto add = [&](const StatusOr<PipelineReport>& part) {

@@ -21,7 +21,7 @@ struct TargetReport {
 };
 
 // Transform, with the conversions before it and after. Without `optimizes` there are only those.
-StatusOr<TargetReport> TransformFor(const Target& target, const Analysis& analysis,
+StatusOr<TargetReport> TransformFor(const Target& target, Analysis& analysis,
                                     PipelineOptions options, bool optimizes, Warn warn);
 
 }  // namespace tenon::core

@@ -106,8 +106,13 @@ StatusOr<PipelineReport> InlineFunctions(const Analysis& analysis, PipelineOptio
   return Run({BodyInlining()}, analysis, std::move(options));
 }
 
-StatusOr<PipelineReport> ConvertOperators(const OperatorTarget& target, const Analysis& analysis,
+StatusOr<PipelineReport> ConvertOperators(const OperatorTarget& target, Analysis& analysis,
                                           PipelineOptions options, Warn warn) {
+  if (const auto needed = FindAssumptionsFor(target.opset, *analysis.inference);
+      target.opset != 0 && !needed.empty()) {
+    if (auto sharper = InferAssuming(*analysis.inference, needed))
+      analysis.inference = std::move(sharper);
+  }
   Model& model = *analysis.model;
   Inference& inference = *analysis.inference;
   int opset = target.opset != 0 ? target.opset : std::max(model.opset(), kFirstOpset);

@@ -17,7 +17,7 @@ std::vector<Transformer> ListConversions();
 
 // Fails, and lists them, if nodes are left that the target does not have. `options` say how
 // rewrites are checked and watched.
-StatusOr<PipelineReport> ConvertOperators(const OperatorTarget& target, const Analysis& analysis,
+StatusOr<PipelineReport> ConvertOperators(const OperatorTarget& target, Analysis& analysis,
                                           PipelineOptions options, Warn warn);
 
 // For a change that can be made only to nodes that are in sight.

@@ -93,6 +93,15 @@ def test_a_window_that_overhangs_the_image_is_counted_as_it_was(opset, target):
     assert [node.op_type for node in large.graph.node] == ["AveragePool"]
 
 
+def test_a_dim_beside_a_minus_one_is_assumed_not_to_be_zero():
+    nodes = """s = Shape <start = 1> (x)  t = Concat <axis = 0> (rest, s)
+               y = Reshape <allowzero = 1> (x, t)"""
+    model = model_of("float[N, S] x", "int64[1] rest = {-1}", nodes, 18)
+    converted(model, 13)
+    assert tenon.optimize(model, opset=13).assumptions == ["S >= 1"]
+    assert tenon.optimize(model, opset=14).assumptions == []
+
+
 def test_a_node_that_has_not_changed_is_left_alone():
     model = model_of(ROWS, "", "[wave] y = Sin (x)", 21)
     result = tenon.optimize(model, opset=9, list_rewrites=True)

@@ -105,6 +105,21 @@ StatusOr<ValueList> ConvertOpset(const Draft& draft, Builder& b) {
   return MakeAsItIs(std::move(next), draft.op, b);
 }
 
+std::vector<Constraint> FindAssumptionsFor(int opset, const Inference& inference) {
+  std::vector<Constraint> assumptions;
+  ForEachNode(inference.model().graph(), [&](const Node& node) {
+    if (opset >= 14 || !node.Is("Reshape") || !node.op().Flag("allowzero")) return;
+    const std::vector<Dim>& target = inference.fact(node.input(1)).contents;
+    if (!absl::c_linear_search(target, Dim(-1))) return;
+    for (const Dim& entry : target) {
+      if (!entry.is_exact() || entry.is_constant() || !entry.MayBe(0)) continue;
+      const Condition is_positive{1, Condition::kAtMost, WithoutPositiveFactors(entry)};
+      assumptions.push_back({inference.constraints().Plain(is_positive), Constraint::kUser, &node});
+    }
+  });
+  return assumptions;
+}
+
 void StartOpsetConversion(int opset, Model& model, const Inference& inference) {
   ModelNotes& notes = model.notes();
   if (opset != model.opset()) notes.ir_version = IrVersionFor(opset, model);

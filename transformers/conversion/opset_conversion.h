@@ -11,6 +11,10 @@ namespace tenon::core {
 // Fails if the model's opset cannot express it.
 StatusOr<ValueList> ConvertOpset(const Draft& draft, Builder& b);
 
+// What must hold of the inputs for this opset to express the model. With `allowzero`, onnxruntime
+// works out a -1 beside a dim of 0, which the standard forbids and no older Reshape can do.
+std::vector<Constraint> FindAssumptionsFor(int opset, const Inference& inference);
+
 // Gives the model this opset, and an IR version to match. The nodes that do not mean the same there
 // keep their own, until OpsetConversion has rewritten them.
 void StartOpsetConversion(int opset, Model& model, const Inference& inference);

@@ -49,11 +49,11 @@ void PrintCosts(const ModelInfo& info, const ModelStats& stats, size_t num_layer
   }
   PrintSection("not counted, since their cost is not known", uncounted);
   const char* bound = uncounted.empty() ? "" : "at least ";
-  PrintTable({{"nodes", absl::StrCat(stats.nodes)},
-              {"parameters",
-               absl::StrCat(Abbreviate(info.parameters), ", in ", FormatBytes(stats.weight_bytes))},
-              {"FLOPs", bound + Spell(info.flops, Abbreviate)},
-              {"peak bytes", bound + Spell(info.peak_bytes, FormatBytes)}});
+  PrintLine(absl::StrCat("nodes       ", stats.nodes));
+  PrintLine(absl::StrCat("parameters  ", Abbreviate(info.parameters), ", in ",
+                         FormatBytes(stats.weight_bytes)));
+  PrintLine(absl::StrCat("FLOPs       ", bound, Spell(info.flops, Abbreviate)));
+  PrintLine(absl::StrCat("peak bytes  ", bound, Spell(info.peak_bytes, FormatBytes)));
 }
 
 }  // namespace
