@@ -1,6 +1,7 @@
 #include "transformers/matching/builders.h"
 
 #include "absl/algorithm/container.h"
+#include "transformers/matching/constants.h"
 
 namespace tenon::core {
 
@@ -12,6 +13,18 @@ Attributes With(Attributes attributes, Attribute attribute) {
 
 const Value* Remake(const Node& node, absl::Span<const Value* const> inputs, Rewriter& rewriter) {
   return rewriter.Make(node.op().type(), inputs, node.op().attributes());
+}
+
+const Value* MakeFolded(std::string_view op_type, absl::Span<const Value* const> inputs,
+                        Attributes attributes, Rewriter& rewriter) {
+  std::vector<Tensor> tensors;
+  for (const Value* input : inputs) {
+    if (const Tensor* tensor = ConstantOf(input)) tensors.push_back(*tensor);
+  }
+  Tensor folded;
+  if (tensors.size() == inputs.size()) folded = Computed(op_type, tensors, attributes, rewriter);
+  return folded ? rewriter.Constant(std::move(folded))
+                : rewriter.Make(op_type, inputs, std::move(attributes));
 }
 
 const Value* Permuted(const Value* x, const Ints& perm, Rewriter& rewriter) {

@@ -13,6 +13,10 @@ Attributes With(Attributes attributes, Attribute attribute);
 // The same operator and attributes over other inputs.
 const Value* Remake(const Node& node, absl::Span<const Value* const> inputs, Rewriter& rewriter);
 
+// A constant if all the inputs are, or else a node.
+const Value* MakeFolded(std::string_view op_type, absl::Span<const Value* const> inputs,
+                        Attributes attributes, Rewriter& rewriter);
+
 // `x` itself if the axes stay in order.
 const Value* Permuted(const Value* x, const Ints& perm, Rewriter& rewriter);
 

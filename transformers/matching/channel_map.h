@@ -16,11 +16,12 @@ struct ChannelMap {
 };
 
 // For a BatchNormalization that does not train, a Neg, or an Add, Sub, Mul or Div with a constant,
-// of floats or doubles.
+// of float16, float or double.
 std::optional<ChannelMap> AsChannelMap(const Node& node, const Rewriter& rewriter);
 
-// The element of a float or double constant that each channel meets when it is broadcast to a
+// The element of a constant of floats that each channel meets when it is broadcast to a
 // tensor of this rank. Nothing if it varies along another axis, or would enlarge the tensor.
-std::optional<std::vector<double>> PerChannel(const Value* constant, int rank, int64_t channels);
+std::optional<std::vector<double>> PerChannel(const Value* constant, int rank, int64_t channels,
+                                              const Rewriter& rewriter);
 
 }  // namespace tenon::core

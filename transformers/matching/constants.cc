@@ -62,8 +62,33 @@ bool IsScalarOperand(const Node& node, int i, const Rewriter& rewriter) {
          tensor->rank() <= std::max(0, rewriter.fact(node.input(1 - i)).rank());
 }
 
+Tensor FillValue(const Node& constant_of_shape) {
+  const Op& op = constant_of_shape.op();
+  const Tensor value = op.Has("value") ? op.AsTensor("value") : Tensor::Scalar(0.0F);
+  return value.size() == 1 ? value.Reshaped({}) : Tensor();
+}
+
 bool MayCopy(const Value* constant, const Rewriter& rewriter) {
   return constant->has_one_use() || constant->tensor()->byte_size() <= rewriter.weight_budget();
+}
+
+Tensor Computed(std::string_view op_type, absl::Span<const Tensor> inputs, Attributes attributes,
+                const Rewriter& rewriter) {
+  const Op op("", op_type, std::max(rewriter.opset(), kFirstOpset), std::move(attributes));
+  const StatusOr<std::vector<Tensor>> outputs = rewriter.evaluator().Evaluate(op, inputs, 1);
+  return outputs.ok() ? outputs->front() : Tensor();
+}
+
+Tensor Converted(const Tensor& tensor, DType dtype, const Rewriter& rewriter) {
+  if (!tensor || tensor.dtype() == dtype) return tensor;
+  return Computed("Cast", {tensor}, {{"to", static_cast<int64_t>(dtype)}}, rewriter);
+}
+
+std::vector<double> FloatsOf(const Value* value, const Rewriter& rewriter) {
+  const Tensor* tensor = ConstantOf(value);
+  if (!tensor || !IsFloat(tensor->dtype())) return {};
+  if (tensor->dtype() != DType::kFloat16) return tensor->ToDoubles();
+  return Converted(*tensor, DType::kFloat, rewriter).ToDoubles();
 }
 
 Tensor FiniteTensor(DType dtype, Shape shape, absl::Span<const double> values) {

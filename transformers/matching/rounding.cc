@@ -47,10 +47,13 @@ bool HasInexactSums(const Tensor& weight) {
 // Its result carries rounding errors whatever its input, and no order of summation is the right
 // one.
 bool IsInexactProduct(const Node& node) {
-  return IsProduct(node) && absl::c_any_of(std::array{0, 1}, [&](int i) {
-           const Tensor* weight = ConstantOf(node.input(i));
-           return weight && HasInexactSums(*weight);
-         });
+  const auto is_inexact = [&](int i) {
+    const Tensor* weight = ConstantOf(node.input(i));
+    return weight && HasInexactSums(*weight);
+  };
+  // Its weights are small multiples of its scales.
+  if (node.Is("com.microsoft.MatMulNBits")) return is_inexact(2);
+  return IsProduct(node) && (is_inexact(0) || is_inexact(1));
 }
 
 bool MayBeExact(const Value* value) {

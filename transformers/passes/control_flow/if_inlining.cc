@@ -1,5 +1,8 @@
-// Replaces an If by the one branch that a successful run can take.
+// Replaces an If by the one branch that a successful run can take, or by either if they are alike.
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
+#include "graph/ir/signature.h"
+#include "graph/operators/traits.h"
 #include "transformers/matching/branch_viability.h"
 
 namespace tenon::core {
@@ -18,6 +21,24 @@ bool HidesARank(const Node& node, const Rewriter& rewriter) {
   });
 }
 
+// Whether they apply the same operators to the same values, in the same order.
+bool AreAlike(const Graph& a, const Graph& b) {
+  absl::flat_hash_map<const Value*, const Value*> twins;
+  const auto correspond = [&](const Value* x, const Value* y) {
+    return x == y || (y && twins[x] == y);
+  };
+  const Node* other = &*b.nodes().begin();
+  for (const Node& node : a.nodes()) {
+    if (node.op() != other->op() || node.num_outputs() != other->num_outputs() ||
+        !node.subgraphs().empty() || HasTrait(node.op(), Trait::kRandom) ||
+        IsUnknownOperator(node) || !absl::c_equal(node.inputs(), other->inputs(), correspond))
+      return false;
+    for (const Value* output : node.outputs()) twins[output] = other->output(output->index());
+    other = other->next();
+  }
+  return other->is_return() && absl::c_equal(a.return_node().inputs(), other->inputs(), correspond);
+}
+
 const Graph* OnlyBranch(const Node& node, const Rewriter& rewriter) {
   const Dim condition = rewriter.fact(node.input(0)).Scalar();
   const Graph* yes = node.subgraph("then_branch");
@@ -25,6 +46,7 @@ const Graph* OnlyBranch(const Node& node, const Rewriter& rewriter) {
   const bool may_be_true = condition.MayBe(1) && CanSucceed(*yes, rewriter);
   const bool may_be_false = condition.MayBe(0) && CanSucceed(*no, rewriter);
   if (may_be_true != may_be_false) return may_be_true ? yes : no;
+  if (may_be_true && AreAlike(*yes, *no)) return yes;
   if (!may_be_true || !HidesARank(node, rewriter)) return nullptr;
   const Viability if_true = ViabilityOf(*yes, rewriter);
   const Viability if_false = ViabilityOf(*no, rewriter);

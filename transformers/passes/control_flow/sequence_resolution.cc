@@ -1,11 +1,13 @@
-// Reads tensors directly where a graph passes them through a sequence.
+// Reads tensors directly where a graph passes them through a sequence or an optional.
 //
 //   SequenceAt(SequenceInsert(SequenceConstruct(a), b), 1)  ->  b
 //   ConcatFromSequence(SequenceConstruct(a, b))             ->  Concat(a, b)
 //   SequenceAt(SplitToSequence(x), 1)                       ->  the second output of Split(x)
+//   OptionalGetElement(Optional(x))                         ->  x
 #include "graph/operators/axes.h"
 #include "transformers/matching/builders.h"
 #include "transformers/matching/prediction.h"
+#include "transformers/matching/producers.h"
 
 namespace tenon::core {
 namespace {
@@ -110,7 +112,14 @@ Outcome ResolveSplit(const Node& node, Rewriter& rewriter) {
   return rewriter.Erase(node);
 }
 
+Outcome ResolveOptional(const Node& node, Rewriter& rewriter) {
+  const Node* optional = ProducerIf(node.input(0), "Optional");
+  if (!optional || !optional->input(0)) return Decline("the element is not known");
+  return rewriter.Replace(node.output(0), optional->input(0));
+}
+
 Outcome Resolve(const Node& node, Rewriter& rewriter) {
+  if (node.Is("OptionalGetElement")) return ResolveOptional(node, rewriter);
   if (node.Is("SplitToSequence")) return ResolveSplit(node, rewriter);
   const std::optional<Items> items = ItemsOf(node.input(0), rewriter);
   if (!items || items->empty()) return Decline("the items are not known");
@@ -121,8 +130,8 @@ Outcome Resolve(const Node& node, Rewriter& rewriter) {
 }  // namespace
 
 Transformer SequenceResolution() {
-  return {.summary = "Replaces sequence operators by operators on plain tensors",
-          .roots = {"ConcatFromSequence", "SequenceAt", "SplitToSequence"},
+  return {.summary = "Replaces operators on sequences and optionals by operators on plain tensors",
+          .roots = {"ConcatFromSequence", "OptionalGetElement", "SequenceAt", "SplitToSequence"},
           .apply = Resolve,
           .reveals_shapes = true};
 }

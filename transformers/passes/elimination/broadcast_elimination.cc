@@ -2,6 +2,7 @@
 //
 //   Add(Expand(a, Shape(b)), b)            ->  Add(a, b)
 //   Mul(ConstantOfShape<2>(Shape(b)), b)   ->  Mul(2, b)
+#include "transformers/matching/constants.h"
 #include "transformers/matching/prediction.h"
 #include "transformers/matching/pruning.h"
 
@@ -12,9 +13,9 @@ namespace {
 std::optional<Fact> Seed(const Node& node, const Rewriter& rewriter) {
   if (node.Is("Expand")) return rewriter.fact(node.input(0));
   if (!node.Is("ConstantOfShape")) return std::nullopt;
-  const Tensor value = node.op().Has("value") ? node.op().AsTensor("value") : Tensor::Scalar(0.0F);
-  if (!value || value.size() != 1) return std::nullopt;
-  return Fact::OfConstant(std::make_shared<const Tensor>(value.Reshaped({})));
+  const Tensor value = FillValue(node);
+  if (!value) return std::nullopt;
+  return Fact::OfConstant(std::make_shared<const Tensor>(value));
 }
 
 Outcome Eliminate(const Node& node, Rewriter& rewriter) {

@@ -1,4 +1,4 @@
-// Not(Not(c)) -> c, and Where(Not(c), a, b) -> Where(c, b, a).
+// Neg(Neg(x)) -> x, Not(Not(c)) -> c, and Where(Not(c), a, b) -> Where(c, b, a).
 #include "transformers/rewriting/rewriter.h"
 
 namespace tenon::core {
@@ -6,17 +6,18 @@ namespace {
 
 Outcome Eliminate(const Node& node, Rewriter& rewriter) {
   const Node* negation = node.input(0)->producer();
-  if (!negation || !negation->Is("Not")) return Decline("its condition is not negated");
-  const Value* condition = negation->input(0);
-  if (node.Is("Not")) return rewriter.Replace(node.output(0), condition);
+  if (!negation || !negation->Is(node.Is("Neg") ? "Neg" : "Not"))
+    return Decline("its first input is not negated");
+  const Value* x = negation->input(0);
+  if (!node.Is("Where")) return rewriter.Replace(node.output(0), x);
   return rewriter.Replace(node.output(0),
-                          rewriter.Make("Where", {condition, node.input(2), node.input(1)}));
+                          rewriter.Make("Where", {x, node.input(2), node.input(1)}));
 }
 
 }  // namespace
 
 Transformer NegationElimination() {
-  return {"Removes a Not before another Not or before a Where", {"Not", "Where"}, Eliminate};
+  return {"Removes a double negation, or a Not before a Where", {"Neg", "Not", "Where"}, Eliminate};
 }
 
 }  // namespace tenon::core

@@ -1,4 +1,5 @@
 // Conv(Pad(x)) -> Conv(x), for a border of zeros on the spatial axes; AveragePool likewise.
+// A ConvInteger or a QLinearConv takes a border of its zero point.
 //
 // Not MaxPool: a zero can win the maximum, and the pool's own padding never does.
 #include "absl/algorithm/container.h"
@@ -11,9 +12,23 @@
 namespace tenon::core {
 namespace {
 
-bool PadsWithZeros(const Node& pad) {
-  if (pad.op().String("mode", "constant") != "constant") return false;
-  return pad.input(2) ? NumberOf(pad.input(2)) == 0 : pad.op().Float("value", 0) == 0;
+// An omitted one is 0.
+std::optional<double> FillOf(const Value* value, const Rewriter& rewriter) {
+  if (!value) return 0;
+  const Tensor* tensor = ConstantOf(value);
+  if (!tensor || tensor->size() != 1) return std::nullopt;
+  const std::vector<double> number = Converted(*tensor, DType::kDouble, rewriter).ToDoubles();
+  return number.empty() ? std::nullopt : std::optional(number[0]);
+}
+
+// Whether the Pad adds what `window` itself would pad with.
+bool PadsWithZeros(const Node& pad, const Node& window, const Rewriter& rewriter) {
+  if (pad.op().String("mode", "constant") != "constant" || pad.op().Float("value", 0) != 0)
+    return false;
+  const bool is_quantized = window.Is("ConvInteger") || window.Is("QLinearConv");
+  const Value* zero = is_quantized ? window.input(2) : nullptr;
+  const std::optional<double> fill = FillOf(pad.input(2), rewriter);
+  return (zero && zero == pad.input(2)) || (fill && fill == FillOf(zero, rewriter));
 }
 
 // The pads in a window's order. Nothing if one crops, or is on the batch or the channels.
@@ -53,7 +68,7 @@ bool PoolCanTake(const Op& pool, const Dims& x, const Ints& own, const Ints& pad
 Outcome Fold(const Node& node, Rewriter& rewriter) {
   const Node* pad = SoleProducer(node.input(0), "Pad");
   if (!pad) return Decline("its input is not a Pad that only it reads");
-  if (!PadsWithZeros(*pad)) return Decline("the Pad does not pad with zeros");
+  if (!PadsWithZeros(*pad, node, rewriter)) return Decline("the Pad does not pad with zeros");
   if (ReadsDequantized(*pad)) return Decline("the Pad is quantized");
   std::optional<Ints> pads = SpatialPads(rewriter.operands(*pad));
   if (!pads) return Decline("the Pad does not just extend the spatial axes");
@@ -80,8 +95,8 @@ Outcome Fold(const Node& node, Rewriter& rewriter) {
 }  // namespace
 
 Transformer PadFolding() {
-  return {"Folds a border of zeros into the padding of a Conv or an AveragePool",
-          {"AveragePool", "Conv"},
+  return {"Folds a border of zeros into the padding of a convolution or an AveragePool",
+          {"AveragePool", "Conv", "ConvInteger", "QLinearConv"},
           Fold};
 }
 

@@ -1,4 +1,4 @@
-// x * Reciprocal(Sqrt(v)) -> x / Sqrt(v)
+// x * (1 / Sqrt(v)) -> x / Sqrt(v)
 //
 // The two can differ in the last bit. After a root that is noise; after plain arithmetic, which may
 // be working out a size, it is not.
@@ -13,7 +13,7 @@ namespace {
 struct Formula {
   Pattern x;
   Pattern root = Call("Sqrt", {Pattern()}).Shared();
-  Pattern product = Call("Mul", {x, Call("Reciprocal", {root})});
+  Pattern product = Call("Mul", {x, Call("Reciprocal", {root}) | Call("Div", {1, root})});
 };
 
 Outcome Fold(const Node& mul, Rewriter& rewriter) {

@@ -11,12 +11,25 @@ int64_t AxisOf(const Node& concat, const Rewriter& rewriter) {
   return axis < 0 ? axis + std::max(0, rewriter.fact(concat.output(0)).rank()) : axis;
 }
 
-// Whether `value` is a Concat that can be merged into its user.
+// How often one Concat may read another. Each read repeats the other's parts.
+constexpr int kMaxReads = 8;
+
+// Whether `value` is a Concat that can be merged into its one user.
 bool IsNested(const Value* value, const Rewriter& rewriter) {
-  const Node* inner = SoleProducer(value, "Concat");
+  const Node* inner = ProducerIf(value, "Concat");
   if (!inner) return false;
   const Node& outer = (*value->uses().begin()).user();
-  return outer.Is("Concat") && AxisOf(outer, rewriter) == AxisOf(*inner, rewriter);
+  int reads = 0;
+  for (const Use& use : value->uses()) {
+    if (&use.user() != &outer || ++reads > kMaxReads) return false;
+  }
+  // A chain that doubles at each link must not be written out.
+  const auto is_concat = [](const Value* part) { return ProducerIf(part, "Concat") != nullptr; };
+  if (reads > 1 &&
+      (inner->num_inputs() > kMaxReads || std::ranges::any_of(inner->inputs(), is_concat)))
+    return false;
+  return outer.Is("Concat") && &outer.graph() == &inner->graph() &&
+         AxisOf(outer, rewriter) == AxisOf(*inner, rewriter);
 }
 
 // Concat skips an empty part of any shape, but a model in which that shows does not load.

@@ -81,5 +81,17 @@ TEST_F(IfInliningTest, KeepsAChoiceThatDependsOnTheInputs) {
     })");
 }
 
+TEST_F(IfInliningTest, TakesEitherOfTwoBranchesThatAreAlike) {
+  const auto choice = [](std::string_view otherwise) {
+    return absl::StrCat(R"(g (float[N] x, bool c) => (y) {
+      y = If (c) <then_branch = a () => (q) { p = Sin (x) q = Sub (p, x) },
+                  else_branch = b () => (s) { r = Sin (x) s = )",
+                        otherwise, " }> }");
+  };
+  ExpectRewrite(choice("Sub (r, x)"),
+                "g (float[N] x, bool c) => (y) { p = Sin (x) y = Sub (p, x) }");
+  ExpectUnchanged(choice("Sub (x, r)"));
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -56,5 +56,10 @@ TEST_F(SequenceResolutionTest, KeepsPartsThatDoNotAddUp) {
                 else_branch = b () => (q) { q = Neg (x) }> })");
 }
 
+TEST_F(SequenceResolutionTest, ReadsTheElementOfAnOptional) {
+  ExpectRewrite("g (float[N] x) => (y) { o = Optional (x) t = OptionalGetElement (o) y = Neg (t) }",
+                "g (float[N] x) => (y) { y = Neg (x) }");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

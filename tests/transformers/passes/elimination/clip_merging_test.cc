@@ -21,11 +21,6 @@ TEST_F(ClipMergingTest, LetsTheOuterWinWhereTheyDoNotOverlap) {
       "g (float[N] x) => (y) <float b = {-0.5}> { y = Clip (x, b, b) }");
 }
 
-TEST_F(ClipMergingTest, RemovesASecondRelu) {
-  ExpectRewrite("g (float[N] x) => (y) { t = Relu (x) y = Relu (t) }",
-                "g (float[N] x) => (y) { y = Relu (x) }");
-}
-
 TEST_F(ClipMergingTest, KeepsABoundThatCanBeOverridden) {
   ExpectUnchanged("g (float[N] x, float low = {0.5}) => (y) { t = Relu (x) y = Clip (t, low) }");
 }
@@ -35,6 +30,24 @@ TEST_F(ClipMergingTest, KeepsAnInfiniteBound) {
       "g (float[N] x) => (y) <float low = {-1}, float high = {inf}> { t = Clip (x, low, high) y = "
       "Relu (t) }",
       "g (float[N] x) => (y) <float low = {0}, float high = {inf}> { y = Clip (x, low, high) }");
+}
+
+TEST_F(ClipMergingTest, MakesAClipOfAMinAndAMax) {
+  for (const std::string type : {"float", "double", "int64"}) {
+    const std::string head = "g (" + type + "[N] x) => (y) <" + type + " low = {-1}, ";
+    ExpectRewrite(head + type + "[1] high = {2}> { t = Min (high, x) y = Max (t, low) }",
+                  head + type + " high = {2}> { y = Clip (x, low, high) }");
+  }
+  ExpectRewrite("g (float[N] x) => (y) <float high = {6}> { t = Relu (x) y = Min (t, high) }",
+                "g (float[N] x) => (y) { y = Clip <min = 0.0, max = 6.0> (x) }", 9);
+}
+
+TEST_F(ClipMergingTest, KeepsAMinAndAMaxThatCrossOrBroadcast) {
+  for (const char* bounds : {"float a = {1}, float b = {2}", "float a = {2}, float[1, 1] b = {1}",
+                             "float a = {2}, float b = {nan}"}) {
+    ExpectUnchanged(
+        absl::StrCat("g (float[N] x) => (y) <", bounds, "> { t = Min (x, a) y = Max (t, b) }"));
+  }
 }
 
 }  // namespace

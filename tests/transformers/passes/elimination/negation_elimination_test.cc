@@ -22,5 +22,10 @@ TEST_F(NegationEliminationTest, KeepsANegatedChoice) {
   ExpectUnchanged("g (bool[N] c, bool a) => (y) { n = Not (a) y = Where (c, n, a) }");
 }
 
+TEST_F(NegationEliminationTest, CancelsTwoNegs) {
+  ExpectRewrite("g (float[N] x) => (y) { t = Neg (x) u = Neg (t) y = Exp (u) }",
+                "g (float[N] x) => (y) { y = Exp (x) }");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -101,5 +101,33 @@ TEST_F(ChannelFoldingTest, KeepsATermThatRounds) {
     })");
 }
 
+TEST_F(ChannelFoldingTest, GivesABiasToAConvWhoseWeightIsComputed) {
+  const std::string head = "g (float[N, 1, T] x, float[2, 1, 1] w) => (y) ";
+  ExpectRewrite(head + "<float[2, 1] c = {1, 2}> { t = Conv (x, w) y = Sub (t, c) }",
+                head + "<float[2] b = {-1, -2}> { y = Conv (x, w, b) }");
+}
+
+// The numbers are bits: 15360 is 1, and 1024 more is twice as much.
+std::string Halves(int weight, int gain, int mean, std::string_view last) {
+  return absl::StrCat("g (float16[N, 1, T] x) => (y) <float16[1, 1, 1] w = {", weight,
+                      "}, float16[1] gain = {", gain, "}, float16[1] mean = {", mean,
+                      "}, float16[1] one = {15360}> { t = Conv (x, w) y = ", last, " }");
+}
+
+constexpr std::string_view kNormalization =
+    "BatchNormalization <epsilon = 0.0> (t, gain, one, mean, one)";
+
+TEST_F(ChannelFoldingTest, FoldsANormalizationOfFloat16) {
+  ExpectRewrite(Halves(16384, 16384, 0, kNormalization), R"(
+    g (float16[N, 1, T] x) => (y) <float16[1, 1, 1] w = {17408}, float16[1] b = {15360}> { y = Conv (x, w, b) })");
+}
+
+TEST_F(ChannelFoldingTest, KeepsFloat16ThatWouldOverflowUnderflowOrCancel) {
+  ExpectUnchanged(Halves(24576, 24576, 0, kNormalization));
+  ExpectUnchanged(Halves(6144, 6144, 0, kNormalization));
+  ExpectUnchanged(Halves(15360, 15360, 22528, kNormalization));
+  ExpectUnchanged(Halves(16384, 16384, 0, "Mul (t, gain)"));
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -66,5 +66,23 @@ TEST_F(PadFoldingTest, KeepsAPoolThatWouldSeeTheBorderOtherwise) {
   ExpectUnchanged(Pooling("MaxPool <kernel_shape = [3]>"));
 }
 
+TEST_F(PadFoldingTest, GivesAConvOfIntegersABorderOfItsZeroPoint) {
+  const std::string head = "g (uint8[N, 1, 3] x) => (y) <uint8[1, 1, 2] w = {1, 2}, uint8 z = {7}";
+  const std::string padded = head + ", int64[6] p = {0, 0, 1, 0, 0, 1}> ";
+  ExpectRewrite(padded + "{ t = Pad (x, p, z) y = ConvInteger (t, w, z) }",
+                head + "> { y = ConvInteger <pads = [1, 1]> (x, w, z) }");
+  ExpectUnchanged(padded + "{ t = Pad (x, p) y = ConvInteger (t, w, z) }");
+  ExpectUnchanged(padded + "{ t = Pad (x, p, z) y = ConvInteger (t, w) }");
+}
+
+TEST_F(PadFoldingTest, GivesAQLinearConvABorderOfItsZeroPoint) {
+  const std::string head =
+      "g (uint8[N, 1, 3] x) => (y) <uint8[1, 1, 2] w = {1, 2}, uint8 z = {0}, float s = {0.25}";
+  ExpectRewrite(head +
+                    ", int64[6] p = {0, 0, 1, 0, 0, 1}> { t = Pad (x, p) y = QLinearConv (t, s, z, "
+                    "w, s, z, s, z) }",
+                head + "> { y = QLinearConv <pads = [1, 1]> (x, s, z, w, s, z, s, z) }");
+}
+
 }  // namespace
 }  // namespace tenon::core::test

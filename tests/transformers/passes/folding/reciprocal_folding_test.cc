@@ -28,5 +28,14 @@ TEST_F(ReciprocalFoldingTest, KeepsAProductInFrontOfAStep) {
       "(p, x) }");
 }
 
+TEST_F(ReciprocalFoldingTest, TakesOneOverARootForItsReciprocal) {
+  const auto over = [](int number) {
+    return absl::StrCat("g (float[N] x, float[N] v) => (y) <float c = {", number,
+                        "}> { d = Sqrt (v) r = Div (c, d) y = Mul (x, r) }");
+  };
+  ExpectRewrite(over(1), "g (float[N] x, float[N] v) => (y) { d = Sqrt (v) y = Div (x, d) }");
+  ExpectUnchanged(over(2));
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -57,5 +57,15 @@ TEST_F(GeluFusionTest, FusesTheFormulaOfAConstantInItsTail) {
       "g () => (y) <float x = {-6}> { y = Gelu (x) }", 20);
 }
 
+TEST_F(GeluFusionTest, DoublesAGeluWhoseHalfIsInAConv) {
+  const std::string head = "g (float[N, 1, 2] x, float[1, 1, 1] w) => (y) ";
+  const std::string formula = head +
+                              "<float one = {1}, float root = {1.41421356}> { d = Div (x, root) e "
+                              "= Erf (d) s = Add (e, one) t = Mul (x, s) ";
+  ExpectRewrite(formula + "y = Conv (t, w) }",
+                head + "<float two = {2}> { e = Gelu (x) t = Mul (e, two) y = Conv (t, w) }", 20);
+  ExpectUnchanged(formula + "y = Add (t, w) }", 20);
+}
+
 }  // namespace
 }  // namespace tenon::core::test

@@ -22,14 +22,22 @@ TEST_F(ConcatMergingTest, KeepsAnotherAxis) {
     g (float[1, 2] a, float[2, 2] b) => (y) { p = Concat <axis = 0> (a, a) y = Concat <axis = 1> (p, b) })");
 }
 
-TEST_F(ConcatMergingTest, KeepsAConcatThatIsReadTwice) {
+TEST_F(ConcatMergingTest, StopsDoublingItsParts) {
   ExpectUnchanged(
-      "g (float[N] a) => (y) { p = Concat <axis = 0> (a, a) y = Concat <axis = 0> (p, p) }");
+      "g (float[N] a) => (y) { p = Concat <axis = 0> (a, a, a, a, a, a, a, a, a) y = Concat <axis "
+      "= 0> (p, p) }");
 }
 
 TEST_F(ConcatMergingTest, KeepsPartsThatFitOnlyWhileTheyAreEmpty) {
   ExpectUnchanged(R"(g (float[1, K, 0] a, float[1, K, 1] b, float[1, 1, 2] c) => (y) {
     p = Concat <axis = 1> (a, b)  y = Concat <axis = 1> (c, p) })");
+}
+
+TEST_F(ConcatMergingTest, MergesAConcatThatAnotherReadsTwice) {
+  ExpectRewrite(
+      "g (float[N] a, float[M] b) => (y) { t = Concat <axis = 0> (a, b) y = Concat <axis = 0> (t, "
+      "t) }",
+      "g (float[N] a, float[M] b) => (y) { y = Concat <axis = 0> (a, b, a, b) }");
 }
 
 }  // namespace
