@@ -1,5 +1,7 @@
 #include "runtime/conversion/conversion.h"
 
+#include "transformers/conversion/opset_conversion.h"
+
 namespace tenon::core {
 
 StatusOr<TargetReport> TransformFor(const Target& target, Analysis& analysis,
@@ -22,7 +24,12 @@ StatusOr<TargetReport> TransformFor(const Target& target, Analysis& analysis,
     return OkStatus();
   };
 
-  const auto [opset, standard_only] = target.operators;
+  OperatorTarget operators = target.operators;
+  // New nodes can be made only in the opsets that tenon knows.
+  if (target.precision != DType::kUnknown && operators.opset == 0 &&
+      IsBeforeFirstOpset(*analysis.model))
+    operators.opset = kFirstOpset;
+  const auto [opset, standard_only] = operators;
   // What is folded away need not be expressed in an older opset.
   if (opset != 0 && opset < analysis.model->opset() && options.only.empty()) {
     PipelineOptions basic = options;
@@ -31,7 +38,7 @@ StatusOr<TargetReport> TransformFor(const Target& target, Analysis& analysis,
     RETURN_IF_ERROR(optimize(basic));
   }
   if (opset != 0 || standard_only)
-    RETURN_IF_ERROR(add(ConvertOperators(target.operators, analysis, options, warn)));
+    RETURN_IF_ERROR(add(ConvertOperators(operators, analysis, options, warn)));
   // Weights are folded in the wider type.
   RETURN_IF_ERROR(convert_to(DType::kFloat));
   RETURN_IF_ERROR(optimize(options));

@@ -136,12 +136,12 @@ StatusOr<PipelineReport> ConvertOperators(const OperatorTarget& target, Analysis
   inference.Restart();
 
   Reasons reasons;
-  options.on_outcome = [&reasons, also = options.on_outcome](const Transformer& transformer,
-                                                             const Node& node,
-                                                             const Outcome& outcome) {
-    const bool is_its_own = transformer.roots.empty()
-                                ? transformer.name == "OpsetConversion" && node.op().schema()
-                                : !node.op().schema();
+  options.on_outcome = [&, also = options.on_outcome](const Transformer& transformer,
+                                                      const Node& node, const Outcome& outcome) {
+    // The others decline it only because it is none of their business.
+    const bool is_its_own =
+        node.op().schema() ? transformer.name == "OpsetConversion" && AwaitsConversion(node, opset)
+                           : !transformer.roots.empty();
     if (is_its_own && !outcome.rewrote) reasons[&node] = outcome.reason;
     if (also) also(transformer, node, outcome);
   };

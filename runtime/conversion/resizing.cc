@@ -7,6 +7,7 @@
 #include "runtime/conversion/results_check.h"
 #include "runtime/conversion/stacked_rows.h"
 #include "runtime/execution/kernel_evaluator.h"
+#include "transformers/conversion/opset_conversion.h"
 #include "transformers/conversion/size_repair.h"
 
 namespace tenon::core {
@@ -138,6 +139,7 @@ class Resizer {
     if (!before.ok()) return OkStatus();
     const StatusOr<ModelCopy> original =
         checks_values_ ? ModelCopy::Of(**before) : Unsupported("values are not checked");
+    if (IsBeforeFirstOpset(model_)) StartOpsetConversion(kFirstOpset, model_, **before);
     FreedDims::OldSizes old_sizes;
     for (const Change& change : changes) {
       Declare(change, kSymbolic);

@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
+#include "graph/operators/traits.h"
 #include "inference/facts/apply_rule.h"
 #include "kernels/base/convert.h"
 #include "transformers/conversion/builder.h"
@@ -50,7 +51,9 @@ std::optional<Retyped> Retype(const Node& node, const Retyping& types, const Inf
   if (!node.subgraphs().empty() || IsUnknownOperator(node) || op.is_hidden() || op.definition() ||
       op.may_have_changed() || node.Is("BitCast"))
     return std::nullopt;
-  if (!op.schema() && types.to == DType::kFloat16 && !IsAmong(op.type(), kTakeHalves))
+  // onnxruntime draws no float16s.
+  const bool draws = HasTrait(op, Trait::kRandom) && !node.Is("Dropout");
+  if (types.to == DType::kFloat16 && (op.schema() ? draws : !IsAmong(op.type(), kTakeHalves)))
     return std::nullopt;
   Retyped retyped{WithAttributesRetyped(node, types)};
   std::vector<Fact> facts(node.num_inputs());

@@ -51,7 +51,7 @@ WEIGHTS = {"g": (8,), "c": (4,), "table": (2, 5, 4)}
         (ROWS, "", "y = Trilu <upper = 0> (x)", 21),
         (ROWS, "", "y = Shape <start = 1> (x)", 21),
         (ROWS, "", "y = Softmax <axis = 1> (x)", 21),
-        (ROWS, "", "a, b, y = Split <axis = 2, num_outputs = 3> (x)", 21),
+        (ROWS, "", "a, b, y = Split <axis = 1, num_outputs = 3> (x)", 21),
         (ROWS, "int64[1] a = {-1}", "m = ReduceMean (x, a)  y = Squeeze (m, a)", 21),
         (ROWS, "int64[2] p = {1, 2}, int64[1] a = {1}", "y = Pad (x, p, , a)", 21),
         (ROWS, "", "s = Shape (x)  y = Reshape <allowzero = 1> (x, s)", 21),

@@ -196,6 +196,12 @@ def test_a_model_that_cannot_be_run_is_converted_with_a_warning(caplog):
     assert "could not be run" in caplog.text
 
 
+def test_a_model_from_before_opset_7_gets_that_one():
+    model = parse("g (float[2, 16] x) => (float[2, 16] y) { y = MatMul (x, w) }", 1, w=(16, 16))
+    half = tenon.optimize(model, precision="fp16").to_proto()
+    assert (half.opset_import[0].version, count_ops(half)["Cast"]) == (7, 2)
+
+
 def test_another_precision_is_refused():
     with pytest.raises(tenon.InvalidArgument, match="one of fp16, fp32"):
         tenon.optimize(parse(DENSE, w=(16, 16)), precision="int8")

@@ -139,4 +139,4 @@ def test_the_others_are_listed():
     with pytest.raises(tenon.Unsupported, match="2 nodes cannot be expressed") as error:
         tenon.optimize(model, standard_ops=True)
     assert "acme.Mystery: tenon knows no standard operators for it" in str(error.value)
-    assert "ai.onnx.ml.Binarizer" in str(error.value)
+    assert "ai.onnx.ml.Binarizer: tenon knows no" in str(error.value)

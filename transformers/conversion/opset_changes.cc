@@ -142,6 +142,18 @@ StatusOr<ValueList> SplitDown(Draft& d, Builder& b) {
   return Edited();
 }
 
+StatusOr<ValueList> SplitIntoSlices(Draft& d, Builder& b) {
+  if (!d.input(1) || b.Known(d.inputs[1])) return Edited();
+  ValueList parts;
+  const Value* start = b.List({0});
+  for (int i = 0; i < d.num_outputs; ++i) {
+    const Value* end = b.Plus(start, b.Slice(d.inputs[1], 0, i, i + 1));
+    parts.push_back(b("Slice", {d.inputs[0], start, end, b.List({d.op.Int("axis", 0)})}));
+    start = end;
+  }
+  return parts;
+}
+
 // Whether a 0 in the target can be taken for "as in the input": that dim is then 0 too, or the
 // Reshape fails.
 bool MayCopyZeros(const Fact& x, const Fact& target) {
@@ -383,6 +395,7 @@ constexpr Change kChanges[] = {
     {"Hardmax LogSoftmax Softmax", 13, SoftmaxDown, SoftmaxUp},
     {"ReduceSum", 13, ReduceDown},
     {"Resize", 13, FillResizeInputs, OmitEmptyResizeInputs},
+    {"Split", 13, SplitIntoSlices},
     {"BatchNormalization", 14, Statistics, Statistics},
     {"Reshape", 14, ReshapeDown},
     {"Trilu", 14, Spelling<SpellTrilu>},

@@ -22,6 +22,11 @@ inline bool AwaitsConversion(const Node& node, int opset) {
   return node.op().domain().empty() && node.op().opset() != opset;
 }
 
+// Such a model loads if its operators mean the same in kFirstOpset.
+inline bool IsBeforeFirstOpset(const Model& model) {
+  return model.opset() > 0 && model.opset() < kFirstOpset;
+}
+
 Transformer OpsetConversion();
 // Inlines the model's functions, and the bodies that standard operators have been given.
 Transformer BodyInlining();

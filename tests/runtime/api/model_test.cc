@@ -6,6 +6,7 @@ namespace tenon {
 namespace {
 
 namespace fs = std::filesystem;
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
@@ -48,6 +49,27 @@ TEST(ApiModelTest, CutsAndConvertsAModelInMemory) {
   const Session session = Take(Session::Create(Source::Bytes(bytes), options));
   EXPECT_THAT(Floats(Take(session.Run({{"b", Tensor::Copy({1, 2}, {1.0F, -2.0F})}}))[0]),
               ElementsAre(-1, 2));
+}
+
+TEST(ApiModelTest, ConvertsForATargetAndSaysWhatItCosts) {
+  const std::string text = R"(<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]>
+      g (float[1, 2] x, float gain) => (float[1, 2] y) <float[2, 2] w = {1, 2, 3, 4}> {
+        p = com.microsoft.FusedMatMul (x, w)  y = Mul (p, gain) })";
+  const auto options = SessionOptions()
+                           .SetValue("gain", Tensor::Scalar<int64_t>(2))
+                           .SetInputShape("x", {"N", 2})
+                           .StandardOps()
+                           .SetOpset(13)
+                           .SetPrecision(DType::kFloat16);
+  const Model model = Take(Optimize(Source::Text(text), options));
+  EXPECT_THAT(Take(model.ToText()), AllOf(HasSubstr("float16"), Not(HasSubstr("com.microsoft"))));
+  EXPECT_LT(model.report().precision_error.value_or(1), 1e-2);
+  EXPECT_EQ(Take(model.Info()).flops, Extent("8 * N"));
+  const Session session = Take(Session::Create(Source::Text(text), options));
+  const Tensor x = Tensor::Copy({2, 2}, {1.0F, 0.0F, 0.0F, 1.0F});
+  EXPECT_THAT(Floats(Take(session.Run({{"x", x}}))[0]), ElementsAre(2, 4, 6, 8));
+  EXPECT_THAT(SessionOptions().SetPrecision(DType::kInt8).status().message(),
+              HasSubstr("float16 or float, not int8"));
 }
 
 TEST(ApiModelTest, SuggestsRemediesInWordsOrAsTheApplicationSpellsThem) {

@@ -24,6 +24,20 @@ def test_optimizes_and_saves(tmp_path):
     onnx.checker.check_model(model.to_proto(), full_check=True)
 
 
+def test_says_what_a_model_costs():
+    info = tenon.info(CLASSIFIER)
+    assert (info.flops, [layer.op for layer in info.layers]) == ("24 * batch", ["MatMul"])
+    assert tenon.info(CLASSIFIER, dims={"batch": 2}).flops == 48
+
+
+@pytest.mark.parametrize("value", [3, [3.0], np.float64(3), "3"])
+def test_makes_an_input_a_constant(parse, value):
+    model = parse("g (float[2] x, float[1] gain) => (float[2] y) { y = Mul (x, gain) }")
+    assert [x.name for x in tenon.optimize(model, values={"gain": value}).inputs] == ["x"]
+    session = tenon.InferenceSession(model, tenon.SessionOptions(values={"gain": value}))
+    assert session.run(None, {"x": np.float32([1, 2])})[0].tolist() == [3, 6]
+
+
 def test_follows_the_options():
     assert tenon.optimize(CLASSIFIER, level="disabled").nodes_after == 11
     kept = tenon.optimize(CLASSIFIER, disable="DeadCodeElimination")
