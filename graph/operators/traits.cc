@@ -11,11 +11,11 @@ namespace {
 
 constexpr std::pair<Trait, std::string_view> kTraits[] = {
     {Trait::kElementwise,
-     "Abs Add And Cast Ceil Celu Clip Cos Div Elu Equal Erf Exp Expm1 Floor Gelu Greater "
+     "Abs Acos Acosh Add And Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr "
+     "BitwiseXor Cast Ceil Celu Clip Cos Cosh Div Elu Equal Erf Exp Expm1 Floor Gelu Greater "
      "GreaterOrEqual HardSigmoid HardSwish IsInf IsNaN LeakyRelu Less LessOrEqual Log Log1p Max "
-     "Mean "
-     "Min Mish Mod Mul Neg Not Or Pow PRelu Reciprocal Relu Round Selu Sigmoid Sign Sin Softplus "
-     "Softsign Sqrt Sub Sum Swish Tanh Where Xor"},
+     "Mean Min Mish Mod Mul Neg Not Or Pow PRelu Reciprocal Relu Round Selu Shrink Sigmoid Sign "
+     "Sin Sinh Softplus Softsign Sqrt Sub Sum Swish Tan Tanh ThresholdedRelu Where Xor"},
     {Trait::kCommutative, "Add And Equal Mul Or Xor"},
     {Trait::kRandom,
      "Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike"},

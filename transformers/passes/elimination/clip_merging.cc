@@ -1,7 +1,8 @@
 // Max(Min(x, high), low) -> Clip(x, low, high), and the same for any two of Clip, Relu, and a Min
-// or a Max with a constant.
+// or a Max with a constant. Two Mins become one Min, and two Maxes one Max.
 #include <cmath>
 
+#include "transformers/matching/builders.h"
 #include "transformers/matching/constants.h"
 #include "transformers/matching/producers.h"
 #include "transformers/matching/pruning.h"
@@ -69,6 +70,14 @@ Outcome Merge(const Node& outer, Rewriter& rewriter) {
   if (!first) return Decline("it and the node before it do not both have constant bounds");
   if (inner->Is("Relu") && outer.Is("Relu")) return Decline("it only repeats a Relu");
   const Fact& y = rewriter.fact(outer.output(0));
+  if (!outer.Is("Clip") && inner->Is(outer.op().name())) {
+    const Node& tighter =
+        first->interval.low > second->interval.low || first->interval.high < second->interval.high
+            ? *inner
+            : outer;
+    const Value* bound = tighter.input(tighter.input(0)->is_constant() ? 0 : 1);
+    return ReplaceAndPrune(outer.output(0), Remake(outer, {first->x, bound}, rewriter), rewriter);
+  }
   if (!HasClip(y.dtype, rewriter.opset())) return Decline("there is no Clip for its type");
   if (!y.contents.empty()) return Decline("less would be known of its elements");
   const auto [low, high] = second->interval;

@@ -37,6 +37,12 @@ class RegionRewrite {
     for (const auto& [old_value, new_value] : std::views::reverse(replacements_))
       (void)rewriter_.Replace(old_value, new_value);
     for (const PermutedNode& node : region_) (void)rewriter_.Erase(*node.original);
+    for (const Node* transpose : skipped_) {
+      const auto goes = [&](const Node* reader) {
+        return inside_.contains(reader) || (reader->Is("Shape") && !reader->is_used());
+      };
+      if (absl::c_all_of(Readers(transpose->output(0)), goes)) (void)rewriter_.Erase(*transpose);
+    }
     return kRewrote;
   }
 
@@ -86,6 +92,7 @@ class RegionRewrite {
     const std::optional<Ints> first = LocalPermutation(value->producer());
     const Value* source = first ? value->producer()->input(0) : nullptr;
     if (!first || inside_.contains(source->producer())) return Permuted(value, perm, rewriter_);
+    skipped_.push_back(rewriter_.Inspect(value));
     for (const Node* reader : Readers(value)) {
       if (reader->Is("Shape")) ServeShape(*reader, source, *first);
     }
@@ -126,6 +133,7 @@ class RegionRewrite {
   absl::flat_hash_map<const Node*, const PermutedNode*> inside_;
   absl::flat_hash_map<std::pair<const Value*, Ints>, const Value*> twins_;
   std::vector<std::pair<const Value*, const Value*>> replacements_;
+  std::vector<const Node*> skipped_;  // Transposes whose input the region now reads
 };
 
 Outcome Propagate(const Node& transpose, Rewriter& rewriter) {

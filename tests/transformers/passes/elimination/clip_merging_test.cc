@@ -42,6 +42,14 @@ TEST_F(ClipMergingTest, MakesAClipOfAMinAndAMax) {
                 "g (float[N] x) => (y) { y = Clip <min = 0.0, max = 6.0> (x) }", 9);
 }
 
+TEST_F(ClipMergingTest, KeepsTheTighterOfTwoBoundsOnOneSide) {
+  const std::string head = "g (float[N] x) => (y) <float a = {1}";
+  ExpectRewrite(head + ", float b = {2}> { t = Min (x, a) y = Min (b, t) }",
+                head + "> { y = Min (x, a) }");
+  ExpectRewrite(head + ", float b = {0}> { t = Max (x, b) y = Max (t, a) }",
+                head + "> { y = Max (x, a) }");
+}
+
 TEST_F(ClipMergingTest, KeepsAMinAndAMaxThatCrossOrBroadcast) {
   for (const char* bounds : {"float a = {1}, float b = {2}", "float a = {2}, float[1, 1] b = {1}",
                              "float a = {2}, float b = {nan}"}) {

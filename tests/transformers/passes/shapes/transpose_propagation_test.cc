@@ -1,3 +1,4 @@
+#include "absl/strings/substitute.h"
 #include "tests/support/transformer_fixture.h"
 
 namespace tenon::core::test {
@@ -37,6 +38,21 @@ TEST_F(TransposePropagationTest, CrossesTheForkAndTheJoinOfASkipConnection) {
     g (float[N, 1, 4] x) => (y) <float[1, 1, 3] w = {1, 2, 3}, int64[6] pads = {0, 0, 1, 0, 0, 1}> {
       skip = Elu (x) p = Pad <mode = "reflect"> (skip, pads) b = Conv (p, w) y = Concat <axis = 1> (skip, b)
     })");
+}
+
+TEST_F(TransposePropagationTest, TakesALongResidualStreamAtOnce) {
+  const std::string head = "g (float[N, 1, 3] x) => (y) <float[1, 1, 1] w = {0.5}> ";
+  std::string last = head + "{ t = Transpose <perm = [0, 2, 1]> (x) s0 = Neg (t)";
+  std::string first = head + "{ s0 = Neg (x)";
+  for (int i = 0; i < 12; ++i) {
+    last += absl::Substitute(
+        " a$0 = Transpose <perm = [0, 2, 1]> (s$0) b$0 = Conv (a$0, w)"
+        " c$0 = Transpose <perm = [0, 2, 1]> (b$0) s$1 = Add (s$0, c$0)",
+        i, i + 1);
+    first += absl::Substitute(" b$0 = Conv (s$0, w) s$1 = Add (s$0, b$0)", i, i + 1);
+  }
+  ExpectRewrite(last + " r = Relu (s12) y = Transpose <perm = [0, 2, 1]> (r) }",
+                first + " y = Relu (s12) }");
 }
 
 TEST_F(TransposePropagationTest, RenumbersAnAxis) {
