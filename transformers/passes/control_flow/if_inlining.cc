@@ -67,10 +67,12 @@ Outcome Inline(const Node& node, Rewriter& rewriter) {
 }  // namespace
 
 Transformer IfInlining() {
-  return {.summary = "Replaces an If by the only branch that can be taken",
-          .roots = {"If"},
-          .apply = Inline,
-          .reveals_shapes = true};
+  return {
+      .summary =
+          "Replaces an If by the only branch that can be taken, or by one of two that are alike",
+      .roots = {"If"},
+      .apply = Inline,
+      .reveals_shapes = true};
 }
 
 }  // namespace tenon::core

@@ -85,6 +85,7 @@ std::string_view Objection(const Node& node, const Step& first, const Step& seco
                        : IsRoundingAddend(first.constant) || IsRoundingAddend(second.constant) ||
                              !AreComparable(a, b, rewriter))
     return "a constant is too large or too small to be regrouped";
+  if (!rewriter.fact(node.output(0)).contents.empty()) return "less would be known of its elements";
   const bool is_exact =
       first.inverts == second.inverts && (ScalesExactly(first) || ScalesExactly(second));
   return !is_exact && RoundingMatters(node.output(0), rewriter) ? kRoundingMatters : "";

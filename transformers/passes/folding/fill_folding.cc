@@ -15,7 +15,8 @@ Outcome Fold(const Node& node, Rewriter& rewriter) {
     const Tensor* constant = ConstantOf(input);
     if (!input || (constant && constant->rank() == 0)) {
       scalars.push_back(input ? *constant : Tensor());
-    } else if (!fill && (fill = ProducerIf(input, "ConstantOfShape"))) {
+    } else if (!fill && ProducerIf(input, "ConstantOfShape")) {
+      fill = input->producer();
       scalars.push_back(FillValue(*fill));
     } else {
       return Decline("it does not apply constant scalars to a ConstantOfShape");

@@ -63,7 +63,9 @@ class HalfTable {
       table = node->input(input);
     }
     const Tensor* tensor = ConstantOf(table);
-    if (tensor && MayCopy(table, rewriter)) constant_ = RepeatedHalf(*tensor, rewriter);
+    // The whole table stays until the last layer that reads it is fused.
+    if (tensor && tensor->byte_size() <= rewriter.weight_budget())
+      constant_ = RepeatedHalf(*tensor, rewriter);
   }
 
   bool exists() const { return source_ || constant_; }
