@@ -112,8 +112,7 @@ core::StatusOr<Loaded> Load(const Source& source, const Settings& settings, Purp
     whole = Analyze(std::move(model), settings.inner, settings, Purpose::kCompare);
   }
   if (!whole.ok()) return settings.Blame(whole.status(), source);
-  if (const auto warning = core::StaleDeclarationsWarning(*whole->inference);
-      warning && !is_resized)
+  if (const auto warning = core::StaleDeclarationsWarning(*whole->inference))
     settings.Log(Severity::kWarning, *warning);
   ASSIGN_OR_RETURN(loaded.analysis, settings.cuts()
                                         ? Cut(source, settings, options, *whole, purpose)

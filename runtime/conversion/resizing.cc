@@ -65,6 +65,24 @@ std::vector<Change> FindChanges(const Shapes& before, const Model& model) {
   return changes;
 }
 
+// Where inference finds no shape, a saved model would go on claiming the old one.
+void ForgetDeclaredSizes(Model& model) {
+  Editor editor(model, Editor::Journal::kOff);
+  const auto without_sizes = [](Declaration declaration) {
+    for (size_t axis = 0; declaration.type.shape && axis < declaration.type.shape->size(); ++axis)
+      (*declaration.type.shape)[axis].size = -1;
+    return declaration;
+  };
+  ForEachNode(model.graph(), [&](const Node& node) {
+    for (const Value* output : node.outputs()) {
+      if (output->declaration()) editor.Declare(*output, without_sizes(*output->declaration()));
+    }
+  });
+  std::vector<Declaration> outputs = model.graph().notes().outputs;
+  absl::c_transform(outputs, outputs.begin(), without_sizes);
+  editor.DeclareResults(model.graph(), std::move(outputs));
+}
+
 // Its results for one row depend a little on the others.
 const Node* FindDynamicQuantization(const Model& model) {
   const Node* found = nullptr;
@@ -212,6 +230,7 @@ bool ChangesFixedDims(const InputOverrides& overrides, const Model& model) {
 Status ResizeInputs(Model& model, const SessionOptions& options, Warn warn) {
   const Shapes before = DeclaredShapes(model);
   RETURN_IF_ERROR(OverrideInputs(options.overrides, model));
+  ForgetDeclaredSizes(model);
   return Resizer(model, options, warn).Run(FindChanges(before, model));
 }
 

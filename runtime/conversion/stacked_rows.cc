@@ -11,6 +11,7 @@ namespace tenon::core {
 namespace {
 
 constexpr int kRuns = 3;
+constexpr double kTolerance = 1e-3;
 
 using Inputs = std::vector<NamedDatum>;
 
@@ -80,7 +81,7 @@ class RowComparison {
         {expected, [&](RoundingNoise& noise) { return run_rows(&noise); }},
         {actual,
          [&](RoundingNoise& noise) { return repaired_.Run(batch_, search.Limits(2), &noise); }},
-        kTolerance, [] { return Infinities::kInputs; });
+        Tolerance::ForModels(kTolerance), [] { return Infinities::kInputs; });
     if (!comparison.differs()) return std::string();
     const Node* culprit = FindCulprit(search);
     const Node* last = graph().result(comparison.output)->producer();
@@ -92,8 +93,6 @@ class RowComparison {
   }
 
  private:
-  static inline const Tolerance kTolerance = Tolerance::ForModels(1e-3);
-
   const Graph& graph() const { return inference_.model().graph(); }
 
   Status Prepare(const Inputs& inputs, bool equal_rows) {
@@ -149,7 +148,7 @@ class RowComparison {
       const StatusOr<DatumList> expected = DatumList{Expected(value, rows->second)};
       const StatusOr<DatumList> actual = DatumList{datum};
       const auto no_rerun = [](RoundingNoise&) -> StatusOr<DatumList> { return Invalid("no"); };
-      if (Compare({expected, no_rerun}, {actual, no_rerun}, kTolerance, [] {
+      if (Compare({expected, no_rerun}, {actual, no_rerun}, Tolerance::ForModels(kTolerance), [] {
             return Infinities::kInputs;
           }).differs())
         culprit = node;

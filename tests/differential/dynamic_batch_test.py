@@ -183,6 +183,13 @@ def test_what_is_cut_off_need_not_take_a_batch():
     assert part.outputs[0].shape == ["N", 6]
 
 
+def test_an_unknown_operator_is_not_said_to_keep_the_old_size(caplog):
+    model = parse("g (float[1, 3] x) => (float[1, 3] y) { y = Unheard (x) }")
+    (y,) = resized(model, {"x": ["N", 3]}).graph.output
+    assert not y.type.tensor_type.shape.dim[0].HasField("dim_value")
+    assert "could not be checked" in caplog.text
+
+
 def test_the_time_of_an_lstm_is_no_batch():
     graph = "g (float[1, 1, 3] x) => (y) { y = LSTM <hidden_size = 2> (x, w, r) }"
     model = parse(graph, w=(1, 8, 3), r=(1, 8, 2))

@@ -175,7 +175,8 @@ def test_a_cast_of_the_models_own_is_reused():
     [
         """If (c) <then_branch = t () => (float[2, 16] p) { p = MatMul (a, w) },
                    else_branch = e () => (float[2, 16] q) { q = Neg (a) }>""",
-        """Loop (n, c, a) <body = b (int64 i, bool go, float[2, 16] s) => (bool go2, float[2, 16] q) {
+        """Loop (n, c, a) <body =
+           b (int64 i, bool go, float[2, 16] s) => (bool go2, float[2, 16] q) {
              go2 = Identity (go)  p = Mul (s, a)  q = Sin (p) }>""",
     ],
 )

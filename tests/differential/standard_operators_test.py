@@ -135,7 +135,8 @@ def test_onnxruntimes_operators_stay_unless_asked():
 def test_the_others_are_listed():
     model = onnx.parser.parse_model("""
       <ir_version: 10, opset_import: ["" : 18, "acme" : 1, "ai.onnx.ml" : 3]>
-      g (float[2, 2] x) => (float[2, 2] y) { a = ai.onnx.ml.Binarizer (x)  y = acme.Mystery (a) }""")
+      g (float[2, 2] x) => (float[2, 2] y) {
+        a = ai.onnx.ml.Binarizer (x)  y = acme.Mystery (a) }""")
     with pytest.raises(tenon.Unsupported, match="2 nodes cannot be expressed") as error:
         tenon.optimize(model, standard_ops=True)
     assert "acme.Mystery: tenon knows no standard operators for it" in str(error.value)

@@ -324,6 +324,15 @@ StatusOr<ValueList> DepthToSpaceDown(Draft& d, Builder& b) {
   return Edited();
 }
 
+// The scale and the bias were for each group, and are for each channel.
+StatusOr<ValueList> GroupNormalizationUp(Draft& d, Builder& b) {
+  const Value* channels = b.Size(d.inputs[0], 1);
+  const Value* group_of =
+      b("Div", {b.Times(b.Iota(channels), d.op.Int("num_groups", 1)), channels});
+  for (const int i : {1, 2}) d.inputs[i] = b("Gather", {d.inputs[i], group_of});
+  return Edited();
+}
+
 StatusOr<ValueList> RefuseBroadcasting(Draft& d, Builder& b) {
   const auto is_like_the_first = [&](const Value* x) {
     return SurelyAlike(b.fact(x), b.fact(d.inputs[0]));
@@ -415,8 +424,7 @@ constexpr Change kChanges[] = {
     {"DFT", 20, FourierAxis, FourierAxis},
     {"GridSample", 20, RenameSamplingMode, RenameSamplingMode},
     {"DequantizeLinear QuantizeLinear", 21, SimplifyQuantization},
-    {"GroupNormalization", 21, Spelling<SpellGroupNormalization>,
-     Spelling<SpellGroupNormalization>},
+    {"GroupNormalization", 21, Spelling<SpellGroupNormalization>, GroupNormalizationUp},
     {"Attention", 23, Spelling<SpellAttention>},
     {"DequantizeLinear QuantizeLinear", 23, SimplifyQuantization},
     {"RMSNormalization", 23, Spelling<SpellLayerNormalization>},

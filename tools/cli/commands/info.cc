@@ -15,8 +15,8 @@ Json ToJson(const Extent& extent) {
 std::string Abbreviate(int64_t number) {
   auto scaled = static_cast<double>(number);
   for (const char unit : std::string_view("kMGTPE")) {
-    if (number >= 10'000 && (scaled /= 1000) < 999.5)
-      return absl::StrFormat("%.3g %c", scaled, unit);
+    scaled /= 1000;
+    if (number >= 10'000 && scaled < 999.5) return absl::StrFormat("%.3g %c", scaled, unit);
   }
   return absl::StrCat(number);
 }
