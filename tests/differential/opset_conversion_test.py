@@ -85,6 +85,23 @@ def test_there_and_back(inputs, nodes, opset):
     converted(converted(model_of(inputs, "", nodes, opset), 22), opset)
 
 
+@pytest.mark.parametrize(
+    ("equation", "operands", "products"),
+    [
+        ("bij,bkj->bik", "x, x", 1),
+        ("bij,j->ib", "x, g", 1),
+        ("bij,bij->", "x, x", 1),
+        ("...j,k->...kj", "x, g", 0),
+        ("bij,ckj,j->cikb", "x, x, g", 1),
+        ("bij->jb", "x", 0),
+    ],
+)
+def test_einsum_becomes_products_and_sums(equation, operands, products):
+    node = f'y = Einsum <equation = "{equation}"> ({operands})'
+    result = converted(model_of(ROWS, "", node, 18, g=(8,)), 11)
+    assert [node.op_type for node in result.graph.node].count("MatMul") == products
+
+
 @pytest.mark.parametrize(("opset", "target"), [(13, 22), (22, 13)])
 def test_a_window_that_overhangs_the_image_is_counted_as_it_was(opset, target):
     node = "y = AveragePool <kernel_shape = [3, 3], strides = [2, 2], count_include_pad = 1> (x)"

@@ -132,7 +132,7 @@ int LeastOpsetToExpand(const Node& node, const Inference& inference) {
                                                                    : nullptr;
   if (codes && BitWidth(inference.fact(codes).dtype) == 4) return kOpsetOfBlocks;
   // Range and Pad came to be as they are with opset 11.
-  return node.op().domain() == "com.microsoft" ? 11 : kFirstOpset;
+  return node.op().schema() || node.callee() ? kFirstOpset : 11;
 }
 
 }  // namespace tenon::core

@@ -3,6 +3,7 @@
 #include "graph/operators/axes.h"
 #include "graph/operators/channels.h"
 #include "transformers/conversion/decompositions.h"
+#include "transformers/conversion/einsum_decomposition.h"
 #include "transformers/conversion/resize_changes.h"
 #include "transformers/matching/prediction.h"
 
@@ -400,6 +401,7 @@ constexpr Change kChanges[] = {
     {"Resize", 11, DropResizeModes, AddResizeModes},
     {"Scatter ScatterElements", 11, RenameScatter, RenameScatter},
     {"Dropout", 12, DropoutDown},
+    {"Einsum", 12, Spelling<SpellEinsum>},
     {"DequantizeLinear QuantizeLinear", 13, SimplifyQuantization},
     {"Hardmax LogSoftmax Softmax", 13, SoftmaxDown, SoftmaxUp},
     {"ReduceSum", 13, ReduceDown},
