@@ -18,7 +18,6 @@ StatusOr<TargetReport> TransformFor(const Target& target, Analysis& analysis,
     return add(part);
   };
   const auto convert_to = [&](DType precision) -> Status {
-    if (target.precision != precision) return OkStatus();
     RETURN_IF_ERROR(add(InlineFunctions(analysis, options)));
     ASSIGN_OR_RETURN(report.precision, ConvertPrecision(precision, analysis, options, warn));
     return OkStatus();
@@ -39,10 +38,10 @@ StatusOr<TargetReport> TransformFor(const Target& target, Analysis& analysis,
   }
   if (opset != 0 || standard_only)
     RETURN_IF_ERROR(add(ConvertOperators(operators, analysis, options, warn)));
-  // Weights are folded in the wider type.
-  RETURN_IF_ERROR(convert_to(DType::kFloat));
+  // Weights are folded in the wider type. Nodes that are float16 already may be ones that overflow.
+  if (target.precision != DType::kUnknown) RETURN_IF_ERROR(convert_to(DType::kFloat));
   RETURN_IF_ERROR(optimize(options));
-  RETURN_IF_ERROR(convert_to(DType::kFloat16));
+  if (target.precision == DType::kFloat16) RETURN_IF_ERROR(convert_to(DType::kFloat16));
   return report;
 }
 

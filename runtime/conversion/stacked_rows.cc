@@ -82,6 +82,8 @@ class RowComparison {
         {actual,
          [&](RoundingNoise& noise) { return repaired_.Run(batch_, search.Limits(2), &noise); }},
         Tolerance::ForModels(kTolerance), [] { return Infinities::kInputs; });
+    if (!comparison.differs() && !comparison.tested)
+      return absl::FailedPreconditionError("every output was empty or NaN");
     if (!comparison.differs()) return std::string();
     const Node* culprit = FindCulprit(search);
     const Node* last = graph().result(comparison.output)->producer();

@@ -176,6 +176,14 @@ def test_a_node_that_mixes_the_rows_is_named(node, why):
         resized(parse(graph), {"x": ["N", 3]})
 
 
+def test_empty_results_prove_nothing():
+    graph = """g (float[1, 1] x) => (y) <float k = {1}, int64[1] a = {0}, int64[1] b = {-1}> {
+      large = Greater (x, k)  flags = Reshape (large, b)  picked = Compress <axis = 0> (x, flags)
+      y = Slice (picked, a, b) }"""
+    with pytest.raises(tenon.InvalidArgument, match="stacked results"):
+        resized(parse(graph), {"x": ["N", 1]})
+
+
 def test_what_is_cut_off_need_not_take_a_batch():
     graph = """g (float[1, 2, 3] x) => (y) <int64[2] flat = {1, 6}> {
       rows = Reshape (x, flat)  y = ReduceSum (rows) }"""

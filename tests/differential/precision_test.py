@@ -79,6 +79,13 @@ def test_nodes_that_overflow_stay_float():
     assert count_ops(half)["Cast"] == 4
 
 
+def test_a_float16_model_that_overflows_is_mended():
+    graph = """g (float[4] x) => (float[4] y) <float k = {1000}> {
+      big = Mul (x, k)  h = Cast <to = 10> (big)  square = Mul (h, h)  root = Sqrt (square)
+      y = Cast <to = 1> (root) }"""
+    assert to_half(parse(graph))[1] == ["Mul", "Sqrt"]
+
+
 def test_real_inputs_show_what_random_ones_do_not():
     graph = "g (float[4] x) => (float[4] y) { big = Exp (x)  y = Log (big) }"
     assert to_half(parse(graph))[1] == []
