@@ -42,7 +42,8 @@ class Permuter {
       return !node_.input(i) || HasOneElement(node_.input(i), rewriter_);
     };
     return (is_uniform(1) && is_uniform(2)) ||
-           (op_.opset() >= 13 && operands_.input(1).rank() == 1 && MoveAxis(1));
+           (op_.opset() >= 13 && operands_.input(1).rank() == 1 && operands_.input(2).rank() <= 1 &&
+            MoveAxis(1));
   }
 
   bool AlongFirstAxis() { return MoveAxis(0); }

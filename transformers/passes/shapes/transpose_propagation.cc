@@ -7,6 +7,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "graph/operators/axes.h"
 #include "transformers/matching/builders.h"
 #include "transformers/matching/constants.h"
@@ -15,10 +16,18 @@
 namespace tenon::core {
 namespace {
 
-// In an order that does not depend on earlier edits, as that of the uses does.
-std::vector<const Node*> Readers(const Value* value) {
+constexpr std::string_view kNoGain = "no fewer Transposes would be left";
+// Many regions may read one value, so none looks at more of its other readers.
+constexpr size_t kMaxReaders = 64;
+
+// In an order that does not depend on earlier edits, as that of the uses does. None if there are
+// more than `limit`.
+std::vector<const Node*> Readers(const Value* value, size_t limit = SIZE_MAX) {
   std::vector<const Node*> readers;
-  for (const Use& use : value->uses()) readers.push_back(&use.user());
+  for (const Use& use : value->uses()) {
+    if (readers.size() == limit) return {};
+    readers.push_back(&use.user());
+  }
   absl::c_sort(readers, [](const Node* a, const Node* b) { return a->id() < b->id(); });
   return readers;
 }
@@ -34,19 +43,35 @@ class RegionRewrite {
     for (const PermutedNode& node : region_) Remake(node);
     // Latest first, since a view that falls away may leave an earlier one's old output as a
     // replacement.
-    for (const auto& [old_value, new_value] : std::views::reverse(replacements_))
+    absl::flat_hash_set<const Node*> removed;
+    for (const auto& [old_value, new_value] : std::views::reverse(replacements_)) {
       (void)rewriter_.Replace(old_value, new_value);
+      if (old_value->producer()->Is("Transpose")) removed.insert(old_value->producer());
+    }
     for (const PermutedNode& node : region_) (void)rewriter_.Erase(*node.original);
     for (const Node* transpose : skipped_) {
-      const auto goes = [&](const Node* reader) {
-        return inside_.contains(reader) || (reader->Is("Shape") && !reader->is_used());
-      };
-      if (absl::c_all_of(Readers(transpose->output(0)), goes)) (void)rewriter_.Erase(*transpose);
+      if (IsStillRead(transpose->output(0))) continue;
+      (void)rewriter_.Erase(*transpose);
+      removed.insert(transpose);
     }
-    return kRewrote;
+    // The cut only estimates the count, and this is what makes the rewrites end.
+    return num_made_ < removed.size() ? kRewrote : rewriter_.Abandon(std::string(kNoGain));
   }
 
  private:
+  bool IsStillRead(const Value* value) const {
+    for (const Use& use : value->uses()) {
+      const Node& reader = use.user();
+      if (!inside_.contains(&reader) && (!reader.Is("Shape") || reader.is_used())) return true;
+    }
+    return false;
+  }
+
+  const Value* Transpose(const Value* x, const Ints& perm) {
+    if (!absl::c_is_sorted(perm)) ++num_made_;
+    return Permuted(x, perm, rewriter_);
+  }
+
   void Remake(const PermutedNode& permuted) {
     const Node& node = *permuted.original;
     rewriter_.InsertBefore(node);
@@ -86,17 +111,24 @@ class RegionRewrite {
       Ints added;
       for (int64_t axis = 0; axis < std::ssize(perm); ++axis)
         perm[axis] < missing ? added.push_back(axis) : own.push_back(perm[axis] - missing);
-      return MakeWithList("Unsqueeze", Permuted(value, own, rewriter_), "axes", added, rewriter_)
-          .output(0);
+      return MakeWithList("Unsqueeze", Transpose(value, own), "axes", added, rewriter_).output(0);
     }
     const std::optional<Ints> first = LocalPermutation(value->producer());
     const Value* source = first ? value->producer()->input(0) : nullptr;
-    if (!first || inside_.contains(source->producer())) return Permuted(value, perm, rewriter_);
+    const std::vector<const Node*> readers = Readers(value, kMaxReaders);
+    if (!first || inside_.contains(source->producer())) {
+      const Value* twin = Transpose(value, perm);
+      for (const Node* reader : readers) {
+        if (!inside_.contains(value->producer()) && LocalPermutation(reader) == perm)
+          replacements_.emplace_back(reader->output(0), twin);
+      }
+      return twin;
+    }
     skipped_.push_back(rewriter_.Inspect(value));
-    for (const Node* reader : Readers(value)) {
+    for (const Node* reader : readers) {
       if (reader->Is("Shape")) ServeShape(*reader, source, *first);
     }
-    return Permuted(source, Composed(*first, perm), rewriter_);
+    return Transpose(source, Composed(*first, perm));
   }
 
   std::optional<Ints> LocalPermutation(const Node* node) const {
@@ -110,15 +142,14 @@ class RegionRewrite {
     bool is_needed = false;
     for (const Node* reader : Readers(value)) {
       if (const std::optional<Ints> second = LocalPermutation(reader)) {
-        replacements_.emplace_back(reader->output(0),
-                                   Permuted(twin, Composed(back, *second), rewriter_));
+        replacements_.emplace_back(reader->output(0), Transpose(twin, Composed(back, *second)));
       } else if (reader->Is("Shape")) {
         ServeShape(*reader, twin, back);
       } else {
         is_needed |= !inside_.contains(reader) || inside_[reader]->input_perm != perm;
       }
     }
-    if (is_needed) replacements_.emplace_back(value, Permuted(twin, back, rewriter_));
+    if (is_needed) replacements_.emplace_back(value, Transpose(twin, back));
   }
 
   // The Shape reads what is `twin` transposed by `back`.
@@ -134,6 +165,7 @@ class RegionRewrite {
   absl::flat_hash_map<std::pair<const Value*, Ints>, const Value*> twins_;
   std::vector<std::pair<const Value*, const Value*>> replacements_;
   std::vector<const Node*> skipped_;  // Transposes whose input the region now reads
+  size_t num_made_ = 0;               // Transposes
 };
 
 Outcome Propagate(const Node& transpose, Rewriter& rewriter) {
@@ -144,7 +176,7 @@ Outcome Propagate(const Node& transpose, Rewriter& rewriter) {
     const std::vector<PermutedNode> region = ChooseLayout(transpose, value, perm, rewriter);
     if (!region.empty()) return RegionRewrite(region, rewriter).Apply();
   }
-  return Decline("no fewer Transposes would be left");
+  return Decline(kNoGain);
 }
 
 }  // namespace

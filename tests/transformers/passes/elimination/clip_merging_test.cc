@@ -33,10 +33,11 @@ TEST_F(ClipMergingTest, KeepsAnInfiniteBound) {
 }
 
 TEST_F(ClipMergingTest, MakesAClipOfAMinAndAMax) {
-  for (const std::string type : {"float", "double", "int64"}) {
-    const std::string head = "g (" + type + "[N] x) => (y) <" + type + " low = {-1}, ";
-    ExpectRewrite(head + type + "[1] high = {2}> { t = Min (high, x) y = Max (t, low) }",
-                  head + type + " high = {2}> { y = Clip (x, low, high) }");
+  for (const char* type : {"float", "double", "int64"}) {
+    const std::string head =
+        absl::StrCat("g (", type, "[N] x) => (y) <", type, " low = {-1}, ", type);
+    ExpectRewrite(head + "[1] high = {2}> { t = Min (high, x) y = Max (t, low) }",
+                  head + " high = {2}> { y = Clip (x, low, high) }");
   }
   ExpectRewrite("g (float[N] x) => (y) <float high = {6}> { t = Relu (x) y = Min (t, high) }",
                 "g (float[N] x) => (y) { y = Clip <min = 0.0, max = 6.0> (x) }", 9);

@@ -145,6 +145,11 @@ TEST_F(TransposePropagationTest, MovesToAnotherOperandWhenThatSavesOne) {
       "}");
 }
 
+TEST_F(TransposePropagationTest, SharesATransposeThatItsOperandHasAlready) {
+  ExpectRewrite("g (float[A, B] x) => (t, y) { u = Relu (x) y = Transpose (u) t = Transpose (x) }",
+                "g (float[A, B] x) => (t, y) { t = Transpose <perm = [1, 0]> (x) y = Relu (t) }");
+}
+
 TEST_F(TransposePropagationTest, GivesAnOperandOfLowerRankItsAxes) {
   ExpectRewrite(
       "g (float[2, 2] x, float[2] z) => (y) { t = Transpose (x) u = Add (t, z) y = Transpose (u) }",
