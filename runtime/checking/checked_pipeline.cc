@@ -76,7 +76,8 @@ class RunningChecker : public ValueChecker {
     if (const Graph* body = transaction.inlined();
         body && !body->is_callee() &&
         !past.fact(past.inputs(*body->owner())[0]).Scalar().is_constant())
-      return {kNotValidated, "it rests on inference's finding that the other branch must fail"};
+      return {kNotValidated,
+              "it rests on the finding that the other branch fails or does the same"};
 
     Region region(past, std::move(open));
     if (absl::c_any_of(region.after().nodes(), [&](const Node* node) {

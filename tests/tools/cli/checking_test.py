@@ -18,7 +18,7 @@ def test_counts_what_was_validated_and_says_why_not(tenon):
     report = tenon.json("optimize", model)
     assert (report["validated"], report["not_validated"], report["violations"]) == (1, 1, [])
     assert "values: 1 validated, 1 not (-v says why)" in tenon("optimize", model).stdout
-    assert "not validated: it rests on inference's finding" in tenon("optimize", model, "-v").stdout
+    assert "not validated: it rests on the finding" in tenon("optimize", model, "-v").stdout
 
 
 @pytest.mark.parametrize("command", [["optimize"], ["run", "--random"]])

@@ -82,7 +82,12 @@ Outcome Unroll(const Node& loop, Rewriter& rewriter) {
 
   const Node* before = loop.previous();
   std::vector<const Value*> outputs;
-  for (int i = 0; i < num_carried; ++i) outputs.push_back(loop.input(kFirstCarried + i));
+  for (int i = 0; i < num_carried; ++i) {
+    outputs.push_back(loop.input(kFirstCarried + i));
+    // A Concat skips an empty part of other dims, but onnxruntime refuses one that it can see.
+    if (absl::c_linear_search(rewriter.fact(outputs[i]).shape.value_or(Dims()), Dim(0)))
+      return Decline("it starts from an empty tensor");
+  }
   std::vector<std::vector<const Value*>> items(num_scanned);
   for (int64_t trip = 0; trip < *trips; ++trip) {
     outputs = MakeTrip(loop, trip, outputs, rewriter);

@@ -49,6 +49,14 @@ TEST_F(LoopUnrollingTest, KeepsTheRoundingOfFloat16BetweenTrips) {
     })");
 }
 
+TEST_F(LoopUnrollingTest, KeepsALoopThatAppendsToAnEmptyTensor) {
+  ExpectUnchanged(R"(
+    g (float[N, 2] x) => (y) <int64 n = {1}, float[0, 0] none = {}> {
+      y = Loop (n, "", none) <body = step (int64 i, bool on, a) => (on, b) {
+        b = Concat <axis = 0> (a, x) }>
+    })");
+}
+
 TEST_F(LoopUnrollingTest, KeepsDrawsThatMustDiffer) {
   SkipRunning();
   ExpectUnchanged(
