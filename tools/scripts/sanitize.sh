@@ -10,8 +10,8 @@ source "$(dirname "$0")/sanitized_tree.sh"
 
 address() {
   build_tree asan tenon tenon_tests
-  # That test makes the same trip millions of times, which takes minutes here.
-  PYTEST_ADDOPTS="-k 'not test_stops_an_endless_loop'" \
+  # That test makes the same trip millions of times, and all the random graphs take minutes too.
+  TENON_GRAPHS=${TENON_GRAPHS:-250} PYTEST_ADDOPTS="-k 'not test_stops_an_endless_loop'" \
     ctest --test-dir "$root/build/asan" -j "$jobs" --output-on-failure -E 'runtime/python|differential' "$@"
 }
 
