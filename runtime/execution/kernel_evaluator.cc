@@ -76,12 +76,14 @@ bool SurvivesRounding(const Tensor& source, const Tensor& halves) {
 
 // Where the kernel follows the standard and onnxruntime does not, a constant would hold for only
 // one of them. docs/operators.md lists the cases.
-bool MayDifferInOnnxruntime(const Op& op, const std::vector<Tensor>& outputs) {
+bool MayDifferInOnnxruntime(const Op& op, absl::Span<const Tensor> inputs,
+                            const std::vector<Tensor>& outputs) {
   if (IsCast(op)) {
     const DType to = outputs[0].dtype();
     return BitWidth(to) > 0 && BitWidth(to) < (IsFloat(to) ? 16 : 8);
   }
-  if (op.name() == "DFT") return op.Flag("inverse") && op.Flag("onesided");
+  if (op.name() == "DFT")
+    return op.Flag("inverse") && op.Flag("onesided") && inputs.size() > 1 && inputs[1];
   if (op.name() == "Resize") return op.String("mode", "") == "cubic" && outputs[0].rank() == 4;
   if (op.name() == "com.microsoft.FusedMatMul") return op.Flag("transA");
   if (op.name() == "com.microsoft.MatMulNBits") return true;
@@ -98,7 +100,7 @@ class Kernels : public Evaluator {
     const Kernel* kernel = FindKernel(op);
     if (!kernel) return Unsupported("there is no kernel for ", op.name());
     ASSIGN_OR_RETURN(std::vector<Tensor> outputs, Compute(*kernel, op, inputs, num_outputs));
-    if (!outputs.empty() && MayDifferInOnnxruntime(op, outputs))
+    if (!outputs.empty() && MayDifferInOnnxruntime(op, inputs, outputs))
       return Unsupported("runtimes disagree on its result");
     if (std::ranges::none_of(outputs, IsHalf)) return outputs;
     if (IsCast(op) && !SurvivesRounding(inputs[0], outputs[0]))

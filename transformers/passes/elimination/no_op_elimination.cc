@@ -75,6 +75,11 @@ constexpr NoOp kNoOps[] = {
 Outcome Eliminate(const Node& node, Rewriter& rewriter) {
   const Value* output = node.output(0);
   if (!output->is_used()) return Decline("its first output is not used");
+  const bool stays = node.num_outputs() > 1 && node.output(1)->is_used();
+  for (const Use& use : output->uses()) {
+    if (stays && use.user().is_return() && !node.graph().owner())
+      return Decline("it would only gain an Identity");
+  }
   const NoOp* row = std::ranges::find(kNoOps, node.op().name(), &NoOp::op);
   if (!row->is_proved(node, rewriter)) return Decline("it may change its input");
   if (!SaysAsMuch(rewriter.fact(node.input(0)), output, rewriter))

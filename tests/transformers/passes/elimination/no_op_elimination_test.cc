@@ -51,6 +51,7 @@ TEST_F(NoOpEliminationTest, KeepsWhatMovesElementsWithinOneShape) {
 TEST_F(NoOpEliminationTest, KeepsADropoutThatMayTrainAndTheMaskOfOneThatDoesNot) {
   SkipRunning();
   ExpectUnchanged("g (float[N] x, float r, bool train) => (y) { y = Dropout (x, r, train) }");
+  ExpectUnchanged("g (float[N] x) => (y, mask) { y, mask = Dropout (x) }");
   ExpectRewrite("g (float[N] x) => (y, mask) { t, mask = Dropout (x) y = Neg (t) }",
                 "g (float[N] x) => (y, mask) { t, mask = Dropout (x) y = Neg (x) }");
 }

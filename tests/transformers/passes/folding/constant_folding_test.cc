@@ -62,6 +62,18 @@ TEST_F(ConstantFoldingTest, KeepsANodeOnWhichRuntimesDisagree) {
       21);
 }
 
+TEST_F(ConstantFoldingTest, FoldsAnInverseRealDftUnlessItIsGivenALength) {
+  const auto graph = [](std::string_view operands) {
+    return absl::StrCat(
+        "g (float x) => (y) <float[1, 2, 2] bins = {4, 0, 2, 0}, int64 n = {4}> {"
+        "  signal = DFT <inverse = 1, onesided = 1> (",
+        operands, ") y = Add (x, signal) }");
+  };
+  ExpectRewrite(graph("bins"),
+                "g (float x) => (y) <float[1, 2, 1] signal = {3, 1}> { y = Add (x, signal) }", 20);
+  ExpectUnchanged(graph("bins, n"), 20);
+}
+
 TEST_F(ConstantFoldingTest, KeepsAFloat16ResultThatAConstantWouldRound) {
   ExpectUnchanged(
       "g (float16[N] x) => (y) <float16 h = {24752}> { square = Mul (h, h) y = Div (x, square) }");
