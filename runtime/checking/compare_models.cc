@@ -135,11 +135,7 @@ class ModelComparison {
     options.on_value = [&](const Value& value, const Datum& datum) {
       const auto twin = kept.find(value.name());
       if (!divergence.empty() || value.graph().owner() || twin == kept.end()) return;
-      const StatusOr<DatumList> expected = DatumList{twin->second};
-      const StatusOr<DatumList> actual = DatumList{datum};
-      const auto no_rerun = [](RoundingNoise&) -> StatusOr<DatumList> { return Invalid("no"); };
-      const Comparison comparison = Compare({expected, no_rerun}, {actual, no_rerun},
-                                            options_.tolerance, [] { return Infinities::kInputs; });
+      const Comparison comparison = CompareOnce(twin->second, datum, options_.tolerance);
       if (comparison.differs()) {
         divergence = absl::StrCat("'", value.name(), "', from ", Path(*value.producer()), ", ",
                                   comparison.problem);

@@ -285,6 +285,14 @@ Comparison Compare(const Computation& expected, const Computation& actual,
   return comparison;
 }
 
+Comparison CompareOnce(const Datum& expected, const Datum& actual, const Tolerance& tolerance) {
+  const StatusOr<DatumList> wanted = DatumList{expected};
+  const StatusOr<DatumList> found = DatumList{actual};
+  const auto no_rerun = [](RoundingNoise&) -> StatusOr<DatumList> { return Invalid("no"); };
+  return Compare({wanted, no_rerun}, {found, no_rerun}, tolerance,
+                 [] { return Infinities::kInputs; });
+}
+
 bool HoldsInfinity(const Datum& datum) {
   return absl::c_any_of(TensorsOf(datum), [](const Tensor& tensor) {
     return AnyFloat(tensor, [](double x) { return std::isinf(x); });

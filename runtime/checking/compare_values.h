@@ -50,6 +50,9 @@ struct Comparison {
 Comparison Compare(const Computation& expected, const Computation& actual,
                    const Tolerance& tolerance, absl::FunctionRef<Infinities()> find_infinities);
 
+// For two values that cannot be computed again under noise.
+Comparison CompareOnce(const Datum& expected, const Datum& actual, const Tolerance& tolerance);
+
 bool HoldsInfinity(const Datum& datum);
 bool HoldsFiniteElement(const Datum& datum);
 

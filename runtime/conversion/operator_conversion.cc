@@ -2,7 +2,6 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/onnx/referenced_names.h"
-#include "graph/onnx/standard_functions.h"
 #include "inference/explain/reports.h"
 #include "runtime/checking/checked_pipeline.h"
 #include "runtime/conversion/results_check.h"
@@ -45,21 +44,16 @@ void DropAccuracyLevels(Model& model) {
 }
 
 // Gives whether any node got one.
-StatusOr<bool> AttachBodies(const Nodes& nodes, const Analysis& analysis) {
-  Editor editor(*analysis.model, Editor::Journal::kOff);
-  bool any = false;
-  for (const Node* node : nodes) {
-    if (!node->op().schema() || !node->subgraphs().empty() || node->op().is_hidden()) continue;
+StatusOr<bool> AttachBodies(Nodes nodes, const Analysis& analysis) {
+  std::erase_if(nodes, [](const Node* node) {
     // At their edges, runtimes compute these otherwise than their bodies do.
-    if (IsAmong(node->op().name(),
-                "Attention GroupNormalization LayerNormalization RMSNormalization RotaryEmbedding"))
-      continue;
-    std::vector<Type> types;
-    for (const Value* input : node->inputs())
-      types.push_back(input ? ToType(analysis.inference->fact(input)) : Type());
-    ASSIGN_OR_RETURN(const bool attached, AttachStandardBody(editor, *node, types));
-    any |= attached;
-  }
+    const bool differs =
+        IsAmong(node->op().name(),
+                "Attention GroupNormalization LayerNormalization RMSNormalization RotaryEmbedding");
+    return differs || !node->op().schema() || !node->subgraphs().empty() || node->op().is_hidden();
+  });
+  ASSIGN_OR_RETURN(const bool any,
+                   AttachStandardBodies(nodes, *analysis.model, *analysis.inference));
   if (any) analysis.inference->Restart();
   return any;
 }

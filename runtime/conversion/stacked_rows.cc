@@ -147,12 +147,8 @@ class RowComparison {
         return;
       const Value& value = *node->output(copied.index());
       if (!places_.contains(&value) && inference_.fact(&value).is_exact()) return;
-      const StatusOr<DatumList> expected = DatumList{Expected(value, rows->second)};
-      const StatusOr<DatumList> actual = DatumList{datum};
-      const auto no_rerun = [](RoundingNoise&) -> StatusOr<DatumList> { return Invalid("no"); };
-      if (Compare({expected, no_rerun}, {actual, no_rerun}, Tolerance::ForModels(kTolerance), [] {
-            return Infinities::kInputs;
-          }).differs())
+      if (CompareOnce(Expected(value, rows->second), datum, Tolerance::ForModels(kTolerance))
+              .differs())
         culprit = node;
     };
     repaired_.Run(batch_, options).IgnoreError();

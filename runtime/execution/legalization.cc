@@ -15,16 +15,7 @@ StatusOr<bool> ExpandFunctions(Model& model, const Inference& inference) {
     if (node.op().schema() && node.subgraphs().empty() && !FindKernel(node.op()))
       calls.push_back(&node);
   });
-  Editor editor(model, Editor::Journal::kOff);
-  bool expanded = false;
-  for (const Node* call : calls) {
-    std::vector<Type> types;
-    for (const Value* input : call->inputs())
-      types.push_back(input ? ToType(inference.fact(input)) : Type());
-    ASSIGN_OR_RETURN(const bool attached, AttachStandardBody(editor, *call, types));
-    expanded |= attached;
-  }
-  return expanded;
+  return AttachStandardBodies(calls, model, inference);
 }
 
 // Exporters give one name to dims that differ, so a model that cannot succeed as it is declared may
@@ -39,6 +30,20 @@ StatusOr<std::unique_ptr<Inference>> InferToRun(const Model& model, Assumptions 
 }
 
 }  // namespace
+
+StatusOr<bool> AttachStandardBodies(absl::Span<const Node* const> calls, Model& model,
+                                    const Inference& inference) {
+  Editor editor(model, Editor::Journal::kOff);
+  bool expanded = false;
+  for (const Node* call : calls) {
+    std::vector<Type> types;
+    for (const Value* input : call->inputs())
+      types.push_back(input ? ToType(inference.fact(input)) : Type());
+    ASSIGN_OR_RETURN(const bool attached, AttachStandardBody(editor, *call, types));
+    expanded |= attached;
+  }
+  return expanded;
+}
 
 StatusOr<std::unique_ptr<Inference>> Legalize(Model& model, const Assumptions& assumptions,
                                               HalfRounding rounding) {

@@ -15,6 +15,10 @@ enum class HalfRounding : uint8_t {
 StatusOr<std::unique_ptr<Inference>> Legalize(Model& model, const Assumptions& assumptions,
                                               HalfRounding rounding = HalfRounding::kAsOnnxruntime);
 
+// Gives whether any of the nodes got its operator's body, which leaves `inference` out of date.
+StatusOr<bool> AttachStandardBodies(absl::Span<const Node* const> calls, Model& model,
+                                    const Inference& inference);
+
 // For the nodes that transformers have made since. What they relied on stays required and assumed.
 Status ExpandNewFunctions(Model& model, Inference& inference);
 

@@ -46,6 +46,10 @@ const Value* MergeHeads(const Value* x, Builder& b) {
   return MergeTokens(b.Transpose(x, kSwapHeadsAndTokens), b);
 }
 
+const Value* LowestScore(const Value* q, Builder& b) {
+  return b.Like(b.dtype(q) == DType::kFloat16 ? -65504 : std::numeric_limits<float>::lowest(), q);
+}
+
 StatusOr<const Value*> AttentionFormula::Make(Builder& b) const {
   ASSIGN_OR_RETURN(const Value* keys, RepeatHeads(k, q, b));
   ASSIGN_OR_RETURN(const Value* values, RepeatHeads(v, q, b));
@@ -68,9 +72,7 @@ StatusOr<const Value*> AttentionFormula::Make(Builder& b) const {
     y = b("Mul", {y, b("Sigmoid", {b("Sub", {total, sink})})});
   }
   if (!may_hide_all || !mask || b.fact(mask).rank() == 0) return y;
-  const double lowest =
-      b.dtype(q) == DType::kFloat16 ? -65504 : std::numeric_limits<float>::lowest();
-  const Value* sees_any = b("Greater", {b("ReduceMax", {mask, b.List({-1})}), b.Like(lowest, q)});
+  const Value* sees_any = b("Greater", {b("ReduceMax", {mask, b.List({-1})}), LowestScore(q, b)});
   return b("Where", {sees_any, y, b.Like(0, y)});
 }
 

@@ -12,6 +12,9 @@ const Value* MergeTokens(const Value* x, Builder& b);
 const Value* SplitHeads(const Value* x, int64_t heads, Builder& b);
 const Value* MergeHeads(const Value* x, Builder& b);
 
+// What onnxruntime masks a key with, in the type of the queries.
+const Value* LowestScore(const Value* q, Builder& b);
+
 struct AttentionFormula {
   StatusOr<const Value*> Make(Builder& b) const;
 

@@ -78,9 +78,7 @@ StatusOr<const Value*> AttendMasked(const Op& op, AttentionFormula f, const Valu
     const Value* is_later = b("Greater", {b.Iota(b.Size(f.k, 2)), b.Plus(queries, past)});
     const Value* is_hidden =
         b("And", {is_later, b("Less", {b.Plus(queries, b.Int(1)), b.Size(f.q, 2)})});
-    const double lowest =
-        b.dtype(f.q) == DType::kFloat16 ? -65504 : std::numeric_limits<float>::lowest();
-    f.bias = b("Where", {is_hidden, b.Like(lowest, f.q), f.bias ? f.bias : b.Like(0, f.q)});
+    f.bias = b("Where", {is_hidden, LowestScore(f.q, b), f.bias ? f.bias : b.Like(0, f.q)});
   }
   ASSIGN_OR_RETURN(const Value* y, f.Make(b));
   return MergeHeads(y, b);

@@ -70,6 +70,12 @@ Status WidenCodes(Draft& d, Builder& b) {
   return OkStatus();
 }
 
+// Of an Attention, with those of its past.
+StatusOr<const Value*> CountKeys(const Draft& d, Builder& b) {
+  ASSIGN_OR_RETURN(const int rank, b.RankOf(d.inputs[1]));
+  return b.Plus(b.Size(d.inputs[1], rank - 2), d.input(4) ? b.Size(d.inputs[4], 2) : nullptr);
+}
+
 // The larger or the smaller, without Max or Min.
 const Value* Select(const Value* x, std::string_view comparison, const Value* y, Builder& b) {
   return y ? b("Where", {b(comparison, {y, x}), y, x}) : x;
@@ -199,10 +205,8 @@ StatusOr<ValueList> PadAttentionMask(Draft& d, Builder& b) {
   const Value* mask = d.input(3);
   if (!mask) return ValueList();
   ASSIGN_OR_RETURN(const int rank, b.RankOf(mask));
-  ASSIGN_OR_RETURN(const int key_rank, b.RankOf(d.inputs[1]));
+  ASSIGN_OR_RETURN(const Value* keys, CountKeys(d, b));
   if (rank == 0) return ValueList();
-  const Value* keys =
-      b.Plus(b.Size(d.inputs[1], key_rank - 2), d.input(4) ? b.Size(d.inputs[4], 2) : nullptr);
   const Value* missing = b("Sub", {b.Unsqueeze(keys, {0}), b.Size(mask, -1)});
   if (b.fact(missing).Scalar() == 0) return ValueList();
   const bool is_flags = b.dtype(mask) == DType::kBool;
@@ -216,9 +220,7 @@ StatusOr<ValueList> StretchAttentionMask(Draft& d, Builder& b) {
   const Value* mask = d.input(3);
   if (!mask || b.fact(mask).rank() == 0 || !b.fact(b.Size(mask, -1)).Scalar().MayBe(1))
     return ValueList();
-  ASSIGN_OR_RETURN(const int key_rank, b.RankOf(d.inputs[1]));
-  const Value* keys =
-      b.Plus(b.Size(d.inputs[1], key_rank - 2), d.input(4) ? b.Size(d.inputs[4], 2) : nullptr);
+  ASSIGN_OR_RETURN(const Value* keys, CountKeys(d, b));
   d.inputs[3] = b("Expand", {mask, b.Unsqueeze(keys, {0})});
   return ValueList();
 }
