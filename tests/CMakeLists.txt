@@ -5,7 +5,7 @@ find_package(Python COMPONENTS Interpreter REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/tests/fuzz/(main|dice|mutation|targets)\\.cc$")
 add_executable(tenon_tests ${sources})
-target_link_libraries(tenon_tests PRIVATE tenon_fuzzing GTest::gmock hwy::hwy)
+target_link_libraries(tenon_tests PRIVATE tenon_fuzzing GTest::gmock ${TENON_HIGHWAY})
 target_precompile_headers(tenon_tests PRIVATE ${TENON_COMMON_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
 # The code under test is optimized; optimizing the tests too would double their build time.
 target_compile_options(tenon_tests PRIVATE -O0)

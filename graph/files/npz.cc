@@ -1,24 +1,40 @@
 #include "graph/files/npz.h"
 
+#include <cstdio>
+
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
 #include "graph/files/npy.h"
-#include "miniz.h"
+#include "minizip/unzip.h"
 
 namespace tenon::core {
 namespace {
 
-const char* LastError(mz_zip_archive& zip) {
-  return mz_zip_get_error_string(mz_zip_get_last_error(&zip));
+unzFile OpenInMemory(std::string_view bytes) {
+  zlib_filefunc64_def functions;
+  fill_fopen64_filefunc(&functions);
+  functions.zopen64_file = [](void* /*opaque*/, const void* name, int /*mode*/) -> void* {
+    const auto& content = *static_cast<const std::string_view*>(name);
+    return fmemopen(const_cast<char*>(content.data()), content.size(), "rb");
+  };
+  return unzOpen2_64(&bytes, &functions);
 }
 
-StatusOr<Tensor> Extract(mz_zip_archive& zip, const mz_zip_archive_file_stat& entry) {
+// Of the archive's current entry.
+StatusOr<Tensor> Extract(unzFile zip, uint64_t size, uint64_t archive_size) {
   // Deflate shrinks nothing by more, so a damaged size is not allocated.
   constexpr uint64_t kMaxRatio = 1100;
-  if (entry.m_uncomp_size / kMaxRatio > zip.m_archive_size) return Invalid("its size is damaged");
-  std::string npy(entry.m_uncomp_size, '\0');
-  if (!mz_zip_reader_extract_to_mem(&zip, entry.m_file_index, npy.data(), npy.size(), 0))
-    return Invalid(LastError(zip));
+  constexpr uint64_t kMaxRead = uint64_t{1} << 30;
+  if (size / kMaxRatio > archive_size) return Invalid("its size is damaged");
+  if (unzOpenCurrentFile(zip) != UNZ_OK)
+    return Invalid("its header is damaged, or it is compressed other than by deflate");
+  std::string npy(size, '\0');
+  for (uint64_t done = 0; done < size;) {
+    const int count = unzReadCurrentFile(zip, &npy[done], std::min(size - done, kMaxRead));
+    if (count <= 0) return Invalid("its data is damaged");
+    done += count;
+  }
+  if (unzCloseCurrentFile(zip) != UNZ_OK) return Invalid("its checksum does not match");
   return ParseNpy(npy);
 }
 
@@ -26,17 +42,24 @@ StatusOr<Tensor> Extract(mz_zip_archive& zip, const mz_zip_archive_file_stat& en
 
 StatusOr<std::vector<NamedDatum>> ParseNpz(std::string_view bytes,
                                            absl::FunctionRef<bool(std::string_view)> wanted) {
-  mz_zip_archive zip{};
-  if (!mz_zip_reader_init_mem(&zip, bytes.data(), bytes.size(), 0))
-    return Invalid("it is not a folder or a whole .npz file: ", LastError(zip));
-  const absl::Cleanup closer = [&] { mz_zip_reader_end(&zip); };
+  const unzFile zip = OpenInMemory(bytes);  // NOLINT(misc-misplaced-const)
+  if (!zip) return Invalid("it is not a folder or a whole .npz file");
+  const absl::Cleanup closer = [&] { unzClose(zip); };
+  unz_global_info64 directory{};
+  unzGetGlobalInfo64(zip, &directory);
   std::vector<NamedDatum> arrays;
-  for (mz_uint i = 0; i < mz_zip_reader_get_num_files(&zip); ++i) {
-    mz_zip_archive_file_stat entry;
-    if (!mz_zip_reader_file_stat(&zip, i, &entry)) return Invalid(LastError(zip));
-    std::string_view name = entry.m_filename;
+  std::string buffer(UINT16_MAX, '\0');  // for the longest name
+  for (uint64_t i = 0; i < directory.number_entry; ++i) {
+    unz_file_info64 entry;
+    if ((i > 0 && unzGoToNextFile(zip) != UNZ_OK) ||
+        unzGetCurrentFileInfo64(zip, &entry, buffer.data(), buffer.size(), nullptr, 0, nullptr,
+                                0) != UNZ_OK)
+      return Invalid("its list of arrays is damaged");
+    const std::string_view file(buffer.data(), entry.size_filename);
+    std::string_view name = file;
     if (!absl::ConsumeSuffix(&name, ".npy") || !wanted(name)) continue;
-    ASSIGN_OR_RETURN(Tensor tensor, Within(entry.m_filename, Extract(zip, entry)));
+    ASSIGN_OR_RETURN(Tensor tensor,
+                     Within(file, Extract(zip, entry.uncompressed_size, bytes.size())));
     arrays.push_back({std::string(name), std::move(tensor)});
   }
   return arrays;

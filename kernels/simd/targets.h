@@ -10,5 +10,9 @@
 #else
 #define HWY_DISABLED_TARGETS (TENON_RARE_TARGETS | HWY_AVX3_DL)
 #endif
-// On a CPU with none of them, the portable set has to be the one with 128-bit vectors.
-#define HWY_BROKEN_EMU128 0
+
+#include "hwy/detect_targets.h"
+
+#if HWY_STATIC_TARGET == HWY_SCALAR
+#error "Highway's portable vectors, which this CPU would use, need Clang, or GCC 16 or later"
+#endif

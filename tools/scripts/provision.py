@@ -10,13 +10,14 @@ import sys
 from pathlib import Path
 
 import rattler
+import unearth
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 # The conda packages whose licences go with tenon's binaries.
 CARRIED = [
-    *("cli11", "eigen", "libabseil", "libhwy", "libprotobuf", "libre2-11", "libutf8proc"),
-    *("miniz", "nlohmann_json"),
+    *("cli11", "eigen", "libabseil", "libprotobuf", "libre2-11", "libutf8proc", "libzlib"),
+    "nlohmann_json",
 ]
 
 
@@ -33,17 +34,36 @@ async def install_from_conda(packages: list[str], prefix: Path) -> None:
     await rattler.install(records, prefix, show_progress=False)
 
 
+async def install_alone(packages: list[str], platform: rattler.Platform, prefix: Path) -> None:
+    """Leaves out what the packages depend on."""
+    gateway = rattler.Gateway()
+    records = []
+    for package in packages:
+        (builds,) = await gateway.query(["conda-forge"], [platform], [package], recursive=False)
+        # The smallest is the one without CUDA.
+        records.append(min(builds, key=lambda build: build.size))
+    await rattler.install(records, prefix, platform=platform, show_progress=False)
+
+
+def copy_headers(packages: list[str], work: Path, destination: Path) -> None:
+    asyncio.run(install_alone(packages, rattler.Platform.current(), work))
+    for folder in (work / "include").iterdir():
+        (destination / folder.name).mkdir()
+        for header in folder.rglob("*.h"):
+            shutil.copy(header, destination / folder.name)
+
+
 def unpack_sources(requirements: list[str], work: Path) -> None:
-    """Puts each archive's content in work/NAME."""
-    listing = work / "sources.txt"
-    listing.write_text("\n".join(requirements))
-    names = ",".join(requirement.partition("==")[0] for requirement in requirements)
-    pip = [sys.executable, "-m", "pip", "download", "--no-deps", f"--no-binary={names}"]
-    run(*pip, "--requirement", listing, "--dest", work)
-    for archive in list(work.glob("*.tar.gz")):
-        shutil.unpack_archive(archive, work)
-        folder = archive.name.removesuffix(".tar.gz")
-        (work / folder).rename(work / folder.rpartition("-")[0])
+    """Puts each archive's content in work/NAME. pip would build it, to read its metadata."""
+    finder = unearth.PackageFinder(no_binary=[":all:"], ignore_compatibility=True)
+    for line in requirements:
+        requirement, digest = line.split(" --hash=sha256:")
+        hashes = {"sha256": [digest]}
+        archive = finder.find_best_match(requirement, hashes=hashes).best
+        if archive is None:
+            sys.exit(f"provision: found no source archive of {requirement} with its hash")
+        name = requirement.partition("==")[0].replace("-", "_")
+        finder.download_and_unpack(archive.link, work / name, hashes=hashes)
 
 
 def build_sources(work: Path, destination: Path, settings: list[str]) -> None:
@@ -73,6 +93,7 @@ def copy_licences(prefixes: list[Path], destination: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--development", action="store_true", help="also what ./dev needs")
+    parser.add_argument("--aarch64", action="store_true", help="also what a cross build needs")
     parser.add_argument("prefix", type=Path)
     parser.add_argument("settings", nargs=argparse.REMAINDER, help="for CMake, as -DNAME=VALUE")
     arguments = parser.parse_args()
@@ -80,7 +101,11 @@ def main() -> None:
     pins = yaml.safe_load((ROOT / "dependencies.yml").read_text())
 
     development = pins["development"] if arguments.development else []
-    asyncio.run(install_from_conda(pins["libraries"] + development, prefix))
+    cross_tools = pins["aarch64"]["tools"] if arguments.aarch64 else []
+    asyncio.run(install_from_conda(pins["libraries"] + development + cross_tools, prefix))
+    if arguments.aarch64:
+        platform = rattler.Platform("linux-aarch64")
+        asyncio.run(install_alone(pins["aarch64"]["libraries"], platform, prefix / "target"))
     if arguments.development:
         run(prefix / "bin" / "python", "-m", "pip", "install", *pins["development_wheels"])
 
@@ -88,6 +113,7 @@ def main() -> None:
     asyncio.run(install_from_conda(pins["source_tools"], work / "tools"))
     unpack_sources(pins["sources"], work)
     build_sources(work, prefix / "static", arguments.settings)
+    copy_headers(pins["headers"], work / "headers", prefix / "static" / "include")
     copy_licences([prefix, work / "tools"], prefix / "static" / "licenses")
     shutil.rmtree(work)
 

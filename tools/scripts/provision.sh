@@ -7,5 +7,5 @@ unset PYTHONPATH
 venv=$(mktemp -d)
 trap 'rm -rf "$venv"' EXIT
 python3 -m venv "$venv"
-"$venv/bin/pip" install --quiet 'py-rattler==0.30.*' pyyaml
+"$venv/bin/pip" install --quiet 'py-rattler==0.30.*' pyyaml 'unearth==0.19.*'
 "$venv/bin/python" "$(dirname "${BASH_SOURCE[0]}")/provision.py" "$@"
