@@ -18,7 +18,7 @@ sources:
   - onnx==1.24.0 --hash=sha256:71c1e22aaca5228f64475bdc6b0ae95b71156967fcc0a0792df23ec186d46350
   # abseil 20260526 and protobuf 7.35.1
   - grpcio-tools==1.86.1 --hash=sha256:7f906d4faa0e2063a9e7fa08fc7d16c35b756a23474fd735fe14641d0332684f
-  # RE2, zlib with minizip, and GoogleTest for a cross build
+  # RE2, xxHash, zlib with minizip, and GoogleTest for a cross build
   - grpcio==1.86.1 --hash=sha256:46458eb6eb1e12552f14fd6ef2d69cab1829828072553d41feb0ba4ec0128ce8
   # Highway
   - numpy==2.6.0 --hash=sha256:6fcc9ec1756182441386a98badcdda90f3f4146b80732bbb8dd0f46e2e5ac42f
@@ -31,6 +31,7 @@ source_tools:
   # Their licences, which the archives lack
   - libre2-11
   - libzlib
+  - xxhash
 
 # From conda-forge, for ./dev.
 development:

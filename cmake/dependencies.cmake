@@ -44,6 +44,7 @@ else()
   set(TENON_HIGHWAY hwy::hwy)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
+  pkg_check_modules(xxhash REQUIRED libxxhash)  # only its header is used
   set(TENON_MINIZIP PkgConfig::minizip)
   set(TENON_ONNX ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
   set(TENON_RE2 re2::re2)

@@ -1,5 +1,6 @@
 tenon_library(tenon_graph SMALL files ir/contrib_attributes onnx)
 target_link_libraries(tenon_graph PRIVATE ${TENON_ONNX} ${TENON_RE2} ${TENON_MINIZIP} tenon_utf8proc)
 target_link_libraries(tenon_graph_small PRIVATE ${TENON_ONNX} ${TENON_RE2} ${TENON_MINIZIP} tenon_utf8proc)
+target_include_directories(tenon_graph SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 include(${PROJECT_SOURCE_DIR}/cmake/onnx_schemas.cmake)
 tenon_list_onnx_schemas(tenon_graph)

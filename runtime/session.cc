@@ -2,9 +2,9 @@
 
 #include <mutex>
 #include <numeric>
-#include <thread>
 
 #include "absl/algorithm/container.h"
+#include "graph/base/fork.h"
 #include "inference/engine/override_inputs.h"
 #include "runtime/checking/checked_pipeline.h"
 #include "runtime/checking/subject.h"
@@ -88,7 +88,7 @@ class Session::Runner {
 
   StatusOr<Program> program_;
   ThreadPool& pool_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<std::unique_ptr<Executor>> idle_;
 };
 
@@ -106,8 +106,7 @@ StatusOr<std::unique_ptr<Session>> Session::Create(std::unique_ptr<Model> model,
 Status Session::Prepare(const SessionOptions& options) {
   RETURN_IF_ERROR(OverrideInputs(options.overrides, *model_));
   ASSIGN_OR_RETURN(inference_, Legalize(*model_, options.assumptions));
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  pool_ = std::make_unique<ThreadPool>(options.threads > 0 ? options.threads : cores);
+  pool_ = ThreadPool::For(options.threads);
   std::unique_ptr<Inference> guessed = options.guess ? InferWithGuesses(*inference_) : nullptr;
   const bool facts_may_fail = guessed || DeclarationsMayFail(*inference_);
   StatusOr<Program> fallback = facts_may_fail ? Program::Compile(*inference_, {.use_facts = false})
@@ -121,7 +120,8 @@ Status Session::Prepare(const SessionOptions& options) {
   ASSIGN_OR_RETURN(Program program,
                    Program::Compile(*inference_, {.evaluate_shapes = evaluate_shapes,
                                                   .check_shapes = options.check_shapes}));
-  PackWeights(program, fallback.ok() ? &*fallback : nullptr, *model_, *inference_);
+  PackWeights(program, fallback.ok() ? &*fallback : nullptr, *model_, *inference_, options.weights);
+  has_seeds_ = program.has_seeds || (fallback.ok() && fallback->has_seeds);
   optimized_ = std::make_unique<Runner>(std::move(program), *pool_);
   unoptimized_ = std::make_unique<Runner>(std::move(fallback), *pool_);
 

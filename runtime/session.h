@@ -14,6 +14,7 @@
 namespace tenon::core {
 
 class ThreadPool;
+class WeightIndex;
 struct Runnable;
 
 struct SessionOptions {
@@ -23,12 +24,14 @@ struct SessionOptions {
   // Optimizes for ordinary inputs; see InferWithGuesses. Others run through the unoptimized graph.
   bool guess = true;
   PipelineOptions pipeline = {.level = Level::kAll};
-  // Counts the caller's. 0 is one for each core.
+  // Counts the caller's. With 0 it uses the pool that the process shares.
   int threads = 0;
   // At level `all`, takes the results of shape arithmetic from the facts instead of executing it.
   bool evaluate_shapes = true;
   // Compares every value that a run computes, in subgraphs too, with its fact.
   bool check_shapes = false;
+  // If set, the sessions that are created with it hold equal weights once.
+  WeightIndex* weights = nullptr;
 };
 
 class Session {
@@ -51,6 +54,8 @@ class Session {
   const PipelineReport& report() const { return report_; }
   // The facts of the optimized model.
   const Inference& inference() const { return *inference_; }
+  // Whether a random operator has a seed, so that a run's results depend on the runs before it.
+  bool has_seeds() const { return has_seeds_; }
 
   // Gives the outputs in order. Inputs are not copied. Several threads may run at once.
   StatusOr<std::vector<NamedDatum>> Run(absl::Span<const NamedDatum> inputs,
@@ -71,7 +76,8 @@ class Session {
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
   NameIndex output_index_{"output"};
-  std::unique_ptr<ThreadPool> pool_;
+  bool has_seeds_ = false;
+  std::shared_ptr<ThreadPool> pool_;
   std::unique_ptr<Runner> optimized_;
   std::unique_ptr<Runner> unoptimized_;  // for the inputs of which the facts do not hold
 };

@@ -60,6 +60,8 @@ static_library(minizip ${root}/contrib minizip ${sources})
 target_include_directories(minizip PRIVATE ${root})
 install(FILES ${root}/zlib.h ${root}/zconf.h DESTINATION include)
 
+install(FILES ${SOURCES}/grpcio/third_party/xxhash/xxhash.h DESTINATION include)
+
 set(root ${SOURCES}/numpy/numpy/_core/src/highway)
 static_library(highway ${root} hwy ${root}/hwy/abort.cc ${root}/hwy/targets.cc)
 target_compile_definitions(highway PUBLIC HWY_STATIC_DEFINE)

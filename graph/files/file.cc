@@ -13,6 +13,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "graph/base/pages.h"
+#include "graph/files/file_stamp.h"
 
 namespace tenon::core {
 namespace {
@@ -81,8 +82,10 @@ StatusOr<SharedBytes> MapFile(const std::filesystem::path& path) {
   if (size == 0) return SharedBytes{};
   void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (data == MAP_FAILED) return Invalid(LastError());
-  return SharedBytes{{static_cast<const char*>(data), size},
-                     std::shared_ptr<void>(data, [size](void* start) { munmap(start, size); })};
+  SharedBytes file{{static_cast<const char*>(data), size},
+                   std::shared_ptr<void>(data, [size](void* start) { munmap(start, size); })};
+  StampRecorder::Record(path, info, file.bytes);
+  return file;
 }
 
 bool IsStream(const fs::path& path) {

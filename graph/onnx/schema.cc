@@ -8,6 +8,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
+#include "graph/base/fork.h"
 #include "graph/onnx/proto.h"
 #include "onnx/defs/operator_sets.h"
 #include "onnx/defs/operator_sets_ml.h"
@@ -98,7 +99,7 @@ bool Schema::Parameter::Allows(Kind kind, bool is_optional, DType dtype) const {
 const onnx::OpSchema* FindOnnxSchema(std::string_view domain, std::string_view type, int opset) {
   const Maker* maker = FindMaker(type, opset);
   if (!maker) return nullptr;
-  static std::mutex mutex;
+  static ForkSafeMutex mutex;
   static auto& made = *new std::map<const Maker*, onnx::OpSchema>;
   const std::scoped_lock lock(mutex);
   auto found = made.find(maker);
@@ -111,7 +112,7 @@ const onnx::OpSchema* FindOnnxSchema(std::string_view domain, std::string_view t
 
 const Schema* FindSchema(std::string_view domain, std::string_view type, int opset) {
   using Key = std::tuple<std::string, std::string, int>;
-  static std::mutex mutex;
+  static ForkSafeMutex mutex;
   static auto& cache = *new absl::flat_hash_map<Key, std::unique_ptr<Schema>>;
   const std::scoped_lock lock(mutex);
   const auto [entry, is_new] = cache.try_emplace(Key(domain, type, opset));

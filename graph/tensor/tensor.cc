@@ -7,6 +7,7 @@
 #include <new>
 
 #include "absl/strings/str_join.h"
+#include "graph/base/fork.h"
 #include "graph/base/limits.h"
 #include "graph/base/pages.h"
 #include "graph/tensor/tensor_limit.h"
@@ -34,7 +35,7 @@ std::shared_ptr<void> AllocateBytes(int64_t bytes) {
 // The owner of a misaligned tensor.
 struct Misaligned {
   std::shared_ptr<const void> owner;
-  mutable std::mutex mutex;
+  mutable ForkSafeMutex mutex;
   mutable std::shared_ptr<void> copy;
   mutable std::atomic<bool> is_copied;
 };

@@ -3,6 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include "graph/base/fork.h"
+
 namespace tenon::core {
 namespace {
 
@@ -34,7 +36,7 @@ struct TensorPool::Blocks {
     }
   }
 
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::multimap<int64_t, Idle> idle;  // by size
 };
 
@@ -44,6 +46,7 @@ StatusOr<Tensor> TensorPool::Allocate(DType dtype, Shape shape) {
   ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(dtype, shape));
   if (bytes < kLeastBytes || dtype == DType::kString)
     return Tensor::Allocate(dtype, std::move(shape));
+  allocated_ += bytes;
   Tensor block = blocks_->Take(bytes);
   // With room to spare, since a decoder asks for a little more on every token.
   if (!block) block = Tensor::Allocate(DType::kUint8, {bytes + bytes / 16}).value_or(Tensor());
@@ -54,10 +57,11 @@ StatusOr<Tensor> TensorPool::Allocate(DType dtype, Shape shape) {
   return Tensor(dtype, std::move(shape), block.data(), {block.data(), give_back});
 }
 
-void TensorPool::Trim() {
+int64_t TensorPool::Trim() {
   const std::scoped_lock lock(blocks_->mutex);
   std::erase_if(blocks_->idle, [](const auto& entry) { return entry.second.is_stale; });
   for (auto& [bytes, idle] : blocks_->idle) idle.is_stale = true;
+  return std::exchange(allocated_, 0);
 }
 
 }  // namespace tenon::core

@@ -18,12 +18,14 @@ class TensorPool {
 
   // Like Tensor::Allocate.
   StatusOr<Tensor> Allocate(DType dtype, Shape shape);
-  // Frees the blocks that have been idle since the last call.
-  void Trim();
+  // Frees the blocks that have been idle since the last call, and says how many bytes it has
+  // handed out since then.
+  int64_t Trim();
 
  private:
   struct Blocks;
   std::shared_ptr<Blocks> blocks_;
+  int64_t allocated_ = 0;
 };
 
 }  // namespace tenon::core

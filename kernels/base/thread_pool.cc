@@ -2,14 +2,23 @@
 // microseconds each, so this one has a single place for a loop, and workers that spin on it.
 #include "kernels/base/thread_pool.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <exception>
+#include <map>
 #include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "graph/base/fork.h"
+#include "kernels/base/cores.h"
+#include "kernels/base/scratch.h"
 
 namespace tenon::core {
 namespace {
@@ -30,7 +39,20 @@ void Relax(int turn) {
   if (turn % 64 == 0) std::this_thread::yield();
 #if defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
 #endif
+}
+
+// Gives the previous mask. Faults and a profiler's ticks belong to the thread that causes them.
+sigset_t BlockApplicationSignals() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (const int own : {SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP})
+    sigdelset(&blocked, own);
+  sigset_t previous;
+  pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+  return previous;
 }
 
 }  // namespace
@@ -38,6 +60,10 @@ void Relax(int turn) {
 class ThreadPool::Workers {
  public:
   explicit Workers(int count) : shares_(count + 1) {
+    // The workers inherit the mask, and so leave signals to the threads that wait for them.
+    const absl::Cleanup unblock = [mask = BlockApplicationSignals()] {
+      pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+    };
     try {
       for (int i = 1; i <= count; ++i) threads_.emplace_back([this, i] { Serve(i); });
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
@@ -50,6 +76,14 @@ class ThreadPool::Workers {
     stopping_ = true;
     Announce();
     for (std::thread& thread : threads_) thread.join();
+  }
+
+  // Then its threads do not exist here, and it may have been caught in the middle of a loop.
+  bool is_inherited() const { return fork_depth_ != ForkDepth(); }
+
+  void ReleaseScratch() {
+    ++releases_;
+    Announce();
   }
 
   // False if another caller has the workers.
@@ -76,7 +110,13 @@ class ThreadPool::Workers {
   }
 
   void Serve(size_t thread) {
-    for (uint32_t seen = round_; !stopping_; seen = AwaitRoundAfter(seen)) Work(thread);
+    pthread_setname_np(pthread_self(), "tenon");
+    uint32_t released = 0;
+    for (uint32_t seen = round_; !stopping_; seen = AwaitRoundAfter(seen)) {
+      Work(thread);
+      if (const uint32_t asked = releases_; std::exchange(released, asked) != asked)
+        FreeKeptScratch();
+    }
   }
 
   uint32_t AwaitRoundAfter(uint32_t seen) {
@@ -136,12 +176,14 @@ class ThreadPool::Workers {
     std::atomic<int64_t> unclaimed = 0;
   };
 
+  uint64_t fork_depth_ = ForkDepth();
   std::vector<Share> shares_;  // by thread; the caller's is the first
   std::exception_ptr failure_;
   // What the workers wait on, and what the caller does, lie in cache lines of their own.
   alignas(kCacheLine) std::atomic<uint32_t> round_ = 0;
   Loop loop_{};
   std::atomic<bool> stopping_ = false;
+  std::atomic<uint32_t> releases_ = 0;
   alignas(kCacheLine) std::atomic<int64_t> unfinished_ = 0;
   alignas(kCacheLine) std::atomic<int> sleepers_ = 0;
   std::atomic<bool> failed_ = false;
@@ -149,11 +191,37 @@ class ThreadPool::Workers {
   std::vector<std::thread> threads_;
 };
 
-ThreadPool::ThreadPool(int threads) : threads_(std::max(threads, 1)) {
-  if (threads_ > 1) workers_ = std::make_unique<Workers>(threads_ - 1);
+std::shared_ptr<ThreadPool> ThreadPool::For(int threads) {
+  if (threads > 0) return std::make_shared<ThreadPool>(threads);
+  // By size, since a process can be given other cores. A pool ends with its last user.
+  static auto& pools = *new std::map<int, std::weak_ptr<ThreadPool>>;
+  static ForkSafeMutex mutex;
+  const int cores = AvailableCores();
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<ThreadPool> pool = pools[cores].lock();
+  if (!pool) pools[cores] = pool = std::make_shared<ThreadPool>(cores);
+  return pool;
 }
 
-ThreadPool::~ThreadPool() = default;
+ThreadPool::ThreadPool(int threads) : threads_(std::max(threads, 1)) {
+  if (threads_ > 1) workers_ = new Workers(threads_ - 1);
+}
+
+ThreadPool::~ThreadPool() {
+  if (const Workers* workers = workers_; workers && !workers->is_inherited()) delete workers;
+}
+
+ThreadPool::Workers& ThreadPool::workers() {
+  Workers* current = workers_;
+  if (!current->is_inherited()) return *current;
+  auto own = std::make_unique<Workers>(threads_ - 1);
+  return workers_.compare_exchange_strong(current, own.get()) ? *own.release() : *current;
+}
+
+void ThreadPool::ReleaseScratch() {
+  FreeKeptScratch();
+  if (threads_ > 1) workers().ReleaseScratch();
+}
 
 int ThreadPool::threads() const { return inside_loop ? 1 : threads_; }
 
@@ -164,7 +232,7 @@ void ThreadPool::ParallelFor(int64_t count, int64_t cost, Body body) {
       static_cast<double>(std::min<int64_t>(count, int64_t{threads_} * kChunksPerThread));
   auto chunks = static_cast<int64_t>(std::clamp(worth, 0.0, most));
   if (chunks > threads_ && chunks < count) chunks -= chunks % threads_;
-  if (chunks < 2 || threads() == 1 || !workers_->TryRun(body, count, chunks)) body(0, count);
+  if (chunks < 2 || threads() == 1 || !workers().TryRun(body, count, chunks)) body(0, count);
 }
 
 }  // namespace tenon::core

@@ -3,11 +3,20 @@
 #include <numbers>
 #include <random>
 
+#include "graph/base/fork.h"
 #include "kernels/base/convert.h"
 #include "kernels/base/kernel.h"
 
 namespace tenon::core {
 namespace {
+
+// The children of a fork must not all draw what their parent would have.
+std::mt19937& FreshSeeds() {
+  thread_local std::mt19937 seeds;  // NOLINT(bugprone-random-generator-seed): it is seeded below
+  thread_local std::optional<uint64_t> seeded_at;
+  if (std::exchange(seeded_at, ForkDepth()) != ForkDepth()) seeds.seed(std::random_device()());
+  return seeds;
+}
 
 // A node with a seed goes through the same sequence of tensors in every session, and on every
 // platform: the standard fixes the output of this engine, but not that of its distributions.
@@ -21,7 +30,7 @@ class Generator {
     } else if (const auto* real = c.op().Find<float>("seed")) {
       Seed(std::bit_cast<uint32_t>(*real), c.NextDraw());
     } else {
-      thread_local std::mt19937 seeds{std::random_device()()};
+      std::mt19937& seeds = FreshSeeds();
       std::seed_seq sequence{seeds(), seeds(), seeds(), seeds()};
       engine_.seed(sequence);
     }

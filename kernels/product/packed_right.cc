@@ -90,14 +90,23 @@ PackedRight::PackedRight(const Matrix& b, Lifetime lifetime)
 void PackedRight::Fill(int64_t column_bytes, Filler fill, Lifetime lifetime) {
   const int64_t padded = CeilDiv(columns_, width_) * width_;
   const auto allocate = lifetime == kKept ? AllocateWeights : Borrow;
+  if (arithmetic_ == Arithmetic::kInt8 && depth_ > 0) column_sums_ = allocate(padded, kCellBytes);
   data_ = allocate(padded, column_bytes);
+  if (lifetime == kKept) kept_bytes_ = padded * column_bytes;
   panels_ = {data_.get(), width_ * kCellBytes, width_ * column_bytes};
   if (depth_ == 0) return;
-  if (arithmetic_ == Arithmetic::kInt8) column_sums_ = allocate(padded, kCellBytes);
   for (int64_t j = 0; j < columns_; j += width_) {
     fill(j, Min(width_, columns_ - j), data_.get() + j * column_bytes);
     if (column_sums_) SumQuads(From(j), depth_, column_sums_.get() + j * kCellBytes);
   }
+  // Otherwise AvoidSaturation has yet to change them.
+  if (arithmetic_ != Arithmetic::kInt8 || !simd::Int8PairsSaturate()) ShareData();
+}
+
+void PackedRight::ShareData() {
+  if (kept_bytes_ == 0) return;
+  data_ = ShareWeights(data_, kept_bytes_);
+  panels_.data = data_.get();
 }
 
 void PackedRight::AvoidSaturation(int64_t length, bool joins_cells) {
@@ -126,6 +135,7 @@ void PackedRight::AvoidSaturation(int64_t length, bool joins_cells) {
       take_out(2, [&](int64_t i) { return MaySaturate(w[i], w[i + 1], before[i], before[i + 1]); });
     }
   }
+  ShareData();
 }
 
 PackedRight PackedRight::OfColumns(Bytes data, int64_t depth, int64_t columns) {

@@ -75,6 +75,7 @@ class PackedRight {
  private:
   PackedRight(Layout layout, int64_t depth, int64_t columns, const simd::Panels& panels);
   void Fill(int64_t column_bytes, Filler fill, Lifetime lifetime);
+  void ShareData();
 
   Layout layout_;
   simd::Arithmetic arithmetic_ = simd::Arithmetic::kFloats;
@@ -84,6 +85,7 @@ class PackedRight {
   int64_t width_;  // of a panel
   simd::Panels panels_;
   Bytes data_;
+  int64_t kept_bytes_ = 0;  // of data_, unless it is borrowed
   Bytes column_sums_;
   std::shared_ptr<simd::Corrections[]> corrections_;
   bool joins_cells_ = false;

@@ -13,5 +13,6 @@ set_source_files_properties(status.cc PROPERTIES COMPILE_DEFINITIONS TENON_VERSI
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(tenon_api PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections)
+target_link_options(tenon_api PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)  # see exit.cc
 set_target_properties(tenon_api PROPERTIES
   OUTPUT_NAME tenon EXPORT_NAME tenon SOVERSION 1 LINK_DEPENDS ${exports})

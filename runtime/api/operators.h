@@ -14,6 +14,7 @@ class Operators {
  public:
   core::Status Add(std::string_view domain, std::string_view type, ShapeRule rule, Kernel kernel);
 
+  bool empty() const { return definitions_.empty(); }
   // Null leaves the operator to tenon.
   std::shared_ptr<const core::Definition> Define(const core::Op& op) const;
   // The operator of that name, at the version that `opset_of` gives for its domain, if not 0.

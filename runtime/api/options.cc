@@ -62,6 +62,10 @@ SessionOptions& SessionOptions::OnProgress(std::function<void(std::string_view)>
   return Edit(*this, [&](Impl& s) { s.on_progress = std::move(report); });
 }
 
+SessionOptions& SessionOptions::CancelWhen(std::function<bool()> asked) {
+  return Edit(*this, [&](Impl& s) { s.cancel_when = std::move(asked); });
+}
+
 SessionOptions& SessionOptions::SetRemedyFormat(
     std::function<std::string(const std::vector<Remedy>&)> format) {
   return Edit(*this, [&](Impl& s) {

@@ -42,11 +42,13 @@ struct [[gnu::visibility("hidden")]] SessionOptions::Impl {
   }
   void Progress(std::string_view activity) const;
 
+  // model_cache.cc must know each field that bears on what a session computes or reports.
   Status error;  // of the first setter that failed
   core::SessionOptions inner;
   std::filesystem::path optimized_model;
   Logger logger;
   std::function<void(std::string_view)> on_progress;
+  std::function<bool()> cancel_when;
   core::RemedyFormat remedy_format = core::DescribeRemedies;
   bool map_weights = false;
   core::Target target;

@@ -1,11 +1,24 @@
 #include "runtime/execution/executor.h"
 
+#include <malloc.h>
+
+#include <ctime>
+
 #include "absl/strings/str_join.h"
 #include "runtime/execution/control_flow.h"
 #include "runtime/execution/shape_check.h"
 
 namespace tenon::core {
 namespace {
+
+constexpr std::chrono::milliseconds kPollInterval(50);
+
+// Cheap enough to read before each node.
+std::chrono::nanoseconds CoarseTime() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
 
 // So that a result which is an input is copied, before a buffer overwrites it.
 void Borrow(Datum& datum) {
@@ -28,7 +41,8 @@ StatusOr<DatumList> Executor::Run(DatumList inputs, SymbolSizes sizes, absl::Spa
                                   const RunOptions& options) {
   sizes_ = std::move(sizes);
   options_ = &options;
-  program_.plan.Lay(sizes_, arena_, reservations_);
+  if (options.cancel_when) next_poll_ = CoarseTime() + kPollInterval;
+  const int64_t planned = program_.plan.Lay(sizes_, arena_, reservations_);
   if (!buffers.empty()) {
     for (Datum& input : inputs) Borrow(input);
     ReserveBuffers(program_, inputs, buffers, reservations_);
@@ -46,8 +60,15 @@ StatusOr<DatumList> Executor::Run(DatumList inputs, SymbolSizes sizes, absl::Spa
     if (const int slot = program_.destinations[buffer.result].slot; slot >= 0)
       reservations_[slot] = {};
   }
-  tensors_.Trim();
+  if (history_.ShouldFreeAfter(planned + tensors_.Trim())) FreeKeptMemory();
   return results;
+}
+
+void Executor::FreeKeptMemory() {
+  arena_ = Tensor();
+  tensors_ = TensorPool();  // so the results go straight back to the system too
+  pool().ReleaseScratch();
+  malloc_trim(0);
 }
 
 // A result may lie in an input whose memory is another's buffer, so all are safe before any is
@@ -114,9 +135,13 @@ Status Executor::RunSteps(const Block& block, DatumList inputs, const std::vecto
   return OkStatus();
 }
 
-Status Executor::CheckStop() const {
-  return options_->stop.stop_requested() ? absl::CancelledError("the run was cancelled")
-                                         : OkStatus();
+Status Executor::CheckStop() {
+  bool cancelled = options_->stop.stop_requested();
+  if (!cancelled && options_->cancel_when && CoarseTime() >= next_poll_) {
+    cancelled = options_->cancel_when();
+    next_poll_ = CoarseTime() + kPollInterval;
+  }
+  return cancelled ? absl::CancelledError("the run was cancelled") : OkStatus();
 }
 
 void Executor::Clear(const std::vector<int>& slots) {
@@ -182,7 +207,7 @@ Status Executor::CallKernel(const Step& step, absl::Span<Datum> outputs) {
   const auto reserved =
       absl::MakeConstSpan(reservations_).subspan(step.first_output, outputs.size());
   const std::any* state = step.state ? &step.state->Get() : nullptr;
-  KernelCall call{step.node->op(), inputs, outputs, pool_, reserved, state, step.draws.get()};
+  KernelCall call{step.node->op(), inputs, outputs, pool(), reserved, state, step.draws.get()};
   if (step.draws && options_->seed_of) call.seed = options_->seed_of(*step.node);
   call.tensors = &tensors_;
   if (step.takes_sequence && !options_->on_inputs) call.expiring = &slots_[step.inputs[0]];
@@ -203,7 +228,7 @@ Status Executor::EvaluateContents(const Step& step) {
   const KernelCall call{step.node->op(),
                         {},
                         {&slots_[step.first_output], 1},
-                        pool_,
+                        pool(),
                         {&reservations_[step.first_output], 1}};
   ASSIGN_OR_RETURN(Tensor y, KernelContext(call).Output(0, DType::kInt64, step.shape));
   for (int64_t i = 0; i < y.size(); ++i) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/base/tensor_pool.h"
+#include "runtime/execution/memory_history.h"
 #include "runtime/execution/output_buffers.h"
 #include "runtime/execution/program.h"
 #include "runtime/execution/run_options.h"
@@ -26,7 +27,7 @@ class Executor {
   // Nothing where the input is omitted.
   const Datum& input(const Step& step, size_t i) const;
   const SymbolSizes& sizes() const { return sizes_; }
-  ThreadPool& pool() const { return pool_; }
+  ThreadPool& pool() const { return options_->pool ? *options_->pool : pool_; }
   const RunOptions& options() const { return *options_; }
   // Adds the step's path and inputs to an error of its own.
   Status Blame(const Step& step, const Status& status) const;
@@ -37,7 +38,8 @@ class Executor {
                                   absl::Span<const ResultBuffer> buffers);
   Status Own(Datum& datum);
   Status RunStep(const Step& step);
-  Status CheckStop() const;
+  Status CheckStop();
+  void FreeKeptMemory();
   void Clear(const std::vector<int>& slots);
   Status CallKernel(const Step& step, absl::Span<Datum> outputs);
   Status EvaluateContents(const Step& step);
@@ -49,7 +51,9 @@ class Executor {
   std::vector<Reservation> reservations_;  // by slot
   Tensor arena_;
   TensorPool tensors_;
+  MemoryHistory history_;
   SymbolSizes sizes_;
+  std::chrono::nanoseconds next_poll_{};  // of RunOptions::cancel_when
   const RunOptions* options_ = nullptr;
 };
 

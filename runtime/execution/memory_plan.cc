@@ -63,8 +63,8 @@ MemoryPlan::MemoryPlan(const std::vector<Lifetime>& lifetimes) {
   }
 }
 
-void MemoryPlan::Lay(SymbolValues value_of, Tensor& arena,
-                     std::vector<Reservation>& reservations) const {
+int64_t MemoryPlan::Lay(SymbolValues value_of, Tensor& arena,
+                        std::vector<Reservation>& reservations) const {
   const Scratch<int64_t> bytes(std::ssize(sizes_));
   for (int i = 0; i < sizes_.size(); ++i) {
     const int64_t value = Evaluate(sizes_[i], value_of).value_or(-1);
@@ -85,6 +85,7 @@ void MemoryPlan::Lay(SymbolValues value_of, Tensor& arena,
     reservations[slot] =
         arena ? Reservation{arena.mutable_data() + offsets[buffer], bytes[size]} : Reservation();
   }
+  return offsets.back();
 }
 
 }  // namespace tenon::core

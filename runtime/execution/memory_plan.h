@@ -27,8 +27,9 @@ class MemoryPlan {
   int num_buffers() const { return num_buffers_; }
 
   // Sets the reservation of each planned slot, in an arena that it grows if need be. A tensor that
-  // it cannot place gets none, and is allocated when its node runs, if that ever does.
-  void Lay(SymbolValues value_of, Tensor& arena, std::vector<Reservation>& reservations) const;
+  // it cannot place gets none, and is allocated when its node runs, if that ever does. Gives the
+  // bytes that it needed.
+  int64_t Lay(SymbolValues value_of, Tensor& arena, std::vector<Reservation>& reservations) const;
 
  private:
   struct Placement {

@@ -195,8 +195,10 @@ class Compiler {
     if (refusal_.ok()) refusal_ = CheckSupport(step);
     // A session's two programs start far apart, so that neither repeats the other's draws.
     const uint64_t first_draw = options_.use_facts ? 0 : uint64_t{1} << 63;
-    if (HasTrait(node.op(), Trait::kRandom))
+    if (HasTrait(node.op(), Trait::kRandom)) {
       step.draws = std::make_unique<std::atomic<uint64_t>>(first_draw);
+      program_.has_seeds |= node.op().Has("seed");
+    }
     step.first_output = static_cast<int>(program_.initial_slots.size());
     for (const Value* output : node.outputs()) {
       SlotOf(output);

@@ -82,6 +82,7 @@ struct Program {
   std::vector<Datum> initial_slots;  // the constants are filled
   std::vector<const Value*> values;  // by slot
   MemoryPlan plan;
+  bool has_seeds = false;  // if so, what a run draws depends on the runs before it
 
   std::vector<Fact> expectations;  // by slot; empty unless shapes are checked
 };

@@ -12,6 +12,7 @@
 namespace tenon::core {
 
 class Node;
+class ThreadPool;
 class Value;
 
 // The inputs or the results of a graph.
@@ -33,6 +34,10 @@ struct RunOptions {
   std::vector<OutputBuffer> buffers;
   // A stop request ends the run with kCancelled before its next node or trip.
   std::stop_token stop;
+  // So does this, if it gives true. It is asked at the same places, but only every 50 ms.
+  std::function<bool()> cancel_when;
+  // If set, the run has these threads instead of the session's.
+  ThreadPool* pool = nullptr;
   // Called after each node, in subgraphs too, with when it started and ended.
   std::function<void(const Node&, Time, Time)> on_node;
   // Called for each output of each node. The datum may lie in memory that is about to be reused.

@@ -62,8 +62,10 @@ void OnEachThread(const std::function<void(int)>& work) {
 }
 
 int64_t HeapInUse() {
-  const struct mallinfo2 heap = mallinfo2();
-  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+  // mallinfo2 is newer than the oldest glibc that tenon is built for.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  const struct mallinfo heap = mallinfo();
+  return int64_t{heap.uordblks} + heap.hblkhd;
 }
 
 // This comes first, so that the threads also meet in whatever is set up on first use.

@@ -10,7 +10,8 @@
 int main(int argc, char** argv) {
   testing::InitGoogleMock(&argc, argv);
   std::string_view file = argc > 1 ? argv[1] : "";
-  if (absl::ConsumePrefix(&file, "--file=")) {
+  // The process of a death test gets a filter besides.
+  if (absl::ConsumePrefix(&file, "--file=") && GTEST_FLAG_GET(filter) == "*") {
     std::string filter;
     const testing::UnitTest& all = *testing::UnitTest::GetInstance();
     for (int i = 0; i < all.total_test_suite_count(); ++i) {

@@ -206,7 +206,7 @@ void AddRunOptions(CLI::App& app, Arguments& arguments) {
   SessionOptions& options = arguments.options;
   app.add_option_function<int>(
          "--threads", [&](int n) { options.SetThreads(n); },
-         "How many threads; 0 is one for each core")
+         "How many threads; 0 is one for each available core")
       ->check(CLI::Range(0, 1024))
       ->type_name("N");
   app.add_option("--repeat", arguments.repeat, "How many times to run")

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # The conda packages whose licences go with tenon's binaries.
 CARRIED = [
     *("cli11", "eigen", "libabseil", "libprotobuf", "libre2-11", "libutf8proc", "libzlib"),
-    "nlohmann_json",
+    *("nlohmann_json", "xxhash"),
 ]
 
 

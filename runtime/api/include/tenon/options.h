@@ -52,7 +52,8 @@ class TENON_API SessionOptions {
  public:
   // The default is kAll.
   SessionOptions& SetLevel(Level level);
-  // Counts the caller's. The default, 0, is one for each core.
+  // Counts the caller's. With the default, 0, sessions share one pool, which has a thread for each
+  // core that the CPU affinity and the cgroup's quota allow.
   SessionOptions& SetThreads(int threads);
   // Makes Session::Create also write what Optimize would give.
   SessionOptions& SaveOptimizedModel(const std::filesystem::path& path);
@@ -61,6 +62,8 @@ class TENON_API SessionOptions {
   SessionOptions& SetLogger(Logger logger);
   // Is told what loading is doing, such as "inferring shapes", and of each rewrite.
   SessionOptions& OnProgress(std::function<void(std::string_view activity)> report);
+  // Is asked every 50 ms of a run, between nodes and on the thread that runs. True cancels the run.
+  SessionOptions& CancelWhen(std::function<bool()> asked);
   // Spells remedies as the application's users would set them, instead of in words.
   SessionOptions& SetRemedyFormat(std::function<std::string(const std::vector<Remedy>&)> format);
   // Leaves the weights in the model's file uncopied. It must then not be changed in place for as
