@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <new>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,13 @@ struct TenonError {
 
 struct TenonOptions {
   tenon::SessionOptions options;
+  std::string data_folder;
   bool exhausted = false;  // a setter ran out of memory
+};
+
+struct TenonRunOptions {
+  std::stop_source stop;
+  std::vector<tenon::OutputBuffer> buffers;
 };
 
 struct TenonTensor {

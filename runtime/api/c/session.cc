@@ -32,8 +32,9 @@ SessionOptions OptionsOf(const TenonOptions* options) {
   return options ? options->options : SessionOptions();
 }
 
-Source BytesOf(const void* data, size_t bytes) {
-  return Source::Bytes({static_cast<const char*>(data), data ? bytes : 0});
+Source BytesOf(const void* data, size_t bytes, const TenonOptions* options) {
+  return Source::Bytes({static_cast<const char*>(data), data ? bytes : 0},
+                       options ? options->data_folder.c_str() : "");
 }
 
 Result<TenonSession> Open(const Source& source, const TenonOptions* options) {
@@ -134,6 +135,10 @@ void tenon_options_fail_on_violation(TenonOptions* options, int fail) {
   Set(options, [&](SessionOptions& o) { o.FailOnViolation(fail != 0); });
 }
 
+void tenon_options_set_data_folder(TenonOptions* options, const char* folder) {
+  Set(options, [&](SessionOptions&) { options->data_folder = OrEmpty(folder); });
+}
+
 TenonError* tenon_session_create(const char* path, const TenonOptions* options,
                                  TenonSession** out) {
   return tenon::CreateForC(out, [&] { return Open(path, options); });
@@ -141,7 +146,7 @@ TenonError* tenon_session_create(const char* path, const TenonOptions* options,
 
 TenonError* tenon_session_create_from_bytes(const void* data, size_t bytes,
                                             const TenonOptions* options, TenonSession** out) {
-  return tenon::CreateForC(out, [&] { return Open(BytesOf(data, bytes), options); });
+  return tenon::CreateForC(out, [&] { return Open(BytesOf(data, bytes, options), options); });
 }
 
 void tenon_session_free(TenonSession* session) { delete session; }
@@ -174,6 +179,14 @@ TenonError* tenon_session_run(const TenonSession* session, const char* const* in
                               TenonTensor* const* inputs, size_t num_inputs,
                               const char* const* output_names, TenonTensor** outputs,
                               size_t num_outputs) {
+  return tenon_session_run_with(session, nullptr, input_names, inputs, num_inputs, output_names,
+                                outputs, num_outputs);
+}
+
+TenonError* tenon_session_run_with(const TenonSession* session, const TenonRunOptions* options,
+                                   const char* const* input_names, TenonTensor* const* inputs,
+                                   size_t num_inputs, const char* const* output_names,
+                                   TenonTensor** outputs, size_t num_outputs) {
   return tenon::ReportToC([&] {
     if (!outputs || num_outputs == 0) return Status::Invalid("the array for the outputs is null");
     std::fill_n(outputs, num_outputs, nullptr);
@@ -190,8 +203,33 @@ TenonError* tenon_session_run(const TenonSession* session, const char* const* in
     std::vector<std::string> wanted;
     for (size_t i = 0; output_names && i < num_outputs; ++i)
       wanted.emplace_back(OrEmpty(output_names[i]));
-    const Result<std::vector<tenon::Datum>> results = session->session.Run(named, wanted);
+    const Result<std::vector<tenon::Datum>> results =
+        options
+            ? session->session.RunInto(named, options->buffers, wanted, options->stop.get_token())
+            : session->session.Run(named, wanted);
     return results.ok() ? HandOver(*results, outputs) : results.status();
+  });
+}
+
+TenonError* tenon_run_options_create(TenonRunOptions** out) {
+  return tenon::CreateForC(out, [] { return TenonRunOptions(); });
+}
+
+void tenon_run_options_free(TenonRunOptions* options) { delete options; }
+
+void tenon_run_options_cancel(TenonRunOptions* options) {
+  if (options) options->stop.request_stop();
+}
+
+TenonError* tenon_run_options_set_output_buffer(TenonRunOptions* options, const char* output,
+                                                void* data, size_t bytes) {
+  return tenon::ReportToC([&] {
+    if (!options || !output) return Status::Invalid("the options or the output's name are null");
+    if (!data && bytes > 0) return Status::Invalid("the buffer is null");
+    std::erase_if(options->buffers,
+                  [&](const tenon::OutputBuffer& buffer) { return buffer.name == output; });
+    if (data) options->buffers.push_back({output, {static_cast<std::byte*>(data), bytes}});
+    return Status::Ok();
   });
 }
 
@@ -229,7 +267,7 @@ TenonError* tenon_optimize(const char* path, const TenonOptions* options, TenonM
 
 TenonError* tenon_optimize_bytes(const void* data, size_t bytes, const TenonOptions* options,
                                  TenonModel** out) {
-  return tenon::CreateForC(out, [&] { return Optimized(BytesOf(data, bytes), options); });
+  return tenon::CreateForC(out, [&] { return Optimized(BytesOf(data, bytes, options), options); });
 }
 
 void tenon_model_free(TenonModel* model) { delete model; }

@@ -1,10 +1,17 @@
 #include "tenon/c_api.h"
 
+#include <unistd.h>
+
+#include <fstream>
+#include <thread>
+
+#include "runtime/api/c/handles.h"
 #include "tests/runtime/api/support.h"
 
 namespace tenon {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string MessageOf(TenonError* error) {
@@ -15,6 +22,22 @@ std::string MessageOf(TenonError* error) {
 
 std::string Serialized(std::string_view graph) {
   return Take(Take(InferShapes(Source::Text(WithImports(graph)))).ToBytes());
+}
+
+template <class Handle>
+using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
+
+// `create` takes the handle's address last. A failure ends the test.
+template <class Handle>
+Owned<Handle> Make(void (*free)(Handle*), auto create, auto... arguments) {
+  Handle* handle = nullptr;
+  if (TenonError* error = create(arguments..., &handle)) throw std::runtime_error(MessageOf(error));
+  return {handle, free};
+}
+
+Owned<TenonSession> Load(std::string_view text, const TenonOptions* options = nullptr) {
+  return Make(tenon_session_free, tenon_session_create_from_bytes, text.data(), text.size(),
+              options);
 }
 
 TEST(CApiTest, OptimizesAndRunsFromMemory) {
@@ -127,6 +150,128 @@ TEST(CApiTest, TakesAndGivesMaps) {
   EXPECT_EQ(static_cast<const float*>(tenon_tensor_data(y))[1], value);
   EXPECT_EQ(tenon_tensor_keys(values), nullptr);
   for (TenonTensor* tensor : {keys, values, map, y}) tenon_tensor_free(tensor);
+}
+
+TEST(CApiTest, TellsWhatTheModelSaysOfItself) {
+  const auto session = Load(R"(<ir_version: 10, opset_import: ["" : 18], producer_name: "maker",
+      producer_version: "1.2", domain: "acme", model_version: 7, doc_string: "Negates",
+      metadata_props: ["rate" : "16000", "labels" : "no,yes"]>
+      g (float x) => (float y) { y = Neg (x) })");
+  std::vector<std::string> texts;
+  for (TenonMetadataField field = 0; field <= TENON_GRAPH_DESCRIPTION; ++field)
+    texts.emplace_back(tenon_session_metadata(session.get(), field));
+  EXPECT_THAT(texts, ElementsAre("maker", "1.2", "acme", "Negates", "g", ""));
+  EXPECT_EQ(tenon_session_model_version(session.get()), 7);
+  EXPECT_EQ(tenon_session_num_properties(session.get()), 2);
+  EXPECT_STREQ(tenon_session_property_key(session.get(), 1), "rate");
+  EXPECT_STREQ(tenon_session_property(session.get(), "rate"), "16000");
+
+  for (const char* absent :
+       {tenon_session_metadata(session.get(), -1), tenon_session_metadata(session.get(), 6),
+        tenon_session_metadata(nullptr, 0), tenon_session_property_key(session.get(), 2),
+        tenon_session_property(session.get(), "size"),
+        tenon_session_property(session.get(), nullptr)})
+    EXPECT_EQ(absent, nullptr);
+}
+
+TEST(CApiTest, AnotherThreadCancelsARun) {
+  const auto session = Load(WithImports(R"(g () => (float y) <bool go = {1}, float one = {1}> {
+      y = Loop ("", go, one) <body = b (int64 i, bool c, float v) => (bool d, float w) {
+        d = Identity (c)  w = Neg (v) }> })"));
+  const auto options = Make(tenon_run_options_free, tenon_run_options_create);
+  const std::jthread canceller([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    tenon_run_options_cancel(options.get());
+  });
+  for (int run = 0; run < 2; ++run) {
+    TenonTensor* y = nullptr;
+    TenonError* error =
+        tenon_session_run_with(session.get(), options.get(), nullptr, nullptr, 0, nullptr, &y, 1);
+    EXPECT_EQ(tenon_error_code(error), TENON_CANCELLED) << tenon_error_message(error);
+    tenon_error_free(error);
+  }
+}
+
+TEST(CApiTest, WritesAnOutputIntoABuffer) {
+  const auto session = Load(WithImports("g (float[N] x) => (float[N] y) { y = Neg (x) }"));
+  const auto options = Make(tenon_run_options_free, tenon_run_options_create);
+  float memory[] = {1, 2, 3};
+  const int64_t size = 2;
+  const auto x = Make(tenon_tensor_free, tenon_tensor_view, TENON_FLOAT, &size, 1, memory, 8);
+  const auto set = [&](const char* name, void* data, size_t bytes) {
+    return MessageOf(tenon_run_options_set_output_buffer(options.get(), name, data, bytes));
+  };
+  const void* written = nullptr;
+  const auto run = [&] {
+    const char* name = "x";
+    TenonTensor* input = x.get();
+    TenonTensor* y = nullptr;
+    TenonError* error =
+        tenon_session_run_with(session.get(), options.get(), &name, &input, 1, nullptr, &y, 1);
+    written = tenon_tensor_data(y);
+    tenon_tensor_free(y);
+    return MessageOf(error);
+  };
+
+  ASSERT_EQ(set("y", memory, 4), "");
+  EXPECT_THAT(run(), HasSubstr("takes 8 bytes, and its buffer has 4"));
+  ASSERT_EQ(set("y", memory, sizeof(memory)), "");
+  ASSERT_EQ(run(), "");
+  EXPECT_EQ(written, memory);
+  EXPECT_THAT(memory, ElementsAre(-1, -2, 3));
+  ASSERT_EQ(set("y", nullptr, 0), "");
+  ASSERT_EQ(run(), "");
+  EXPECT_THAT(memory, ElementsAre(-1, -2, 3));
+
+  EXPECT_THAT(set("y", nullptr, 8), HasSubstr("the buffer is null"));
+  EXPECT_THAT(set(nullptr, memory, 8), HasSubstr("name are null"));
+  ASSERT_EQ(set("z", memory, 8), "");
+  EXPECT_THAT(run(), HasSubstr("'z'"));
+}
+
+TEST(CApiTest, BytesFindTheirWeightsInTheDataFolder) {
+  const std::filesystem::path folder = testing::TempDir();
+  const std::string name = "tenon-c-" + std::to_string(getpid()) + ".data";
+  std::ofstream(folder / name) << "abcd";
+  const std::string text =
+      WithImports(R"(g () => (uint8[4] w) <uint8[4] w = ["location": ")" + name + R"("]> {})");
+  EXPECT_THROW(Load(text), std::runtime_error);
+
+  const auto options = Make(tenon_options_free, tenon_options_create);
+  tenon_options_set_data_folder(options.get(), folder.c_str());
+  const auto session = Load(text, options.get());
+  const auto w = Make(tenon_tensor_free, [&](TenonTensor** out) {
+    return tenon_session_run(session.get(), nullptr, nullptr, 0, nullptr, out, 1);
+  });
+  EXPECT_EQ(std::string_view(static_cast<const char*>(tenon_tensor_data(w.get())), 4), "abcd");
+  EXPECT_NO_THROW(
+      Make(tenon_model_free, tenon_optimize_bytes, text.data(), text.size(), options.get()));
+  std::filesystem::remove(folder / name);
+}
+
+TEST(CApiTest, ListsViolations) {
+  const std::string text =
+      WithImports("g (float[N] x) => (float[N] y) { t = Sin (x) y = Neg (t) }");
+  const auto options = Make(tenon_options_free, tenon_options_create);
+  tenon_options_set_logger(options.get(), [](void*, TenonSeverity, const char*) {}, nullptr);
+  // C cannot add a transformer, and the built-in ones make no violation.
+  options->options.AddTransformer("DropSin", {"Sin"}, [](Node node, Rewriter& rewriter) {
+    return rewriter.Replace(node.output(0), node.input(0));
+  });
+  const auto session = Load(text, options.get());
+  const auto model =
+      Make(tenon_model_free, tenon_optimize_bytes, text.data(), text.size(), options.get());
+
+  EXPECT_EQ(tenon_session_num_violations(session.get()), 1);
+  EXPECT_EQ(tenon_model_num_violations(model.get()), 1);
+  for (const TenonViolation* violation :
+       {tenon_session_violation(session.get(), 0), tenon_model_violation(model.get(), 0)}) {
+    EXPECT_STREQ(tenon_violation_transformer(violation), "DropSin");
+    EXPECT_THAT(tenon_violation_path(violation), HasSubstr("Sin"));
+    EXPECT_THAT(tenon_violation_report(violation), testing::StartsWith("DropSin "));
+  }
+  EXPECT_EQ(tenon_violation_report(tenon_session_violation(session.get(), 1)), nullptr);
+  EXPECT_EQ(tenon_session_num_violations(Load(text).get()), 0);
 }
 
 }  // namespace

@@ -23,8 +23,10 @@ typedef struct TenonError TenonError;
 typedef struct TenonOptions TenonOptions;
 typedef struct TenonTensor TenonTensor;
 typedef struct TenonSession TenonSession;
+typedef struct TenonRunOptions TenonRunOptions;
 typedef struct TenonPort TenonPort;
 typedef struct TenonModel TenonModel;
+typedef struct TenonViolation TenonViolation;
 
 /* Later releases may add to each of these lists. */
 
@@ -73,6 +75,16 @@ enum {
 typedef int32_t TenonSeverity;
 enum { TENON_INFO = 0, TENON_WARNING };
 
+typedef int32_t TenonMetadataField;
+enum {
+  TENON_PRODUCER_NAME = 0,
+  TENON_PRODUCER_VERSION,
+  TENON_DOMAIN,
+  TENON_DESCRIPTION,
+  TENON_GRAPH_NAME,
+  TENON_GRAPH_DESCRIPTION
+};
+
 /* NOLINTEND(readability-identifier-naming) */
 
 TENON_C_API const char* tenon_version(void);
@@ -102,6 +114,8 @@ TENON_C_API void tenon_options_assume(TenonOptions* options, const char* conditi
 TENON_C_API void tenon_options_disable(TenonOptions* options, const char* transformer);
 TENON_C_API void tenon_options_set_check(TenonOptions* options, TenonCheck check);
 TENON_C_API void tenon_options_fail_on_violation(TenonOptions* options, int fail);
+/* Where a model that is given as bytes has its external weights. Without it, it can have none. */
+TENON_C_API void tenon_options_set_data_folder(TenonOptions* options, const char* folder);
 
 /* Tensors, in row-major order. */
 
@@ -158,6 +172,35 @@ TENON_C_API TenonError* tenon_session_run(const TenonSession* session,
                                           const char* const* output_names, TenonTensor** outputs,
                                           size_t num_outputs);
 
+/* The same, with options for the run. */
+TENON_C_API TenonError* tenon_session_run_with(const TenonSession* session,
+                                               const TenonRunOptions* options,
+                                               const char* const* input_names,
+                                               TenonTensor* const* inputs, size_t num_inputs,
+                                               const char* const* output_names,
+                                               TenonTensor** outputs, size_t num_outputs);
+
+TENON_C_API TenonError* tenon_run_options_create(TenonRunOptions** out);
+TENON_C_API void tenon_run_options_free(TenonRunOptions* options);
+/* Each run with these options, now or later, ends before its next node with TENON_CANCELLED. Any
+ * thread may call it while they are in use. */
+TENON_C_API void tenon_run_options_cancel(TenonRunOptions* options);
+/* Makes runs write that output, a tensor of numbers, to the start of `data`, and give a view of it.
+ * The buffer may be larger than needed, and may be an input's. It replaces the output's earlier
+ * buffer, which NULL with 0 bytes only removes. What it holds after a failure is unspecified. */
+TENON_C_API TenonError* tenon_run_options_set_output_buffer(TenonRunOptions* options,
+                                                            const char* output, void* data,
+                                                            size_t bytes);
+
+/* What the model says of itself. A text that it lacks is "", and an unknown field is NULL. */
+TENON_C_API const char* tenon_session_metadata(const TenonSession* session,
+                                               TenonMetadataField field);
+TENON_C_API int64_t tenon_session_model_version(const TenonSession* session);
+/* Its metadata_props, in the order of their keys. NULL out of range, or for a key that it lacks. */
+TENON_C_API size_t tenon_session_num_properties(const TenonSession* session);
+TENON_C_API const char* tenon_session_property_key(const TenonSession* session, size_t i);
+TENON_C_API const char* tenon_session_property(const TenonSession* session, const char* key);
+
 TENON_C_API const char* tenon_port_name(const TenonPort* port);
 TENON_C_API TenonDType tenon_port_dtype(const TenonPort* port);
 /* 0 unless it is a map, or a sequence of maps. */
@@ -169,7 +212,7 @@ TENON_C_API int64_t tenon_port_dim(const TenonPort* port, size_t axis);
 /* A name or an expression, or else "". */
 TENON_C_API const char* tenon_port_dim_name(const TenonPort* port, size_t axis);
 
-/* Optimizing. Violations go to the logger. */
+/* Optimizing. */
 
 TENON_C_API TenonError* tenon_optimize(const char* path, const TenonOptions* options,
                                        TenonModel** out);
@@ -183,6 +226,19 @@ TENON_C_API int64_t tenon_model_not_validated(const TenonModel* model);
 TENON_C_API TenonError* tenon_model_save(const TenonModel* model, const char* path);
 /* The model owns the bytes. */
 TENON_C_API TenonError* tenon_model_to_bytes(TenonModel* model, const void** data, size_t* bytes);
+
+/* Violations: the rewrites that the checker undid. The session or the model owns them, and gives
+ * NULL out of range. */
+
+TENON_C_API size_t tenon_session_num_violations(const TenonSession* session);
+TENON_C_API const TenonViolation* tenon_session_violation(const TenonSession* session, size_t i);
+TENON_C_API size_t tenon_model_num_violations(const TenonModel* model);
+TENON_C_API const TenonViolation* tenon_model_violation(const TenonModel* model, size_t i);
+TENON_C_API const char* tenon_violation_transformer(const TenonViolation* violation);
+/* Of the node, through its subgraphs. */
+TENON_C_API const char* tenon_violation_path(const TenonViolation* violation);
+/* As the logger gets it. */
+TENON_C_API const char* tenon_violation_report(const TenonViolation* violation);
 
 #ifdef __cplusplus
 }
