@@ -11,9 +11,10 @@ set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tenon)
 set(notices_dir ${CMAKE_INSTALL_DATADIR}/licenses/tenon)
 
 # Makes the installed `target` load the private copies, and look for libraries only in the package.
+# Any further arguments are folders to look in first.
 function(tenon_bundle target destination component)
   file(RELATIVE_PATH lib /${destination} /${CMAKE_INSTALL_LIBDIR})
-  set(search_path $ORIGIN/${lib}:$ORIGIN/${lib}/tenon)
+  string(JOIN : search_path ${ARGN} $ORIGIN/${lib} $ORIGIN/${lib}/tenon)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH ${search_path})
   if(TENON_BUNDLE_DEPENDENCIES)
     # The bundler sets the path. CMake would make room for that with empty entries, which have the
@@ -43,6 +44,29 @@ install(EXPORT tenon NAMESPACE tenon:: FILE tenon-config.cmake DESTINATION ${con
 write_basic_package_version_file(tenon-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tenon-config-version.cmake DESTINATION ${config_dir}
   COMPONENT development)
+
+# Its paths are relative to itself, so that the package can be unpacked anywhere.
+file(RELATIVE_PATH libdir_to_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/tenon.pc.in tenon.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tenon.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
+  COMPONENT development)
+
+# The loader does not search this folder, so installing tenon shadows no real onnxruntime.
+if(TARGET tenon_onnxruntime)
+  set(drop_in_dir ${CMAKE_INSTALL_LIBDIR}/onnxruntime)
+  install(TARGETS tenon_onnxruntime LIBRARY DESTINATION ${drop_in_dir} COMPONENT onnxruntime)
+  # A copy in another package finds a copy of libtenon beside it.
+  tenon_bundle(tenon_onnxruntime ${drop_in_dir} onnxruntime $ORIGIN)
+  # Older releases have their whole version in their soname.
+  set(links ${PROJECT_BINARY_DIR}/onnxruntime_sonames)
+  file(MAKE_DIRECTORY ${links})
+  foreach(minor RANGE 8 19)
+    foreach(patch RANGE 3)
+      file(CREATE_LINK libonnxruntime.so.1 ${links}/libonnxruntime.so.1.${minor}.${patch} SYMBOLIC)
+    endforeach()
+  endforeach()
+  install(DIRECTORY ${links}/ DESTINATION ${drop_in_dir} COMPONENT onnxruntime)
+endif()
 
 if(TENON_BUILD_COMMAND)
   install(TARGETS tenon COMPONENT runtime)

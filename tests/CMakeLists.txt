@@ -4,7 +4,11 @@ find_package(Python COMPONENTS Interpreter REQUIRED)
 # One binary, so that GoogleTest's headers are precompiled once and the libraries linked once.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/tests/fuzz/(main|dice|mutation|targets)\\.cc$")
+if(NOT TARGET tenon_onnxruntime)
+  list(FILTER sources EXCLUDE REGEX "/tests/runtime/onnxruntime/")
+endif()
 add_executable(tenon_tests ${sources})
+target_link_libraries(tenon_tests PRIVATE $<TARGET_NAME_IF_EXISTS:tenon_onnxruntime> ${CMAKE_DL_LIBS})
 target_link_libraries(tenon_tests PRIVATE tenon_fuzzing GTest::gmock ${TENON_HIGHWAY})
 target_precompile_headers(tenon_tests PRIVATE ${TENON_COMMON_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
 # The code under test is optimized; optimizing the tests too would double their build time.
@@ -32,6 +36,9 @@ endif()
 
 # Starting a process costs more than most tests, so ctest gets each file's suites as one test.
 file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
+if(NOT TARGET tenon_onnxruntime)
+  list(FILTER test_files EXCLUDE REGEX "^runtime/onnxruntime/")
+endif()
 foreach(file IN LISTS test_files)
   string(REGEX REPLACE "_test\\.cc$" "" name ${file})
   add_test(NAME ${name} COMMAND tenon_tests --gtest_brief=1 --file=tests/${file})

@@ -19,11 +19,11 @@ SUBFOLDERS = {
     "inference": "algebra facts constraints rules engine explain",
     "kernels": "simd base loops math product ops",
     "transformers": "rewriting matching checker passes conversion lowering pipeline",
-    "runtime": "execution checking . conversion testing api python",
+    "runtime": "execution checking . conversion testing api onnxruntime python",
     "tools": "cli benchmarks",
 }
 # Clients of the public API, which reach the rest only through <tenon/...>.
-CLIENTS = {("tools", "cli"), ("runtime", "python")}
+CLIENTS = {("tools", "cli"), ("runtime", "onnxruntime"), ("runtime", "python")}
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 
