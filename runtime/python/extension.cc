@@ -4,10 +4,6 @@
 namespace tenon {
 namespace {
 
-// The C++ API catches whatever a callback throws, so a KeyboardInterrupt waits here until that
-// returns. No callback runs meanwhile.
-thread_local std::exception_ptr interruption;
-
 // Before Python 3.12, an error that C raised may have no instance yet.
 nb::object Normalized(const nb::python_error& error) {
   PyObject* type = error.type().inc_ref().ptr();
@@ -26,6 +22,7 @@ class WeakFunction {
  public:
   explicit WeakFunction(const nb::handle& function)
       : reference_(nb::weakref(function).release().ptr(), [](PyObject* reference) {
+          if (IsAbandoned()) return;
           const nb::gil_scoped_acquire acquired;
           Py_DECREF(reference);
         }) {}
@@ -33,14 +30,14 @@ class WeakFunction {
   // Passes the function to `call`. What that raises becomes a std::runtime_error.
   template <class Call>
   auto operator()(const Call& call) const {
-    if (interruption) throw std::runtime_error("it was interrupted");
+    if (IsInterrupted()) throw std::runtime_error("it was interrupted");
     const nb::gil_scoped_acquire acquired;
     try {
       return call(nb::handle(reference_.get())());
     } catch (const nb::python_error& error) {
-      if (!error.matches(PyExc_Exception)) interruption = std::current_exception();
+      if (!error.matches(PyExc_Exception)) Interrupt(std::current_exception());
       const nb::object describe = nb::module_::import_("tenon._errors").attr("describe");
-      throw std::runtime_error(nb::cast<std::string>(describe(Normalized(error))));
+      throw std::runtime_error(nb::cast<std::string>(CallPython(describe, Normalized(error))));
     }
   }
 
@@ -82,7 +79,8 @@ void AddTransformer(SessionOptions& options, std::string_view name,
     if (pattern && !pattern->MatchAt(node)) return Decline("the pattern does not match");
     return call([&](const nb::object& apply) {
       const Loan loan(rewriter);
-      return nb::cast<Outcome>(apply(nb::cast(node, nb::rv_policy::copy), loan.object()));
+      return nb::cast<Outcome>(
+          CallPython(apply, nb::cast(node, nb::rv_policy::copy), loan.object()));
     });
   };
   options.AddTransformer(name, roots, transformer,
@@ -95,7 +93,7 @@ ShapeRule RuleOf(const nb::handle& function) {
   return [call = WeakFunction(function)](RuleContext& context) {
     return call([&](const nb::object& infer) {
       const Loan loan(context);
-      auto refusal = nb::cast<std::string>(infer(loan.object()));
+      auto refusal = nb::cast<std::string>(CallPython(infer, loan.object()));
       return refusal.empty() ? Status::Ok() : Status::Invalid(std::move(refusal));
     });
   };
@@ -109,7 +107,7 @@ Kernel KernelOf(const nb::handle& function) {
       nb::list inputs;
       for (int i = 0; i < c.num_inputs(); ++i)
         inputs.append(c.input(i) ? nb::cast(c.input(i).Clone()) : nb::none());
-      const nb::object outputs = run(c.op(), inputs);
+      const nb::object outputs = CallPython(run, c.op(), inputs);
       if (nb::isinstance<nb::str>(outputs)) return Status::Invalid(nb::cast<std::string>(outputs));
       Status status;
       for (int i = 0; i < nb::len(outputs) && status.ok(); ++i)
@@ -134,7 +132,7 @@ Node MakeControlFlow(R r, std::string_view op, const nb::list& inputs, const nb:
   subgraphs.reserve(builders.size());
   for (const auto& builder : builders) {
     subgraphs.push_back({builder.first, [&builder](const std::vector<Value>& values) {
-                           return ValuesOf(builder.second(PlainValues(values)));
+                           return ValuesOf(CallPython(builder.second, PlainValues(values)));
                          }});
   }
   return Checked(r, r->MakeControlFlow(op, ValuesOf(inputs), AttributesOf(attributes), subgraphs));
@@ -227,12 +225,6 @@ void BindRuleContext(nb::module_& module) {
 }
 
 }  // namespace
-
-bool IsInterrupted() { return interruption != nullptr; }
-
-void RaiseInterruption() {
-  if (interruption) std::rethrow_exception(std::exchange(interruption, nullptr));
-}
 
 void BindExtension(nb::module_& module, nb::class_<SessionOptions>& options) {
   BindRewriter(module);

@@ -34,9 +34,15 @@ using PlainExtent = std::variant<std::monostate, int64_t, std::string>;
 std::string_view View(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 // `source` is a path, or else the bytes of a model.
-Source SourceOf(const nb::handle& source) {
+Source SourceOf(const nb::handle& source, const Path& data_folder = {}) {
   if (!nb::isinstance<nb::bytes>(source)) return nb::cast<std::filesystem::path>(source);
-  return Source::Bytes(View(nb::borrow<nb::bytes>(source)));
+  return Source::Bytes(View(nb::borrow<nb::bytes>(source)), data_folder);
+}
+
+Session CreateSession(const nb::handle& source, const SessionOptions& options,
+                      const Path& data_folder) {
+  return WithoutGil(
+      [&, where = SourceOf(source, data_folder)] { return Session::Create(where, options); });
 }
 
 template <auto load>
@@ -168,12 +174,14 @@ std::vector<Input> InputsOf(const Feeds& feeds) {
   return inputs;
 }
 
-void InitOptions(SessionOptions* options, bool logs_info) {
-  (new (options) SessionOptions)->SetLogger([=](Severity severity, std::string_view message) {
+void InitOptions(SessionOptions* options, bool logs_info, bool logs_warnings) {
+  (new (options) SessionOptions)->CancelWhen(ShouldCancel);
+  options->SetLogger([=](Severity severity, std::string_view message) {
     const bool is_warning = severity == Severity::kWarning;
-    if ((!is_warning && !logs_info) || IsInterrupted()) return;
+    if (!(is_warning ? logs_warnings : logs_info) || IsInterrupted()) return;
     const nb::gil_scoped_acquire acquired;
-    nb::module_::import_("tenon._errors").attr("log")(is_warning, Text(message));
+    const nb::object log = nb::module_::import_("tenon._errors").attr("log");
+    CallPython(log, is_warning, Text(message));
   });
 }
 
@@ -244,7 +252,7 @@ void BindSession(nb::module_& module) {
         WithoutGil([&] { return p.WriteTrace(path); });
       });
   nb::class_<Session>(module, "Session")
-      .def_static("create", Load<Session::Create>)
+      .def_static("create", CreateSession)
       .def("inputs", &Session::inputs)
       .def("outputs", &Session::outputs)
       .def("metadata", [](const Session& s) { return Plain(s.metadata()); })
@@ -278,6 +286,12 @@ void BindModel(nb::module_& module) {
         const std::string bytes = WithoutGil([&] { return m.ToBytes(); });
         return nb::bytes(bytes.data(), bytes.size());
       });
+  module.def("transformer_names", [] {
+    std::vector<std::string> names;
+    for (const TransformerInfo& info : WithoutGil([] { return ListTransformers(); }))
+      names.push_back(info.name);
+    return names;
+  });
   module.def("optimize", Load<Optimize>);
   module.def("infer_shapes", Load<InferShapes>);
   module.def("diff", [](const nb::handle& first, const nb::handle& second,
@@ -328,6 +342,7 @@ int RunCommand(const std::vector<nb::bytes>& arguments, const nb::callable& load
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro takes the module by value
 NB_MODULE(_native, module) {
   module.def("version", tenon::Version);
+  tenon::BindInterpreter(module);
   tenon::BindTensor(module);
   tenon::BindDescriptions(module);
   tenon::BindGraph(module);

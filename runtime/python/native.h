@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include "runtime/python/interpreter.h"
 #include "runtime/python/plain.h"
 
 namespace tenon {
@@ -10,15 +11,13 @@ namespace tenon {
 namespace nb = nanobind;
 
 void Raise(const Status& status);
-// Raises what interrupted a callback on this thread, such as a KeyboardInterrupt, if anything has.
-void RaiseInterruption();
-bool IsInterrupted();
 
 // Calls a function of the C++ API, and gives its value or raises its failure.
 template <class Function>
 auto WithoutGil(const Function& function) {
+  const LibraryCall call;
   auto result = [&] {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     return function();
   }();
   RaiseInterruption();

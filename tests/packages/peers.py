@@ -38,3 +38,11 @@ def test_they_work_together_in_any_order_of_import(order):
     script = f"{NO_TELEMETRY}import {', '.join(order)}\n{SCRIPT}"
     result = subprocess.run([sys.executable, "-c", script, MODEL], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_the_wheel_stands_in_for_onnxruntime():
+    replace = "import onnx, tenon; tenon.replace_onnxruntime(); import onnxruntime.quantization"
+    check = "assert isinstance(reference, tenon.InferenceSession)"
+    script = f"{NO_TELEMETRY}{replace}\n{SCRIPT}\n{check}"
+    result = subprocess.run([sys.executable, "-c", script, MODEL], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr

@@ -77,6 +77,13 @@ def element_type(code: int) -> ElementType | None:
         return _native.dtype_name(code)
 
 
+@functools.cache
+def dtype_named(name: str) -> np.dtype[Any] | None:
+    """NumPy's type of numbers for ONNX's name, such as "float"."""
+    codes = [code for code in _CODES.values() if _native.dtype_name(code) == name]
+    return _dtype_of(codes[0]) if codes else None
+
+
 def element_type_code(dtype: npt.DTypeLike | None) -> int:
     if dtype is None:
         return 0

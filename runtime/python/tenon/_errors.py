@@ -16,6 +16,18 @@ class InvalidArgument(Error, ValueError):
     """A model, a file, an input or an option is at fault."""
 
 
+class NoSuchFile(InvalidArgument):
+    """A session was given a path at which there is nothing."""
+
+
+class InvalidProtobuf(InvalidArgument):
+    """A session was given something that is not an encoded model."""
+
+
+class InvalidGraph(InvalidArgument):
+    """A session was given a model that is malformed, or that its options do not fit."""
+
+
 class Unsupported(Error, NotImplementedError):
     """The request is valid, and tenon cannot carry it out."""
 

@@ -1,11 +1,10 @@
 """Works on a model without running it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from . import _native
 from ._descriptions import NodeArg, describe, describe_all
-from ._onnxsim import resolve_input_shapes
 from ._options import NativeOptions, Options, Path, Source, native_options, native_source
 from ._reports import Difference, Layer, ModelInfo, ModelStats, PipelineReport
 
@@ -121,30 +120,3 @@ def diff(
     sources = native_source(first), native_source(second)
     before, after, *rest = _native.diff(*sources, native_options(options), tolerance)
     return Difference(ModelStats(*before), ModelStats(*after), *rest)
-
-
-def simplify(
-    model: Source,
-    check_n: int = 0,
-    perform_optimization: bool = True,
-    *,
-    overwrite_input_shapes: Mapping[Any, Sequence[int | str | None]] | None = None,
-    skipped_optimizers: Iterable[str] | None = None,
-    skip_constant_folding: bool = False,
-    mutable_initializer: bool = False,
-) -> tuple["onnx.ModelProto", bool]:
-    """Optimizes a model as onnxsim's function of this name does, so it freezes initializers.
-
-    The flag is false if the checker had to undo a rewrite. With `check_n` above 0, each rewrite is
-    also run. In `overwrite_input_shapes`, 0 and -1 leave a dim as it is declared, and the key None
-    stands for the only input. Needs the package onnx.
-    """
-    result = optimize(
-        model,
-        level="extended" if perform_optimization else "basic",
-        check="numeric" if check_n > 0 else "touched",
-        disable=[*(skipped_optimizers or ()), *["ConstantFolding"] * skip_constant_folding],
-        input_shapes=resolve_input_shapes(model, overwrite_input_shapes or {}),
-        freeze_initializers=not mutable_initializer,
-    )
-    return result.to_proto(), not result.violations

@@ -1,12 +1,10 @@
-"""Sources of models and their options, in onnxruntime's spellings where it has any."""
+"""Sources of models, and the options that mean what the command's do."""
 
-import enum
 import logging
 import operator
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypedDict, TypeVar, get_args
 
 from . import _native
@@ -14,10 +12,7 @@ from ._arrays import to_datum, to_tensor
 from ._errors import InvalidArgument, logger
 from ._operators import Operator
 from ._plugins import Extension, add_extensions, load_plugin
-from ._reports import Profile
 from ._transformers import Transformer
-
-CPU_PROVIDER = "CPUExecutionProvider"
 
 T = TypeVar("T")
 Level = Literal["disabled", "basic", "extended", "all"]
@@ -90,8 +85,8 @@ class Options(TypedDict, total=False):
 class NativeOptions(_native.Options):
     """Whatever is made with these must keep them, since they keep the callbacks alive."""
 
-    def __init__(self, given: Options) -> None:
-        super().__init__(logger.isEnabledFor(logging.INFO))
+    def __init__(self, given: Options, quiet: bool = False) -> None:
+        super().__init__(not quiet and logger.isEnabledFor(logging.INFO), not quiet)
         self._extensions: list[Extension] = [
             *_instances(given.get("transformers", ()), Transformer),
             *_instances(given.get("operators", ()), Operator),
@@ -114,10 +109,10 @@ def _instances(items: Iterable[T], kind: type[T]) -> list[T]:
     return listed
 
 
-def native_options(given: Options) -> NativeOptions:
+def native_options(given: Options, quiet: bool = False) -> NativeOptions:
     for name in given.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no option {name!r}")
-    options = NativeOptions(given)
+    options = NativeOptions(given, quiet)
     options.set_level(_number_of(given.get("level", "all"), get_args(Level), "the level"))
     options.set_check(_number_of(given.get("check", "touched"), get_args(Check), "the check"))
     options.fail_on_violation(bool(given.get("fail_on_violation")))
@@ -153,124 +148,3 @@ def native_options(given: Options) -> NativeOptions:
     for signature in _listed(given.get("signatures", ())):
         options.add_signature(signature)
     return options
-
-
-class GraphOptimizationLevel(enum.IntEnum):
-    ORT_DISABLE_ALL = 0
-    ORT_ENABLE_BASIC = 1
-    ORT_ENABLE_EXTENDED = 2
-    ORT_ENABLE_LAYOUT = 3
-    ORT_ENABLE_ALL = 99
-
-
-class ExecutionMode(enum.IntEnum):
-    ORT_SEQUENTIAL = 0
-    ORT_PARALLEL = 1
-
-
-@dataclass(slots=True, kw_only=True)
-class SessionOptions:
-    graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
-    optimized_model_filepath: Path = ""
-    intra_op_num_threads: int = 0
-
-    # These are tenon's own, and mean what the arguments of `optimize` do.
-    check: Check = "touched"
-    fail_on_violation: bool = False
-    input_shapes: dict[str, Sequence[int | str | None]] = field(default_factory=dict)
-    dims: dict[str, int] = field(default_factory=dict)
-    values: dict[str, object] = field(default_factory=dict)
-    assume: list[str] = field(default_factory=list)
-    freeze_initializers: bool = False
-    repro: Path = ""
-    check_shapes: bool = False
-    transformers: list[Transformer] = field(default_factory=list)
-    operators: list[Operator] = field(default_factory=list)
-    plugins: list[Path] = field(default_factory=list)
-
-    # These tune onnxruntime, and have no effect here.
-    inter_op_num_threads: int = 0
-    execution_mode: ExecutionMode = ExecutionMode.ORT_SEQUENTIAL
-    enable_cpu_mem_arena: bool = True
-    enable_mem_pattern: bool = True
-    enable_mem_reuse: bool = True
-    use_deterministic_compute: bool = False
-    log_severity_level: int = -1
-    log_verbosity_level: int = 0
-    logid: str = ""
-    _entries: dict[str, str] = field(default_factory=dict, init=False, repr=False)
-
-    def add_free_dimension_override_by_name(self, name: str, size: int) -> None:
-        self.dims[name] = size
-
-    def add_session_config_entry(self, key: str, value: str) -> None:
-        """Keeps the entry, which has no effect."""
-        self._entries[key] = value
-
-    def get_session_config_entry(self, key: str) -> str:
-        return self._entries[key]
-
-    def _to_native(self, disabled: Iterable[str]) -> NativeOptions:
-        level = GraphOptimizationLevel(self.graph_optimization_level)
-        given = Options(
-            level=get_args(Level)[min(level, GraphOptimizationLevel.ORT_ENABLE_LAYOUT)],
-            check=self.check,
-            fail_on_violation=self.fail_on_violation,
-            disable=disabled,
-            input_shapes=self.input_shapes,
-            dims=self.dims,
-            values=self.values,
-            assume=self.assume,
-            freeze_initializers=self.freeze_initializers,
-            repro=self.repro,
-            transformers=self.transformers,
-            operators=self.operators,
-            plugins=self.plugins,
-        )
-        options = native_options(given)
-        options.check_shapes(bool(self.check_shapes))
-        options.set_threads(operator.index(self.intra_op_num_threads))
-        options.save_optimized_model(self.optimized_model_filepath)
-        return options
-
-
-class RunOptions:
-    """Setting `terminate`, from any thread, ends the runs that were given these options."""
-
-    __slots__ = ("_stop", "log_severity_level", "log_verbosity_level", "logid", "profile")
-
-    def __init__(self) -> None:
-        self._stop = _native.Stop()
-        self.profile: Profile | None = None
-        # These have no effect.
-        self.log_severity_level = -1
-        self.log_verbosity_level = 0
-        self.logid = ""
-
-    @property
-    def terminate(self) -> bool:
-        return self._stop.requested
-
-    @terminate.setter
-    def terminate(self, value: bool) -> None:
-        if value:
-            self._stop.request()
-        elif self._stop.requested:
-            self._stop = _native.Stop()
-
-
-def get_available_providers() -> list[str]:
-    return [CPU_PROVIDER]
-
-
-def get_all_providers() -> list[str]:
-    return [CPU_PROVIDER]
-
-
-def get_device() -> str:
-    return "CPU"
-
-
-def set_default_logger_severity(severity: int) -> None:
-    """Sets the level of the logger "tenon", from 0 for everything to 4 for fatal errors."""
-    logger.setLevel(logging.DEBUG + severity * (logging.INFO - logging.DEBUG))

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import weakref
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -91,6 +92,7 @@ class Profile:
     def __init__(self) -> None:
         self._profile = _native.Profile()
         self._lock = threading.Lock()
+        _profiles.add(self)
 
     def totals(self) -> list[tuple[str, int, float]]:
         """Each operator with its calls and milliseconds, the slowest first."""
@@ -101,3 +103,18 @@ class Profile:
         """For chrome://tracing and Perfetto."""
         with self._lock:
             self._profile.write_trace(path)
+
+
+_profiles: weakref.WeakSet[Profile] = weakref.WeakSet()
+# Those that a run was writing at a fork. They are in no state to be read, or even freed.
+_torn: list[_native.Profile] = []
+
+
+def _restart_profiles_in_use() -> None:
+    for profile in _profiles:
+        if profile._lock.locked():
+            _torn.append(profile._profile)
+            profile._profile, profile._lock = _native.Profile(), threading.Lock()
+
+
+os.register_at_fork(after_in_child=_restart_profiles_in_use)

@@ -1,0 +1,1 @@
+"""`optimize` under the names and arguments of onnxsim and onnxslim. Both need the package onnx."""

@@ -1,0 +1,1 @@
+"""What `import onnxruntime` gives after `replace_onnxruntime`."""
