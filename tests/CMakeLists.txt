@@ -4,7 +4,12 @@ find_package(Python COMPONENTS Interpreter REQUIRED)
 # One binary, so that GoogleTest's headers are precompiled once and the libraries linked once.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/tests/fuzz/(main|dice|mutation|targets)\\.cc$")
-if(NOT TARGET tenon_onnxruntime)
+list(FILTER sources EXCLUDE REGEX "/tests/packages/[^/]+$")
+if(TARGET tenon_onnxruntime)
+  # For the linter; packages/drop_in.sh builds it against stubs.
+  add_library(tenon_onnxruntime_client OBJECT EXCLUDE_FROM_ALL packages/onnxruntime_client.cc)
+  target_link_libraries(tenon_onnxruntime_client PRIVATE tenon_onnxruntime)
+else()
   list(FILTER sources EXCLUDE REGEX "/tests/runtime/onnxruntime/")
 endif()
 add_executable(tenon_tests ${sources})

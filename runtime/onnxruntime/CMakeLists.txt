@@ -7,11 +7,15 @@ set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 include(generate.cmake)
 tenon_write_onnxruntime_lists(${TENON_ONNXRUNTIME_HEADERS} ${newest} ${generated})
 
+# The folder may have other headers, and its endian.h would hide the system's.
+file(GLOB api_headers ${TENON_ONNXRUNTIME_HEADERS}/onnxruntime_*.h)
+file(COPY ${api_headers} DESTINATION ${CMAKE_CURRENT_BINARY_DIR}/include)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(tenon_onnxruntime SHARED ${sources})
 target_link_libraries(tenon_onnxruntime PRIVATE tenon::tenon Threads::Threads)
 target_include_directories(tenon_onnxruntime PRIVATE ${PROJECT_SOURCE_DIR} ${generated})
-target_include_directories(tenon_onnxruntime SYSTEM PUBLIC ${TENON_ONNXRUNTIME_HEADERS})
+target_include_directories(tenon_onnxruntime SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_precompile_headers(tenon_onnxruntime PRIVATE <onnxruntime_c_api.h> <tenon/tenon.h> <mutex>)
 # It only converts arguments and forwards them.
 target_compile_options(tenon_onnxruntime PRIVATE $<$<CONFIG:Release>:-Os>

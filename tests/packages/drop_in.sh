@@ -34,14 +34,14 @@ classifies env LD_LIBRARY_PATH="$lib" ./run_model_in_c
 
 # Each program is linked with a stub that has a release's soname and symbol version, and does nothing.
 echo 'void* OrtGetApiBase(void) { __builtin_trap(); }' >stub.c
+c++ -std=c++17 -c "$root/tests/packages/onnxruntime_client.cc" -idirafter "$headers" -o client.o
 for release in 1.17.1:.so.1.17.1 1.22.0:.so.1 1.32.0:.so; do
   version=${release%:*} soname=libonnxruntime${release#*:}
   mkdir "$version"
   echo "VERS_$version { global: OrtGetApiBase; };" >stub.map
   cc -shared -fPIC stub.c -Wl,-soname,"$soname",--version-script=stub.map -o "$version/$soname"
   # shellcheck disable=SC2016
-  cc "$root/tests/packages/old_onnxruntime_client.c" -isystem "$headers" "$version/$soname" \
-    -Wl,--enable-new-dtags,-rpath,'$ORIGIN' -o "$version/client"
+  c++ client.o "$version/$soname" -Wl,--enable-new-dtags,-rpath,'$ORIGIN' -o "$version/client"
 
   classifies env LD_LIBRARY_PATH="$lib/onnxruntime" "$version/client"
   classifies env LD_PRELOAD="$work/lib/onnxruntime/libonnxruntime.so" "$version/client"
