@@ -1,3 +1,4 @@
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "graph/base/pages.h"
 #include "graph/files/file.h"
@@ -6,6 +7,7 @@
 #include "graph/onnx/format.h"
 #include "graph/onnx/function_body.h"
 #include "graph/onnx/importer.h"
+#include "graph/onnx/interface.h"
 #include "graph/onnx/model_io.h"
 #include "graph/onnx/old_opsets.h"
 #include "graph/onnx/wire.h"
@@ -100,7 +102,36 @@ StatusOr<std::unique_ptr<Model>> Read(const std::filesystem::path& path,
   return Import(*proto, tensors, options);
 }
 
+Interface InterfaceOf(const onnx::GraphProto& graph) {
+  absl::flat_hash_set<std::string_view> stored;
+  for (const auto& tensor : graph.initializer()) stored.insert(tensor.name());
+  for (const auto& sparse : graph.sparse_initializer()) stored.insert(sparse.values().name());
+  Interface interface;
+  for (const auto& input : graph.input()) {
+    interface.inputs.push_back(ToDeclaration(input));
+    interface.has_default.push_back(stored.contains(input.name()));
+  }
+  for (const auto& output : graph.output()) interface.outputs.push_back(ToDeclaration(output));
+  return interface;
+}
+
 }  // namespace
+
+StatusOr<Interface> ReadInterface(const std::filesystem::path& path) {
+  const OnArena<onnx::ModelProto> proto;
+  EmbeddedReader embedded;
+  RETURN_IF_ERROR(Within(path.string(), ParseFile(path, {.map_weights = true}, embedded, *proto)));
+  return InterfaceOf(proto->graph());
+}
+
+StatusOr<Interface> ParseInterface(std::string_view bytes) {
+  const OnArena<onnx::ModelProto> proto;
+  EmbeddedReader embedded;
+  const std::optional<Format> format = TextFormatOfContent(bytes);
+  RETURN_IF_ERROR(format ? ParseModelAs(*format, bytes, *proto)
+                         : ParseSkeleton(bytes, {}, embedded, *proto));
+  return InterfaceOf(proto->graph());
+}
 
 StatusOr<std::unique_ptr<Model>> ReadModel(const std::filesystem::path& path,
                                            const ReadOptions& options) {

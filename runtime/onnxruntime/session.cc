@@ -8,6 +8,7 @@
 #include "runtime/onnxruntime/memory.h"
 #include "runtime/onnxruntime/session_options.h"
 #include "runtime/onnxruntime/type_info.h"
+#include "tenon/model.h"
 
 struct OrtModelMetadata : tenon::Metadata {};
 
@@ -17,17 +18,11 @@ struct OrtPrepackedWeightsContainer {};
 namespace tenon::ort {
 namespace {
 
-// tenon has one code for every bad model, and only its message tells what kind of fault it is.
-OrtErrorCode CodeOfBadModel(std::string_view message) {
-  for (const char* sign : {"is not an ONNX model", "is truncated", "is incomplete", "is empty"}) {
-    if (message.find(sign) != std::string_view::npos) return ORT_INVALID_PROTOBUF;
-  }
-  return ORT_INVALID_GRAPH;
-}
-
 OrtSession* Load(const OrtEnv& env, const Source& source, const OrtSessionOptions& options) {
   const Result<Session> session = Session::Create(source, Translate(options, env, source));
-  ThrowIfError(session.status(), CodeOfBadModel(session.status().message()));
+  if (!session.ok())
+    ThrowIfError(session.status(),
+                 ReadInterface(source).ok() ? ORT_INVALID_GRAPH : ORT_INVALID_PROTOBUF);
   LogOf(options, env)
       .Write(ORT_LOGGING_LEVEL_INFO,
              std::string("tenon ") + Version() + " loaded the model, in onnxruntime's place");

@@ -27,9 +27,8 @@ Level ToLevel(GraphOptimizationLevel level) {
 // model cannot be read, the session says why.
 void SetDims(const std::map<std::string, int64_t>& dims, const Source& source,
              SessionOptions& options) {
-  const Result<Model> model = InferShapes(
-      source, SessionOptions().MapWeights().SetLogger([](Severity, std::string_view) {}));
-  for (const Port& input : model->inputs()) {
+  const Result<Interface> declared = ReadInterface(source);
+  for (const Port& input : declared->inputs) {
     if (!input.type.shape) continue;
     for (const Extent& extent : *input.type.shape) {
       if (const auto dim = dims.find(extent.name); dim != dims.end() && !extent.name.empty())

@@ -294,6 +294,11 @@ void BindModel(nb::module_& module) {
   });
   module.def("optimize", Load<Optimize>);
   module.def("infer_shapes", Load<InferShapes>);
+  module.def("read_interface", [](const nb::handle& source) {
+    const Interface declared =
+        WithoutGil([where = SourceOf(source)] { return ReadInterface(where); });
+    return nb::make_tuple(declared.inputs, declared.outputs);
+  });
   module.def("diff", [](const nb::handle& first, const nb::handle& second,
                         const SessionOptions& options, double tolerance) {
     return Plain(WithoutGil(

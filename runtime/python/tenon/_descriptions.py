@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from . import _native
+from ._errors import InvalidArgument
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,12 @@ def describe(name: str, native: _native.Type) -> NodeArg:
 
 def describe_all(ports: list[_native.Port]) -> list[NodeArg]:
     return [describe(port.name, port.type) for port in ports]
+
+
+def declared_interface(source: str | bytes) -> tuple[list[NodeArg], list[NodeArg]] | None:
+    """The inputs and the outputs, or None for what is no model."""
+    try:
+        inputs, outputs = _native.read_interface(source)
+    except InvalidArgument:
+        return None
+    return describe_all(inputs), describe_all(outputs)

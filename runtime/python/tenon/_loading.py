@@ -2,13 +2,13 @@
 
 import os
 
-from . import _config_entries, _native, _wire
+from . import _config_entries, _native
+from ._descriptions import declared_interface
 from ._errors import InvalidArgument, InvalidGraph, InvalidProtobuf, NoSuchFile
-from ._protos import require_onnx, save_with_external_data
+from ._protos import replace_initializers, require_onnx, save_with_external_data
 from ._session_options import SessionOptions
 
 _DEFAULT_SAVED_DATA_THRESHOLD = "1024"
-_TEXT_SUFFIXES = (".onnxtxt", ".onnxtext", ".txtpb", ".textproto", ".prototxt", ".pbtxt", "json")
 
 
 def _with_weights(source: str | bytes, options: SessionOptions) -> tuple[str | bytes, str]:
@@ -22,18 +22,15 @@ def _with_weights(source: str | bytes, options: SessionOptions) -> tuple[str | b
         except OSError as error:
             raise InvalidArgument(f"{error.filename}: {error.strerror}") from None
     if isinstance(source, bytes) and options._initializers:
-        try:
-            source = _wire.replace_initializers(source, options._initializers)
-        except _wire.NotAModel:
-            raise InvalidArgument("it is not an ONNX model in the binary format") from None
+        require_onnx("add_initializer")
+        source = replace_initializers(source, options._initializers)
     return source, folder
 
 
 def _kind_of_failure(source: str | bytes) -> type[InvalidArgument]:
     if isinstance(source, str) and not os.path.exists(source):
         return NoSuchFile
-    is_text = isinstance(source, str) and source.endswith(_TEXT_SUFFIXES)
-    return InvalidGraph if is_text or _wire.read_interface(source) else InvalidProtobuf
+    return InvalidGraph if declared_interface(source) else InvalidProtobuf
 
 
 def _saved_data(options: SessionOptions) -> tuple[str, int] | None:

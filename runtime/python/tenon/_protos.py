@@ -3,9 +3,11 @@
 import contextlib
 import importlib.util
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from . import _native
+from ._arrays import Array
 from ._errors import InvalidArgument, Unsupported
 
 if TYPE_CHECKING:
@@ -23,6 +25,27 @@ def all_graphs(graph: "onnx.GraphProto") -> Iterator["onnx.GraphProto"]:
     for attribute in (attribute for node in graph.node for attribute in node.attribute):
         for subgraph in [attribute.g] if attribute.HasField("g") else attribute.graphs:
             yield from all_graphs(subgraph)
+
+
+def replace_initializers(encoded: bytes, arrays: Mapping[str, Array]) -> bytes:
+    """Gives initializers of the main graph other elements, of the same type and shape."""
+    import onnx
+
+    _native.read_interface(encoded)  # says why, if it is no model
+    model = onnx.load_model_from_string(encoded)
+    stored = {tensor.name: tensor for tensor in model.graph.initializer}
+    for name, array in arrays.items():
+        if name not in stored:
+            raise InvalidArgument(f"the model's main graph has no initializer '{name}'")
+        tensor = onnx.numpy_helper.from_array(array, name)
+        old, new = (
+            f"{_native.dtype_name(t.data_type)}{list(t.dims)}" for t in (stored[name], tensor)
+        )
+        if old != new:
+            raise InvalidArgument(f"the initializer '{name}' is {old}, and its new value is {new}")
+        stored[name].CopyFrom(tensor)
+    replaced: bytes = model.SerializeToString()
+    return replaced
 
 
 def save_with_external_data(model: "onnx.ModelProto", path: str, name: str, threshold: int) -> None:

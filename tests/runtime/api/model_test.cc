@@ -39,6 +39,25 @@ TEST(ApiModelTest, ListsTensorsAndRewrites) {
   EXPECT_TRUE(tensors[0].is_exact);
 }
 
+TEST(ApiModelTest, ReadsTheInterfaceAsItIsDeclared) {
+  const std::string broken = WithImports(
+      "g (float[N, 2] x, int64 k) => (float[rows, ?] y) <int64 k = {1}> { y = Neg (nowhere) }");
+  const Interface declared = Take(ReadInterface(Source::Text(broken)));
+  EXPECT_THAT(declared.inputs,
+              ElementsAre(Field(&Port::has_default, false), Field(&Port::has_default, true)));
+  EXPECT_EQ(ToString(declared.outputs.at(0).type), "float[rows, ?]");
+
+  const Model model = Take(InferShapes(Source::Text(Chain())));
+  const fs::path path = EmptyFolder() / "chain.onnx";
+  ASSERT_TRUE(model.Save(path).ok());
+  const std::string bytes = Take(model.ToBytes());
+  for (const Source& source : {Source(path), Source::Bytes(bytes)})
+    EXPECT_EQ(ToString(Take(ReadInterface(source)).inputs.at(0).type), "float[N, 2]");
+  EXPECT_THAT(
+      ReadInterface(Source::Bytes(std::string_view(bytes).substr(0, 20))).status().message(),
+      HasSubstr("truncated"));
+}
+
 TEST(ApiModelTest, CutsAndConvertsAModelInMemory) {
   const auto options = SessionOptions().CutAt({"b"}).OutputsOnly({"c"}).SetOpset(21);
   const Model model = Take(Optimize(Source::Text(Chain()), options));

@@ -125,6 +125,15 @@ TENON_API Result<Model> Optimize(const Source& source, const SessionOptions& opt
 // The same graph. Its external weights may be absent.
 TENON_API Result<Model> InferShapes(const Source& source, const SessionOptions& options = {});
 
+struct Interface {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+// As the model declares it. It reads no weights and checks no nodes, so it is quick, and fails only
+// for what is no model at all.
+TENON_API Result<Interface> ReadInterface(const Source& source);
+
 struct Difference {
   // An input, an output or a tensor whose type differs.
   struct Change {

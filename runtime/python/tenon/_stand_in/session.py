@@ -3,9 +3,8 @@
 import dataclasses
 
 from .. import _native, _session
-from .._descriptions import NodeArg
+from .._descriptions import NodeArg, declared_interface
 from .._options import NativeOptions
-from .._wire import Interface, Shape, read_interface
 
 # onnxruntime's optimizers, where a transformer of another name does the same.
 _TRANSFORMERS = {
@@ -44,13 +43,13 @@ _TRANSFORMERS = {
 }
 
 
-def _as_declared(output: NodeArg, declared: Shape | None) -> NodeArg:
-    if declared is None or (output.ranked and len(declared) != len(output.shape)):
+def _as_declared(output: NodeArg, declared: NodeArg) -> NodeArg:
+    if not declared.ranked or (output.ranked and len(declared.shape) != len(output.shape)):
         return output
-    inferred = output.shape if output.ranked else declared
+    inferred = output.shape if output.ranked else declared.shape
     shape = [
         new if isinstance(new, int) or old is None else old
-        for old, new in zip(declared, inferred, strict=True)
+        for old, new in zip(declared.shape, inferred, strict=True)
     ]
     return dataclasses.replace(output, shape=shape, ranked=True)
 
@@ -63,16 +62,14 @@ class InferenceSession(_session.InferenceSession):
 
     def _configure(self, source: str | bytes, disabled: list[str]) -> NativeOptions:
         self._model_bytes = source if isinstance(source, bytes) else None
-        interface = read_interface(source)
-        self._declared = interface or Interface({}, {})
-        dims = self._sess_options.dims
-        if interface:
-            names = {dim for shape in interface.inputs.values() for dim in shape}
-            dims = {name: size for name, size in dims.items() if name in names}
+        inputs, self._declared_outputs = declared_interface(source) or ([], [])
+        names = {dim for declared in inputs for dim in declared.shape}
+        dims = {name: size for name, size in self._sess_options.dims.items() if name in names}
         known = {*_native.transformer_names(), *(t.name for t in self._sess_options.transformers)}
         ours = {own for name in disabled for own in _TRANSFORMERS.get(name, [name])}
         return self._sess_options._to_native(sorted(ours & known), dims)
 
     def get_outputs(self) -> list[NodeArg]:
-        declared = self._declared.outputs
-        return [_as_declared(output, declared.get(output.name)) for output in super().get_outputs()]
+        declared = {output.name: output for output in self._declared_outputs}
+        outputs = super().get_outputs()
+        return [_as_declared(output, declared.get(output.name, output)) for output in outputs]
