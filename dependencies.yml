@@ -10,7 +10,7 @@ libraries:
 
 # From conda-forge, without what they depend on. Only their headers are kept.
 headers:
-  - onnxruntime-cpp=1.26.0  # declares what the drop-in libonnxruntime.so defines
+  - onnxruntime-cpp=1.24.2  # declares what the drop-in libonnxruntime.so defines
 
 # Source archives from PyPI, which cmake/static/ builds. conda-forge has these libraries only as
 # shared ones, whose symbols would clash with an application's own, or need a newer system.

@@ -49,7 +49,8 @@ def copy_headers(packages: list[str], work: Path, destination: Path) -> None:
     asyncio.run(install_alone(packages, rattler.Platform.current(), work))
     for folder in (work / "include").iterdir():
         (destination / folder.name).mkdir()
-        for header in folder.rglob("*.h"):
+        # The public ones are named for their library.
+        for header in folder.rglob(f"{folder.name}_*.h"):
             shutil.copy(header, destination / folder.name)
 
 
