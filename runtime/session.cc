@@ -12,6 +12,7 @@
 #include "runtime/execution/input_binding.h"
 #include "runtime/execution/legalization.h"
 #include "runtime/execution/weight_packing.h"
+#include "runtime/execution/weight_sharing.h"
 
 namespace tenon::core {
 namespace {
@@ -105,6 +106,8 @@ StatusOr<std::unique_ptr<Session>> Session::Create(std::unique_ptr<Model> model,
 
 Status Session::Prepare(const SessionOptions& options) {
   RETURN_IF_ERROR(OverrideInputs(options.overrides, *model_));
+  // Once for what only the fallback will keep, and below for what the transformers make.
+  if (options.weights) ShareConstants(*model_, *options.weights);
   ASSIGN_OR_RETURN(inference_, Legalize(*model_, options.assumptions));
   pool_ = ThreadPool::For(options.threads);
   std::unique_ptr<Inference> guessed = options.guess ? InferWithGuesses(*inference_) : nullptr;
@@ -116,6 +119,12 @@ Status Session::Prepare(const SessionOptions& options) {
   if (guessed) inference_ = std::move(guessed);
   ASSIGN_OR_RETURN(report_, RunCheckedPipeline(*model_, *inference_, options.pipeline));
   RETURN_IF_ERROR(ExpandNewFunctions(*model_, *inference_));
+  if (options.weights) {
+    for (const Value* constant : ShareConstants(*model_, *options.weights)) {
+      inference_->Forget(*constant);
+      inference_->Add(*constant);
+    }
+  }
   const bool evaluate_shapes = options.evaluate_shapes && options.pipeline.level == Level::kAll;
   ASSIGN_OR_RETURN(Program program,
                    Program::Compile(*inference_, {.evaluate_shapes = evaluate_shapes,

@@ -24,7 +24,8 @@ WeightIndex::Data WeightIndex::Intern(const Data& data, size_t bytes) {
     }
   }
   for (const Data& earlier : candidates) {
-    if (earlier && std::memcmp(earlier.get(), data.get(), bytes) == 0) return earlier;
+    if (earlier == data || (earlier && std::memcmp(earlier.get(), data.get(), bytes) == 0))
+      return earlier;
   }
   const std::scoped_lock lock(mutex_);
   if (candidates.size() < kMaxCandidates) entries_.emplace(key, Entry{data, bytes});

@@ -1,5 +1,7 @@
 #include "runtime/api/model_cache.h"
 
+#include <malloc.h>
+
 #include <tuple>
 
 #include "graph/base/fork.h"
@@ -78,7 +80,6 @@ class Cache {
     entries_.push_back(entry);
   }
 
- private:
   std::vector<std::shared_ptr<const Entry>> EntriesFrom(const Origin& origin) {
     std::vector<std::shared_ptr<const Entry>> live;
     {
@@ -90,6 +91,7 @@ class Cache {
     return live;
   }
 
+ private:
   core::ForkSafeMutex mutex_;
   std::vector<std::weak_ptr<const Entry>> entries_;
 };
@@ -119,9 +121,12 @@ core::StatusOr<std::shared_ptr<const PreparedModel>> FindOrPrepare(const Source&
     for (const auto& [severity, message] : entry->model->messages) settings.Log(severity, message);
   } else {
     ASSIGN_OR_RETURN(entry, MakeEntry(origin, source, settings, cache));
+    const bool had_company = !cache.EntriesFrom(origin).empty();
     cache.Add(entry);
     // Another thread may have prepared the same model meanwhile.
     entry = cache.Find(origin, settings, entry);
+    // The copies that sharing has made needless would stay in malloc's free lists.
+    if (had_company) malloc_trim(0);
   }
   return std::shared_ptr<const PreparedModel>(entry, entry->model.get());
 }

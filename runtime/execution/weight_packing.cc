@@ -5,7 +5,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "graph/ir/editor.h"
 #include "kernels/base/scratch.h"
 
@@ -135,30 +134,6 @@ void DropFromFallback(const Reads& reads, const Reads& packed, Program& fallback
   }
 }
 
-// Points the programs' constants at the copies in `index`, and gives those that it replaced.
-absl::flat_hash_set<Extent> ShareConstants(absl::Span<Program* const> programs,
-                                           WeightIndex& index) {
-  constexpr uintptr_t kWidestElement = 16;
-  absl::flat_hash_map<Extent, WeightIndex::Data> shared;
-  absl::flat_hash_set<Extent> replaced;
-  for (Program* program : programs) {
-    for (Datum& slot : program ? absl::MakeSpan(program->initial_slots) : absl::Span<Datum>()) {
-      auto* constant = std::get_if<Tensor>(&slot);
-      if (!constant || !constant->owns_data() || constant->dtype() == DType::kString) continue;
-      const Extent extent = ExtentOf(*constant);
-      if (extent.second < WeightIndex::kLeastBytes ||
-          reinterpret_cast<uintptr_t>(extent.first) % kWidestElement != 0)
-        continue;
-      WeightIndex::Data& data = shared[extent];
-      if (!data)
-        data = index.Intern({std::make_shared<Tensor>(*constant), extent.first}, extent.second);
-      if (data.get() != extent.first) replaced.insert(extent);
-      *constant = Tensor::Stored(constant->dtype(), constant->shape(), data.get(), data);
-    }
-  }
-  return replaced;
-}
-
 }  // namespace
 
 void PackWeights(Program& program, Program* fallback, Model& model, Inference& inference,
@@ -169,11 +144,6 @@ void PackWeights(Program& program, Program* fallback, Model& model, Inference& i
   if (fallback) fallback_reads.emplace(*fallback, true, states);
   WeightArena arena(index);  // NOLINT(misc-const-correctness): it is changed through its thread
   Editor editor(model, Editor::Journal::kOff);
-  const auto release = [&](const Value& constant) {
-    editor.Release(constant);
-    inference.Forget(constant);
-    inference.Add(constant);
-  };
   // One at a time, so that no more than one is ever held twice.
   for (const Value* constant : model.Constants()) {
     if (!constant->is_constant()) continue;
@@ -182,15 +152,11 @@ void PackWeights(Program& program, Program* fallback, Model& model, Inference& i
     if (own.slots.empty() || extent.second < kLeastBytes || !own.CanDoWithout()) continue;
     own.DropElements();
     if (fallback) DropFromFallback(fallback_reads->Of(extent), own, *fallback);
-    release(*constant);
+    editor.Release(*constant);
+    inference.Forget(*constant);
+    inference.Add(*constant);
   }
   for (auto& [key, state] : states) state.Make();
-  if (!index) return;
-  const absl::flat_hash_set<Extent> replaced = ShareConstants({&program, fallback}, *index);
-  for (const Value* constant : model.Constants()) {
-    if (constant->is_constant() && replaced.contains(ExtentOf(*constant->tensor())))
-      release(*constant);
-  }
 }
 
 }  // namespace tenon::core

@@ -8,7 +8,7 @@ namespace tenon::core {
 
 // Prepares the steps of `program`. Where they read a weight only for that, takes its elements out
 // of the program and the model. `fallback`, which may be null, gives up those that it would pack
-// alike, or can restore. Weights that `index` has already, packed or not, are not held again.
+// alike, or can restore. A packed weight that `index` has already is not held again.
 void PackWeights(Program& program, Program* fallback, Model& model, Inference& inference,
                  WeightIndex* index);
 
