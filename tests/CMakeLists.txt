@@ -54,7 +54,7 @@ foreach(file IN LISTS scripts)
   string(REGEX REPLACE "_test\\.py$" "" name ${file})
   add_test(NAME ${name} COMMAND Python::Interpreter -m pytest -q -p no:cacheprovider tests/${file}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT TENON=$<TARGET_FILE:tenon>)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT TENON=$<TARGET_FILE:tenon> LABELS python)
 endforeach()
 
 # ONNX's Python package generates its node tests.

@@ -18,7 +18,6 @@ namespace tenon::core::simd::HWY_NAMESPACE {
 namespace {
 
 constexpr int64_t kWidth = 2 * kLanes;
-constexpr bool kHasVnni = HWY_TARGET == HWY_AVX3_DL;
 // Weights are read once and in order. This is far enough ahead to cover the latency of memory.
 constexpr int64_t kPrefetchBytes = 4096;
 
@@ -153,10 +152,10 @@ void MultiplyFloats(const float* a, const Compression& format, const std::byte* 
   multiply(a, format, panel, depth, place, y);
 }
 
-// Without VNNI, products of bytes are summed in pairs into int16, where those of 8-bit codes do not
-// fit. A group's products of 4-bit codes all do.
+// Without dot products, products of bytes are summed in pairs into int16, where those of 8-bit
+// codes do not fit. A group's products of 4-bit codes all do.
 bool CanQuantize(const Compression& format) {
-  return format.bits == 4 || (format.bits == 8 && kHasVnni);
+  return format.bits == 4 || (format.bits == 8 && kHasDotProducts);
 }
 
 void QuantizeGroups(const float* a, int64_t count, const Compression& format, QuantizedRows to) {
@@ -195,14 +194,14 @@ void QuantizeGroups(const float* a, int64_t count, const Compression& format, Qu
   }
 }
 
-// Adds the products of four codes in each lane and four int8. Without VNNI, a lane of `sums` is two
-// int16 until Widened adds them.
+// Adds the products of four codes in each lane and four int8. Without dot products, a lane of
+// `sums` is two int16 until Widened adds them.
 HWY_INLINE IntVec AddQuads(IntVec sums, IntVec codes, const int8_t* left) {
   int32_t cell = 0;
   std::memcpy(&cell, left, sizeof(cell));
   const auto a = hn::BitCast(hn::ScalableTag<int8_t>(), hn::Set(IntTag(), cell));
   const auto b = hn::BitCast(hn::ScalableTag<uint8_t>(), codes);
-  if constexpr (kHasVnni) {
+  if constexpr (kHasDotProducts) {
     sums = hn::SumOfMulQuadAccumulate(IntTag(), b, a, sums);
   } else {
     const hn::ScalableTag<int16_t> pairs;
@@ -214,7 +213,7 @@ HWY_INLINE IntVec AddQuads(IntVec sums, IntVec codes, const int8_t* left) {
 
 HWY_INLINE IntVec Widened(IntVec sums) {
   const hn::ScalableTag<int16_t> pairs;
-  if constexpr (kHasVnni) return sums;
+  if constexpr (kHasDotProducts) return sums;
   return hn::WidenMulPairwiseAdd(IntTag(), hn::BitCast(pairs, sums), hn::Set(pairs, 1));
 }
 
@@ -268,7 +267,7 @@ HWY_NOINLINE void QuantizedTile(const QuantizedRows a, const Compression& given,
 
 template <int kRows>
 auto QuantizedTileFor(const Compression& format) {
-  if constexpr (kHasVnni) {
+  if constexpr (kHasDotProducts) {
     if (format.bits == 8) return QuantizedTile<8, kRows, 0>;
   }
   return format.group_size() == 32 ? QuantizedTile<4, kRows, 32> : QuantizedTile<4, kRows, 0>;

@@ -1,10 +1,12 @@
 // Which instruction sets the files of this folder are compiled for. Each includes this first.
 #pragma once
 
-// Each set is one more compilation, so only the common ones are kept. AVX3_DL is the one with VNNI,
-// and a file that gains from it defines TENON_USES_VNNI first.
-#define TENON_RARE_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_RVV)
+// Each set is one more compilation, so only the common ones are kept. HWY_NEON adds only AES to the
+// baseline. AVX3_DL is the one with VNNI, and a file that gains from it defines TENON_USES_VNNI
+// first.
+#define TENON_RARE_TARGETS                                                                      \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_NEON | HWY_ALL_SVE | \
+   HWY_RVV)
 #ifdef TENON_USES_VNNI
 #define HWY_DISABLED_TARGETS TENON_RARE_TARGETS
 #else

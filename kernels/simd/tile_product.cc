@@ -24,9 +24,8 @@ constexpr int64_t PanelsAtOnce(int64_t rows) { return rows == 1 ? 4 : rows <= 3 
 
 constexpr int kUnrolled = 4;
 
-constexpr bool kHasVnni = HWY_TARGET == HWY_AVX3_DL;
 constexpr bool kPairsSaturate = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
-constexpr bool kMultipliesBytes = kHasVnni || kPairsSaturate;
+constexpr bool kMultipliesBytes = kHasDotProducts || kPairsSaturate;
 
 // The address may lie past the last panel, which a pointer may not.
 HWY_INLINE void PrefetchToL2(uintptr_t address) {
@@ -62,12 +61,12 @@ template <Arithmetic kArithmetic>
 HWY_INLINE IntVec AccumulateIntegers(IntVec sum, IntVec a, IntVec b) {
   const IntTag tag;
   const hn::ScalableTag<int16_t> halves;
-  if constexpr (kArithmetic == Arithmetic::kInt8 && kHasVnni) {
+  if constexpr (kArithmetic == Arithmetic::kInt8 && kHasDotProducts) {
     return hn::SumOfMulQuadAccumulate(tag, hn::BitCast(hn::ScalableTag<uint8_t>(), a),
                                       hn::BitCast(hn::ScalableTag<int8_t>(), b), sum);
   } else if constexpr (kArithmetic == Arithmetic::kInt8) {
     return AddPairs(sum, MultiplyPairs(a, b));
-  } else if constexpr (kHasVnni) {
+  } else if constexpr (HWY_TARGET == HWY_AVX3_DL) {
     IntVec unused = hn::Zero(tag);
     return hn::ReorderWidenMulAccumulate(tag, hn::BitCast(halves, a), hn::BitCast(halves, b), sum,
                                          unused);

@@ -24,6 +24,8 @@ using Vec = hn::Vec<Tag>;
 using IntVec = hn::Vec<IntTag>;
 
 inline constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(Tag()));
+// Whether one instruction adds up four products of uint8 and int8: that of VNNI, or Arm's USDOT.
+inline constexpr bool kHasDotProducts = HWY_TARGET == HWY_AVX3_DL || HWY_TARGET == HWY_NEON_BF16;
 
 HWY_INLINE Vec Splat(float value) { return hn::Set(Tag(), value); }
 
@@ -55,7 +57,7 @@ HWY_INLINE void Unrolled(const F& f) {
 
 // Left to itself, the compiler regroups unrolled sums of integers, and then runs out of registers.
 HWY_INLINE IntVec KeptInRegister(IntVec sum) {
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
   asm volatile("" : "+v"(sum.raw));
 #endif
   return sum;
