@@ -11,6 +11,7 @@ option(TENON_BUILD_TESTS "Build the tests and benchmarks" OFF)
 cmake_dependent_option(TENON_BUILD_PYTHON "Build the Python package" ${TENON_BUILD_TESTS}
   [[NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized"]] OFF)
 option(TENON_BUILD_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL})
+option(TENON_STATIC_LIBSTDCXX "Link libstdc++ statically, for systems that have an older one" OFF)
 option(TENON_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/targets.cmake)

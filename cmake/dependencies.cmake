@@ -19,6 +19,7 @@ if(TENON_FETCH_DEPENDENCIES AND NOT TENON_PROVISIONED)
   endif()
 endif()
 
+set(THREADS_PREFER_PTHREAD_FLAG ON)  # or the flags would depend on which other packages are found
 find_package(Threads REQUIRED)
 if(TENON_PROVISIONED)
   include(${TENON_PROVISIONED}/static/cmake/targets.cmake)

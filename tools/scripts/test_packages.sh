@@ -32,11 +32,13 @@ check_binaries() {
   [[ ${#files[@]} -gt 2 ]] || fail "$1 has no libraries"
   ! objdump -T "${files[@]}" | grep -E 'GLIBCXX_3\.4\.(3[1-9]|[4-9][0-9])|CXXABI_1\.3\.(1[4-9]|[2-9][0-9])' ||
     fail "these symbols need a newer libstdc++ than GCC 12's"
+  ! objdump -T "${files[@]}" | grep -E 'GLIBC_2\.(29|[3-9][0-9])' || fail "these symbols need a newer glibc than 2.28"
   ! objdump -p "${files[@]}" | grep -E '(RPATH|RUNPATH).*[ :]/' ||
     fail "these run paths lead out of the package"
   # A program also exports its copies of the C++ runtime's variables.
   ! nm -D --defined-only --format=just-symbols "${files[@]}" |
-    grep -vE '^$|:$|^tenon_|^_ZNK?R?5tenon|^PyInit__native$|@(GLIBC|CXXABI)' || fail "$1 exports these"
+    grep -vE '^$|:$|^tenon_|^_ZNK?R?5tenon|^PyInit__native$|^Ort[A-Za-z_]+@@?VERS_|@(GLIBC|CXXABI)' ||
+    fail "$1 exports these"
 }
 
 model=$root/examples/classifier.onnxtxt
@@ -64,6 +66,8 @@ expect 'y = com.example.Swish (x)' examples/custom_operator
 expect 'y: -0.269 0 1.76' examples/custom_operator
 expect acme.Swish "$package/bin/tenon" optimize "$root/examples/swish.onnxtxt" --plugin examples/swish_plugin.so
 
+"$root/tests/packages/drop_in.sh" "$package" "$1/static/include/onnxruntime"
+
 # As OpenCV and gRPC bring it.
 protobuf=$(PATH=$PATH:/sbin ldconfig -p | awk '/libprotobuf\.so\./ { found = $NF } END { print found }')
 [[ -n $protobuf ]] || fail "these tests need the system's protobuf, such as Debian's libprotobuf32"
@@ -73,6 +77,7 @@ for first in "$library" "$protobuf"; do
   expect 'created a session' ./with_protobuf "$model"
 done
 
+expect '"manylinux_2_2' "$tools/auditwheel" show "$dist"/tenon_onnx-*-manylinux_2_28_*.whl
 "$tools/python" -m venv venv
 venv/bin/pip install --quiet --no-compile "$dist"/tenon_onnx-*.whl
 check_binaries venv/lib/python3.*[0-9][0-9]/site-packages/tenon
