@@ -66,3 +66,6 @@ add_custom_command(OUTPUT ${node_tests}.stamp
 add_custom_target(tenon_node_tests DEPENDS ${node_tests}.stamp)
 add_dependencies(tenon_tests tenon_node_tests)
 set_tests_properties(runtime/conformance PROPERTIES ENVIRONMENT ONNX_NODE_TESTS=${node_tests})
+
+# qemu itself aborts when a forked child starts a thread, and cannot run a program anew.
+set_tests_properties(runtime/api/process PROPERTIES DISABLED ${CMAKE_CROSSCOMPILING})
