@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/base/pages.h"
+#include "graph/operators/size.h"
 #include "kernels/base/weight_index.h"
 
 namespace tenon::core {
@@ -17,7 +18,7 @@ constexpr int64_t kHugePage = int64_t{2} << 20;
 // A thread may outlive every session, and should not be left holding a larger block.
 constexpr int64_t kMaxKeptBytes = int64_t{64} << 20;
 
-int64_t RoundUp(int64_t size, int64_t unit) { return (size + unit - 1) / unit * unit; }
+int64_t RoundUp(int64_t size, int64_t unit) { return CeilDiv(size, unit) * unit; }
 
 int64_t BytesFor(int64_t count, int64_t width) {
   if (count < 0 || count > (int64_t{1} << 46) / std::max<int64_t>(width, 1)) throw std::bad_alloc();
